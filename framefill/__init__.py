@@ -1,0 +1,1 @@
+"""Video frame interpolation by Local Quadrature Reconstruction."""

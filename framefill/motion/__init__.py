@@ -1,0 +1,1 @@
+"""Motion between frames: the compiled code that measures it and moves pixels along it."""
