@@ -1,0 +1,50 @@
+"""The command line. Each command is the `command` of its own module, which is imported only when it is used."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from framefill.cli.console import complain
+from framefill.errors import FramefillError
+
+# The name is also the module's. Anything else as a first word goes to the main command, `fill`.
+SUBCOMMANDS: dict[str, str] = {}
+
+INTERRUPTED = 128 + signal.SIGINT
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line and return its exit status. A failure is one line on standard error."""
+    module, name, rest = "fill", "framefill", list(arguments) or ["--help"]
+    if rest[0] in SUBCOMMANDS:
+        module = rest.pop(0)
+        name = f"{name} {module}"
+    command: click.Command = import_module(f"{__name__}.{module}").command
+    try:
+        return command.main(rest, name, standalone_mode=False) or 0
+    except click.ClickException as error:
+        complain(error.format_message())
+        return error.exit_code
+    except (FramefillError, OSError, MemoryError) as error:
+        complain(error)
+        return 1
+    except click.Abort:
+        complain("interrupted")
+        return INTERRUPTED
+
+
+def main() -> None:
+    # BLAS would start a thread per core to compete with ours, and ours use it only on tiny matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A polite kill cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Start-up makes a great many objects and no garbage. Frames are freed by their reference counts.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()  # Spares the collector a pass over them all at exit.
+    sys.exit(status)

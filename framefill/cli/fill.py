@@ -1,0 +1,154 @@
+"""The main command."""
+
+import json
+import os
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import click
+
+from framefill import __version__
+from framefill.cli import SUBCOMMANDS, options
+from framefill.cli.console import complain, describe, say
+from framefill.cli.options import PICTURES, RUNNING, option
+from framefill.cli.progress import ProgressBar
+from framefill.errors import FramefillError
+from framefill.jobs.report import Report
+from framefill.settings import LARGEST_FACTOR, Settings
+
+FILES, TIMING = "Files", "Timing"
+
+EXAMPLES = """\
+Examples:
+  framefill clip.mp4                              twice the frame rate, in a new file beside it
+  framefill film.mkv --fps 60 -o smooth.mkv       a constant 60 frames per second
+  framefill jump.mov --slow 4 --start 3 --end 5   two seconds in slow motion
+  framefill screen.mkv --repair                   rebuild dropped and repeated frames
+  framefill shots/ --input-fps 12 -o frames/      images in, images out
+"""
+OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose in SUBCOMMANDS.items())
+
+
+@click.command(cls=options.Command, epilog=f"{EXAMPLES}\nOther commands, each with its own --help:\n{OTHER_COMMANDS}")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@option(
+    FILES,
+    "-o",
+    "--output",
+    metavar="OUTPUT",
+    help="A file, DIR/ for numbered images, or - for .y4m on standard output. With several inputs, the folder"
+    " for their results. By default, a new file beside the input.",
+)
+@option(FILES, "--input-fps", metavar="R", help="The rate of a folder of images.  [default: 24]")
+@option(FILES, "--start", metavar="TIME", help="Skip the input before this time: seconds or [HH:]MM:SS.")
+@option(FILES, "--end", metavar="TIME", help="Skip the input from this time on.")
+@option(TIMING, "--factor", metavar="F", help=f"Multiply the frame rate by F, at most {LARGEST_FACTOR}.  [default: 2]")
+@option(TIMING, "--fps", metavar="R", help="Give a constant rate instead. 59.94 means 60000/1001.")
+@option(TIMING, "--slow", metavar="S", help="Play S times as long, sound included. Alone, it keeps the frame rate.")
+@option(TIMING, "--repair", is_flag=True, help="Rebuild dropped and repeated frames. Alone, it keeps the frame rate.")
+@option(TIMING, "--loop", is_flag=True, help="Fill from the last frame back to the first.")
+@options.method
+@options.quality
+@options.scenes
+@option(
+    PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
+)
+@options.lossless
+@options.crf
+@options.codec
+@options.encoder_options
+@options.overwrite
+@options.workers
+@option(RUNNING, "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster. Needs framefill[cluster].")
+@option(
+    RUNNING,
+    "--report",
+    metavar="FILE.json",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save what was done.",
+)
+@options.quiet
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def command(
+    inputs: tuple[str, ...],
+    output: str | None,
+    overwrite: bool,
+    workers: int | None,
+    scheduler: str | None,
+    report: Path | None,
+    quiet: bool,
+    **settings: Any,
+) -> int:
+    """Raise the frame rate of videos, and keep all else about them.
+
+    An INPUT is a video, an animated GIF, WebP or PNG, a folder of images, or - for .y4m on standard input.
+    If a long job is interrupted, the same command carries on from where it was.
+    """
+    Settings.parse(**settings)  # A bad option is refused once, and before the slow imports.
+    if report is not None:
+        _check_report(report, [*inputs, output, settings["cuts"]], overwrite)
+    from framefill.jobs.run import interpolate
+
+    records = []
+    for input in inputs:
+        try:
+            with ProgressBar(Path(input).name, quiet) as bar:
+                done = interpolate(
+                    input, output, overwrite=overwrite, workers=workers, scheduler=scheduler, observer=bar, **settings
+                )
+        except (FramefillError, OSError) as error:
+            complain(error)
+            records.append({"input": input, "error": describe(error)})
+        else:
+            _summarise(done, quiet)
+            records.append(_record(done))
+    failures = sum("error" in record for record in records)
+    if report is not None and failures < len(records):
+        report.write_text(json.dumps(records if len(inputs) > 1 else records[0], indent=2) + "\n", encoding="utf-8")
+    return int(failures > 0)
+
+
+def _check_report(report: Path, others: list[str | None], overwrite: bool) -> None:
+    if report.suffix.lower() != ".json":
+        raise FramefillError(f"--report needs a name that ends in .json, not {report}")
+    if report.exists() and any(other and Path(other).exists() and report.samefile(other) for other in others):
+        raise FramefillError(f"--report would replace {report}, which this job uses")
+    if report.exists() and not overwrite:
+        raise FramefillError(f"{report} exists: add -y to replace it")
+    if not (report.parent.is_dir() and os.access(report if report.exists() else report.parent, os.W_OK)):
+        raise FramefillError(f"cannot write the report {report}: its folder is missing or read-only")
+
+
+def _summarise(done: Report, quiet: bool) -> None:
+    for warning in done.warnings:
+        complain(f"warning: {warning}")
+    if quiet:
+        return
+    for note in done.notes:
+        complain(f"note: {note}")
+    target = "standard output" if str(done.output) == "-" else done.output
+    rate = f"{_rounded(done.source_rate)} to {_rounded(done.rate)} fps{'' if done.constant_rate else ' (variable)'}"
+    say(f"Wrote {target}: {done.tally.frames} frames ({done.tally.new} new), {rate}, in {done.seconds:.1f} s")
+
+
+def _rounded(rate: Fraction) -> str:
+    return f"{round(float(rate), 3):g}"
+
+
+def _record(done: Report) -> dict[str, Any]:
+    return {
+        "input": str(done.input),
+        "output": str(done.output),
+        "input_rate": str(done.source_rate),
+        "output_rate": str(done.rate),
+        "constant_rate": done.constant_rate,
+        "frames": done.tally.frames,
+        "kept_frames": done.tally.kept,
+        "new_frames": done.tally.new,
+        "held_frames": done.tally.held,
+        "duration_seconds": float(done.tally.end),
+        "elapsed_seconds": round(done.seconds, 3),
+        "notes": done.notes,
+        "warnings": done.warnings,
+    }

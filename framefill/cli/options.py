@@ -1,0 +1,82 @@
+"""Options that several commands share, and help that lists options under headings."""
+
+from collections.abc import Callable
+from inspect import cleandoc
+from typing import Any
+
+import click
+
+from framefill.settings import METHODS, QUALITIES, SCENE_MODES
+
+PICTURES, ENCODING, RUNNING = "Pictures", "Encoding", "Running"
+MOST_WORKERS = 1024
+
+Decorator = Callable[[Any], Any]
+
+
+class Option(click.Option):
+    def __init__(self, *declarations: Any, heading: str, **attributes: Any) -> None:
+        super().__init__(*declarations, **attributes)
+        self.heading = heading
+
+
+class Command(click.Command):
+    """A command whose options are grouped in its help, and whose epilog is printed as it is written."""
+
+    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+        attributes["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+        super().__init__(*arguments, **attributes)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(getattr(parameter, "heading", RUNNING), []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.epilog:
+            formatter.write(f"\n{cleandoc(self.epilog)}\n")
+
+
+def option(heading: str, *declarations: str, **attributes: Any) -> Decorator:
+    return click.option(*declarations, cls=Option, heading=heading, **attributes)
+
+
+def _choice(name: str, choices: tuple[str, ...], default: str, text: str) -> Decorator:
+    metavar = "|".join(choices)
+    return option(
+        PICTURES, name, type=click.Choice(choices), default=default, show_default=True, metavar=metavar, help=text
+    )
+
+
+method = _choice(
+    "--method", METHODS, "motion", "LQR along motion paths, the thesis's LQR or its baseline, or a cross-fade."
+)
+quality = _choice("--quality", QUALITIES, "balanced", "How hard to look for the motion.")
+scenes = _choice("--scenes", SCENE_MODES, "auto", "Find cuts, also split shots into MLBF segments, or do neither.")
+
+lossless = option(ENCODING, "--lossless", is_flag=True, help="Lose nothing. The default is visually lossless.")
+crf = option(ENCODING, "--crf", type=click.IntRange(0, 63), metavar="N", help="The encoder's quality: lower is better.")
+codec = option(ENCODING, "--codec", metavar="NAME", help="Such as h264, hevc, av1, vp9, prores or ffv1.")
+encoder_options = option(
+    ENCODING,
+    "-x",
+    "--encoder-option",
+    "encoder_options",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Pass an option to the encoder, such as preset=slow. May be repeated.",
+)
+
+overwrite = option(RUNNING, "-y", "--overwrite", is_flag=True, help="Replace an existing output, but never the input.")
+workers = option(
+    RUNNING,
+    "--workers",
+    type=click.IntRange(1, MOST_WORKERS),
+    metavar="N",
+    help="Threads to use; by default one per core.",
+)
+quiet = option(RUNNING, "-q", "--quiet", is_flag=True, help="Print only errors and warnings.")

@@ -1,0 +1,53 @@
+"""How a long job is split."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from fractions import Fraction
+
+from framefill.jobs.job import Job
+
+CHUNK_SECONDS = 10
+# Chunks of raw video must be copied once more to join them, which pays only if there is real work to lose.
+FEWEST_RAW_PIXELS = 10**9
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The output's frames from `start` until `stop`. The last chunk has no stop, since lengths are estimates.
+
+    To make them, read the source from the time `read_from`, which `slots_before` of the timeline's slots precede.
+    """
+
+    number: int = 0
+    start: Fraction = Fraction(0)
+    stop: Fraction | None = None
+    read_from: Fraction = Fraction(0)
+    slots_before: int = 0
+
+    def holds(self, time: Fraction) -> bool:
+        return self.start <= time and (self.stop is None or time < self.stop)
+
+
+WHOLE = Chunk()
+
+
+def is_long(job: Job) -> bool:
+    frames = job.expected_frames
+    if frames is None or frames <= 2 * CHUNK_SECONDS * job.timeline.rate:
+        return False
+    return job.output.path.suffix.lower() != ".y4m" or frames * job.source.width * job.source.height > FEWEST_RAW_PIXELS
+
+
+def plan_chunks(job: Job, look_back: int) -> list[Chunk]:
+    """Split the output into chunks, each of which reads `look_back` source frames before its first gap."""
+    source, timeline = job.source, job.timeline
+    times = source.frame_times()
+    count = max(round(times[-1] * timeline.slow / CHUNK_SECONDS), 1)
+    chunks, previous, slots = [], 0, 0
+    for number in range(count):
+        start = Fraction(number * CHUNK_SECONDS)
+        first = max(bisect_right(times, start / timeline.slow) - 1 - look_back, 0)
+        slots += sum(1 for _ in timeline.slots(times[previous : first + 1]))
+        chunks.append(Chunk(number, start, start + CHUNK_SECONDS if number + 1 < count else None, times[first], slots))
+        previous = first
+    return chunks

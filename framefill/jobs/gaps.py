@@ -1,0 +1,53 @@
+"""From a stream of measured frames to the gaps between them, each with the neighbours that may shape it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from framefill.stream import Measured, windows
+from framefill.synthesis.interval import Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """The time from one frame to the next.
+
+    Attributes:
+        first: The frame that it starts with.
+        times: Its start, the times of the frames dropped from it, and its end.
+        interval: What fills it, or None where the frame is held: before a cut, in a pause and at the end.
+    """
+
+    first: Measured
+    times: tuple[Fraction, ...]
+    interval: Interval | None
+
+
+def find_gaps(stream: Iterable[Measured], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
+    """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
+
+    def joined(earlier: Measured, later: Measured) -> bool:
+        return not later.cut and (pause is None or earlier.frame.duration <= pause)
+
+    for window, index in windows(stream, reach - 1, reach):
+        first = window[index]
+        start = first.frame.time
+        if first.clip_end is not None:
+            return
+        if index + 1 == len(window):
+            yield Gap(first, (start, start + first.frame.duration), None)
+            return
+        following = window[index + 1]
+        end = following.clip_end or following.frame.time
+        times = (start, *(time for time in following.dropped if time < end), end)
+        if not joined(first, following):
+            yield Gap(first, times, None)
+            continue
+        low, high = index, index + 1
+        while low > 0 and not window[low].border and joined(window[low - 1], window[low]):
+            low -= 1
+        while high + 1 < len(window) and not window[high].border and joined(window[high], window[high + 1]):
+            high += 1
+        near = window[low : high + 1]
+        steps = tuple(measured.step for measured in near[1:] if measured.step is not None)
+        yield Gap(first, times, Interval(tuple(measured.prepared for measured in near), steps, index - low))

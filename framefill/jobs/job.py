@@ -1,0 +1,51 @@
+"""A job, checked and ready to run."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from framefill.media import Encoding, Output, Source, open_source, plan_output
+from framefill.planning.timeline import Timeline, plan_timeline
+from framefill.settings import Settings
+
+PathName = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that the result depends on. It can be pickled, and so sent to another machine."""
+
+    settings: Settings
+    source: Source
+    output: Output
+    timeline: Timeline
+
+    @property
+    def expected_frames(self) -> int | None:
+        if self.source.duration is None:
+            return None
+        if self.timeline.constant or self.source.frame_count is None:
+            return round(self.source.duration * self.timeline.slow * self.timeline.rate)
+        return round(self.source.frame_count * self.timeline.factor)
+
+
+def plan_job(input: PathName, output: PathName | None, settings: Settings, overwrite: bool) -> Job:
+    """Check the input, the output and the encoder, and raise FramefillError if the job could not be finished."""
+    source = open_source(Path(input), input_fps=settings.input_fps, start=settings.start, end=settings.end)
+    timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame)
+    planned = plan_output(
+        source,
+        None if output is None else Path(output),
+        rate=timeline.rate,
+        constant_rate=timeline.constant,
+        slow=settings.slow,
+        encoding=Encoding(settings.codec, settings.crf, settings.lossless, settings.encoder_options),
+        overwrite=overwrite,
+        folder=output is not None and names_folder(output),
+    )
+    # The output's format may force a constant rate, or cap it.
+    return Job(settings, source, planned, replace(timeline, rate=planned.rate, constant=planned.constant_rate))
+
+
+def names_folder(name: PathName) -> bool:
+    return os.fspath(name).endswith(("/", os.sep))

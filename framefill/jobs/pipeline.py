@@ -1,0 +1,44 @@
+"""The streaming pipeline: decode, measure, analyse, plan, rebuild.
+
+Each stage is a generator that looks a bounded number of frames back and ahead. So a frame comes out the same
+on any number of threads, and wherever the reading began, if that was at least `look_back` frames earlier.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain, dropwhile, islice, takewhile
+
+from framefill.jobs.chunks import WHOLE, Chunk
+from framefill.jobs.gaps import find_gaps
+from framefill.jobs.job import Job
+from framefill.jobs.loop import close_loop
+from framefill.jobs.render import Rendered, render
+from framefill.pool import Pool
+from framefill.stream import measure
+from framefill.synthesis.methods import METHODS
+
+
+def look_back(job: Job) -> int:
+    """How many source frames before a gap can change what fills it."""
+    return METHODS[job.settings.method].reach
+
+
+@contextmanager
+def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rendered]]:
+    """Give the output's frames, or a chunk of them. Leaving the context ends all work."""
+    settings, source = job.settings, job.source
+    method = METHODS[settings.method]
+    with ExitStack() as stack:
+        frames = stack.enter_context(closing(source.frames(chunk.read_from)))
+        pool = stack.enter_context(Pool(workers, source.width * source.height))
+        if settings.loop:
+            # A pipe can be read only once, so its first frames are kept as they pass.
+            opening = stack.enter_context(closing(source.frames())) if chunk.read_from else frames
+            head = list(islice(opening, method.reach))
+            stream = measure(frames if chunk.read_from else chain(head, frames), settings.quality, pool)
+            stream = close_loop(stream, head, settings.quality)
+        else:
+            stream = measure(frames, settings.quality, pool)
+        moments = job.timeline.moments(find_gaps(stream, method.reach, job.timeline.pause), chunk.slots_before)
+        wanted = takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, moments))
+        yield render(wanted, method, pool)

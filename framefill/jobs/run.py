@@ -1,0 +1,90 @@
+"""From file to file."""
+
+import time
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from framefill.errors import FramefillError
+from framefill.jobs.chunks import is_long
+from framefill.jobs.job import Job, PathName, plan_job
+from framefill.jobs.report import Observer, Report, Tally
+from framefill.pool import count_cores
+from framefill.settings import Settings
+
+MANY_REPEATS = 0.1
+
+
+def interpolate(
+    input: PathName,
+    output: PathName | None = None,
+    factor: float | Fraction | str | None = None,
+    *,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    observer: Observer | None = None,
+    **options: Any,
+) -> Report:
+    """Write a copy of a video at another frame rate, by default twice its own.
+
+    Args:
+        input: A video, an animation, a folder of images, or "-" for .y4m on standard input.
+        output: A file, a folder for images (end its name with a slash), or "-" for .y4m on standard output.
+            By default, a new file beside the input.
+        factor: New frame rate over old.
+        overwrite: Replace an existing output. The input is never replaced.
+        workers: Threads to use. By default, one per core; on a cluster, one per chunk.
+        scheduler: The address of a Dask scheduler whose workers should do the job.
+        observer: Hears of the job's progress.
+        **options: Any other attribute of `Settings`, such as `fps=60`, `slow=4` or `quality="best"`.
+
+    Raises:
+        FramefillError: The input, the output or an option is unusable. No output is left behind.
+
+    Example:
+        >>> interpolate("samples/sample.mp4", "smooth.mp4", fps=60).tally.frames  # doctest: +SKIP
+        360
+    """
+    began = time.perf_counter()
+    if workers is not None and workers < 1:
+        raise FramefillError(f"--workers must be at least 1, not {workers}")
+    job = plan_job(input, output, Settings.parse(factor=factor, **options), overwrite)
+    observer = observer or Observer()
+    can_split = job.source.seekable and job.output.chunkable
+    if scheduler is not None and not can_split:
+        raise FramefillError(f"--scheduler needs a job that can be split, and {input} to {job.output.path} cannot be")
+    if scheduler is not None or (can_split and is_long(job)):
+        from framefill.jobs.long import run_in_chunks
+
+        tally, warnings = run_in_chunks(job, workers, scheduler, observer)
+    else:
+        tally, warnings = _run_whole(job, workers or count_cores(), observer), job.source.warnings
+    notes = [*job.source.notes, *job.output.notes]
+    if not job.settings.repair and tally.after_repeat > MANY_REPEATS * tally.frames:
+        notes.append(f"{tally.after_repeat / tally.frames:.0%} of the frames are repeats: --repair rebuilds them")
+    return Report(
+        input=Path(input),
+        output=job.output.path,
+        source_rate=job.source.rate,
+        rate=job.timeline.rate,
+        constant_rate=job.timeline.constant,
+        tally=tally,
+        seconds=time.perf_counter() - began,
+        notes=notes,
+        warnings=warnings,
+    )
+
+
+def _run_whole(job: Job, workers: int, observer: Observer) -> Tally:
+    total = Tally()
+    with job.output.writer() as writer:
+        from framefill.jobs.pipeline import fill  # The compiled kernels load while the encoder starts.
+
+        observer.begin(job.expected_frames)
+        with fill(job, workers) as frames:
+            for frame, tally in frames:
+                writer.write(frame)
+                total.extend(tally)
+                observer.advance(1)
+    return total

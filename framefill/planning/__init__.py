@@ -1,0 +1,1 @@
+"""Exact timelines: which frames are wanted, and from which source frames."""

@@ -1,0 +1,61 @@
+"""Threads that work on a stream, in order and only a little ahead of its reader."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import Self, TypeVar
+
+import cv2
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
+PIXELS_PER_TASK = 800_000
+LARGEST_BATCH = 8
+
+
+def count_cores() -> int:
+    """The cores that this process may use, within its affinity and its container's quota."""
+    return cv2.getNumberOfCPUs()
+
+
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+class Pool:
+    """A context in which all stages of a stream share `workers` threads. One worker is the caller's own thread.
+
+    `pixels` is the size of the frames in the stream.
+    """
+
+    def __init__(self, workers: int, pixels: int) -> None:
+        self._workers = workers
+        self._batch_size = min(max(PIXELS_PER_TASK // pixels, 1), LARGEST_BATCH)
+        self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
+
+    def __enter__(self) -> Self:
+        self._opencv_threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)  # OpenCV's threads would compete with these.
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._executor.shutdown(cancel_futures=True)
+        cv2.setNumThreads(self._opencv_threads)
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like the built-in `map`. A worker's exception is raised in the reader."""
+        if self._workers == 1:
+            yield from map(function, items)
+            return
+        running: deque[Future[list[Result]]] = deque()
+        for batch in batches(items, self._batch_size):
+            running.append(self._executor.submit(list, map(function, batch)))
+            if len(running) > self._workers:
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()

@@ -1,0 +1,76 @@
+"""The stream of measured frames, which every stage between decoding and planning reads and yields."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, pairwise
+from typing import TypeVar
+
+from framefill.alpha import premultiply
+from framefill.frame import Frame
+from framefill.motion.step import Prepared, Step, measure_step, prepare
+from framefill.pool import Pool
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A source frame with what is known of it. Stages add to that with `dataclasses.replace`.
+
+    Attributes:
+        frame: The frame as it was decoded.
+        prepared: The same, premultiplied and ready for matching.
+        step: The motion from the stream's previous frame. Only the first frame has none.
+        cut: A new shot starts here. The previous frame is held until then, and nothing is mixed across.
+        border: Two segments of a shot share this frame. No neighbourhood reaches past it.
+        repeat: This frame repeats the previous one.
+        dropped: The times of the frames just before this one that were taken out, to be rebuilt.
+        clip_end: When the clip ended, if this frame follows it only to close a loop.
+    """
+
+    frame: Frame
+    prepared: Prepared
+    step: Step | None = None
+    cut: bool = False
+    border: bool = False
+    repeat: bool = False
+    dropped: tuple[Fraction, ...] = ()
+    clip_end: Fraction | None = None
+
+
+def measure(frames: Iterable[Frame], quality: str, pool: Pool) -> Iterator[Measured]:
+    """Prepare each frame and measure the motion that leads to it."""
+
+    def link(pair: tuple[Measured | None, Measured | None]) -> Measured:
+        earlier, later = pair
+        assert later is not None
+        return (
+            Measured(later.frame, later.prepared, measure_step(earlier.prepared, later.prepared)) if earlier else later
+        )
+
+    unlinked = pool.map(lambda frame: Measured(frame, prepare(premultiply(frame), quality)), frames)
+    return pool.map(link, pairwise(chain([None], unlinked)))
+
+
+def windows(items: Iterable[Item], before: int, after: int) -> Iterator[tuple[tuple[Item, ...], int]]:
+    """For each item, yield it among its neighbours, and its index there. Windows are shorter at the ends."""
+    window: deque[Item] = deque()
+    index = 0
+
+    def advance() -> None:
+        nonlocal index
+        if index == before:
+            window.popleft()
+        else:
+            index += 1
+
+    for item in items:
+        window.append(item)
+        if len(window) > index + after:
+            yield tuple(window), index
+            advance()
+    while index < len(window):
+        yield tuple(window), index
+        advance()

@@ -1,0 +1,1 @@
+"""The methods that make new frames, behind one interface."""

@@ -1,0 +1,36 @@
+import threading
+from itertools import count, islice
+
+import cv2
+import pytest
+
+from framefill.pool import Pool
+
+LARGE, SMALL = 10**7, 100
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("pixels", [LARGE, SMALL])
+def test_chained_maps_keep_their_order(workers, pixels):
+    with Pool(workers, pixels) as pool:
+        assert list(pool.map(str, pool.map(lambda n: n * n, range(101)))) == [str(n * n) for n in range(101)]
+
+
+def test_workers_run_at_the_same_time():
+    meeting = threading.Barrier(3, timeout=20)
+    with Pool(3, LARGE) as pool:
+        assert sorted(pool.map(lambda _: meeting.wait(), range(3))) == [0, 1, 2]
+
+
+def test_reading_stays_a_few_items_ahead():
+    endless = count()
+    with Pool(2, LARGE) as pool:
+        assert list(islice(pool.map(abs, endless), 5)) == [0, 1, 2, 3, 4]
+    assert next(endless) <= 8
+
+
+def test_a_workers_error_reaches_the_reader_and_all_is_put_back():
+    before = threading.active_count(), cv2.getNumThreads()
+    with pytest.raises(ZeroDivisionError), Pool(2, SMALL) as pool:
+        list(pool.map(lambda n: 1 / (n - 30), count()))
+    assert (threading.active_count(), cv2.getNumThreads()) == before
