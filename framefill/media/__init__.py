@@ -1,0 +1,12 @@
+"""Reading and writing video files. No other package knows FFmpeg.
+
+PyAV and the FFmpeg program are loaded only when a file needs them: a .y4m job starts without either.
+"""
+
+from framefill.media.codecs import Encoding
+from framefill.media.opening import open_source
+from framefill.media.output import Output, Writer
+from framefill.media.output_plan import plan_output
+from framefill.media.source import Source
+
+__all__ = ["Encoding", "Output", "Source", "Writer", "open_source", "plan_output"]

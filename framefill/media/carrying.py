@@ -1,0 +1,88 @@
+"""Deciding how each of the other tracks reaches the output: copied, converted or not at all."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from framefill.errors import FramefillError
+from framefill.media.containers import PCM, TEXT_SUBTITLES, Container
+from framefill.media.tracks import Contents, Track
+
+LOSSLESS_SOUND = ("pcm_", "flac", "alac", "truehd", "mlp", "wavpack", "tta", "s302m")
+AVI_SYNC_SECONDS = Fraction(3, 100)
+
+
+class CannotHold(FramefillError):
+    """This container will not do, but another may. The message names what it cannot hold."""
+
+
+@dataclass(frozen=True)
+class Carried:
+    track: Track
+    encoder: str = "copy"
+
+
+def carry(
+    contents: Contents, tracks: list[Track], container: Container, *, stretched: bool, trusting: bool
+) -> tuple[list[Carried], list[str]]:
+    """Return the tracks to write and notes for the user.
+
+    When `trusting`, a container is taken to hold whatever came out of the same format.
+    """
+    tracks = [track for track in tracks if not _is_rebuilt(track, contents, container)]
+    if container.sound_encoder is None:
+        kinds = dict.fromkeys(track.kind for track in tracks)
+        return [], [f"the output holds pictures only; not carried: {', '.join(kinds)}"] * bool(kinds)
+    if contents.chapters and "chapters" not in container.extras:
+        raise CannotHold("the chapters")
+    is_same_format = trusting and contents.demuxer == container.demuxer
+    carried, notes = [], []
+    for track in tracks:
+        if track.kind == "data":
+            encoder = "copy" if is_same_format and _is_known_data(track) else None
+        elif track.kind == "audio":
+            encoder = _sound_encoder(track, contents, container, stretched, is_same_format)
+        elif track.kind == "subtitle":
+            encoder = "copy" if is_same_format or track.codec in container.subtitles else _convert(track, container)
+        elif track.kind in container.extras:
+            encoder = "copy"
+        else:
+            raise CannotHold(str(track))
+        if encoder is None:
+            notes.append(f"{track} cannot be carried")
+            continue
+        if encoder != "copy":
+            notes.append(f"{track} was {'stretched and ' * (stretched and track.kind == 'audio')}encoded as {encoder}")
+        carried.append(Carried(track, encoder))
+    return carried, notes
+
+
+def _is_rebuilt(track: Track, contents: Contents, container: Container) -> bool:
+    """QuickTime keeps timecode and chapters in tracks. FFmpeg reads them as tags and chapters, and writes them anew."""
+    if track.kind != "data" or contents.demuxer != "mov":
+        return False
+    is_chapters = track.codec == "bin_data" and bool(contents.chapters) and not _is_known_data(track)
+    return is_chapters or ("timecode" in track.tags and container.demuxer in ("mov", "matroska"))
+
+
+def _is_known_data(track: Track) -> bool:
+    return track.codec in ("klv", "timed_id3") or "GoPro MET" in track.tags.get("handler_name", "")
+
+
+def _sound_encoder(track: Track, contents: Contents, container: Container, stretched: bool, trusted: bool) -> str:
+    if container.muxer == "avi" and (track.start or 0) - contents.first_picture > AVI_SYNC_SECONDS and not trusted:
+        raise CannotHold(f"the late start of {track}")
+    if not stretched and (trusted or track.codec in container.sound):
+        return "copy"
+    if track.codec.startswith(LOSSLESS_SOUND):
+        same = [track.codec] if track.codec in (*PCM, "alac") else []
+        if lossless := [codec for codec in (*same, "flac", "pcm_s24le") if codec in container.sound]:
+            return lossless[0]
+    return str(container.sound_encoder)
+
+
+def _convert(track: Track, container: Container) -> str | None:
+    if track.codec in TEXT_SUBTITLES and container.subtitle_encoder:
+        return container.subtitle_encoder
+    if container.muxer == "matroska":  # no other container would do better
+        return "dvdsub" if track.codec == "xsub" else None
+    raise CannotHold(str(track))

@@ -1,0 +1,93 @@
+"""Choosing the codec that fits an input and a container, and the form in which it stores the pictures."""
+
+from dataclasses import replace
+
+from framefill.errors import FramefillError
+from framefill.media.carrying import CannotHold
+from framefill.media.codecs import FFV1, H264, HEVC, IMAGE_CODECS, PNG, PRORES, Codec, Encoding, Options, named_codec
+from framefill.media.containers import FOLDER, MKV, MOV, RAW, Container
+from framefill.media.picture import Picture
+from framefill.media.source import Source
+
+EDITING_CODECS = ("prores", "dnxhd", "cfhd")
+ARCHIVE_CODECS = ("ffv1", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "lagarith")
+PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
+
+
+def choose_codec(
+    source: Source, picture: Picture, container: Container, encoding: Encoding
+) -> tuple[Codec, Picture, Options]:
+    """Return the codec, the picture as it will be stored, and the encoder's options."""
+    if container.sound_encoder is None and (encoding.codec or encoding.crf is not None or encoding.options):
+        raise CannotHold("video with a chosen --codec, --crf or encoder option")
+    candidates = _candidates(source, picture, container, encoding)
+    if picture.layout.alpha and not candidates[0].alpha_chromas:
+        if not source.is_transparent():
+            picture = replace(picture, layout=replace(picture.layout, alpha=False))
+        elif not (candidates := [codec for codec in candidates if codec.alpha_chromas]):
+            if encoding.codec:
+                raise FramefillError(f"the codec {encoding.codec} cannot hold transparency; prores, vp9 and ffv1 can")
+            raise CannotHold("transparency")
+    if encoding.lossless and container not in (RAW, FOLDER):
+        candidates = [c for c in candidates if c.lossless is not None and _stored(c, picture) == picture]
+        if not candidates:
+            what = f"{picture.width}x{picture.height} {picture.pixel_format} video without loss"
+            if encoding.codec:
+                raise FramefillError(f"the codec {encoding.codec} cannot store {what}; with --lossless, ffv1 can")
+            raise CannotHold(what)
+    elif encoding.lossless and candidates[0].lossless is None:
+        raise FramefillError("JPEG images cannot be --lossless; write a .mkv file instead")
+    codec = candidates[0]
+    is_for_viewing = _is_from_images(source) and not encoding.lossless and container != MKV and codec.worst_crf
+    if is_for_viewing and not codec.picks_format:  # browsers and televisions play no RGB
+        stored = replace(codec, families=("yuv",), depths=codec.depths[:2]).nearest(replace(picture, chroma="420"))
+    else:
+        stored = _stored(codec, picture)
+    options = codec.settings(encoding)
+    if codec == PRORES:
+        options["profile"] = _prores_profile(source, stored)
+    for name, value in encoding.options:
+        is_list = name.endswith("-params") and name in options
+        options[name] = f"{options[name]}:{value}" if is_list else value
+    return codec, stored, options
+
+
+def image_suffix(source: Source) -> str:
+    return source.reader.codec if source.reader.codec.lower() in IMAGE_CODECS else ".png"
+
+
+def _is_from_images(source: Source) -> bool:
+    return source.reader.codec.lower() in (*IMAGE_CODECS, "gif", "apng", "webp")
+
+
+def _stored(codec: Codec, picture: Picture) -> Picture:
+    is_deep_rgb_h264 = codec.name == "h264" and picture.layout.family == "rgb"
+    return (replace(codec, depths=(8,)) if is_deep_rgb_h264 else codec).nearest(picture)
+
+
+def _candidates(source: Source, picture: Picture, container: Container, encoding: Encoding) -> list[Codec]:
+    """The codecs to consider, best first."""
+    if container == FOLDER:
+        return [IMAGE_CODECS.get(image_suffix(source).lower(), PNG)]
+    if encoding.codec:
+        codec = named_codec(encoding.codec)
+        return [next((own for own in container.codecs if own.name == codec.name), codec)]
+    codecs = [codec for codec in container.codecs if min(picture.width, picture.height) >= codec.smallest_side]
+    preferred = []
+    if encoding.lossless:
+        preferred = [FFV1, H264]
+    elif encoding.crf is None and not encoding.options:
+        if source.reader.codec in EDITING_CODECS and container in (MOV, MKV):
+            return [PRORES]
+        if source.reader.codec in ARCHIVE_CODECS or picture.layout.bits > 12:
+            preferred = [FFV1]
+    if picture.layout.bits > 8:  # few players take H.264 beyond 8 bits
+        preferred.append(HEVC)
+    return [codec for codec in preferred if codec in codecs] + codecs
+
+
+def _prores_profile(source: Source, stored: Picture) -> str:
+    own = PRORES_PROFILES.get(source.reader.profile or "") if source.reader.codec == "prores" else None
+    if stored.chroma == "444":
+        return own if own in ("4", "5") else "4"
+    return own or "3"

@@ -1,0 +1,186 @@
+"""The video encoders: what each can store, and settings that look lossless without being slow."""
+
+from dataclasses import dataclass, field, replace
+
+from framefill.errors import FramefillError
+from framefill.frame import Layout
+from framefill.media.ffmpeg import encoder_formats
+from framefill.media.picture import BT709, FULL_RANGE, LIMITED_RANGE, SUBSAMPLING, UNSPECIFIED, Picture
+
+Options = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What the user asked for. `options` are FFmpeg encoder options, such as ("preset", "slow")."""
+
+    codec: str | None = None
+    crf: float | None = None
+    lossless: bool = False
+    options: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Codec:
+    name: str
+    encoder: str
+    options: Options = field(default_factory=dict)
+    lossy: Options | None = field(default_factory=dict)  # None: it is always lossless
+    lossless: Options | None = None  # None: it never is
+    worst_crf: int = 0
+    families: tuple[str, ...] = ("yuv", "rgb", "grey")
+    chromas: tuple[str, ...] = ("420", "422", "444")
+    depths: tuple[int, ...] = (8,)
+    alpha_chromas: tuple[str, ...] = ()
+    odd_sizes: bool = True
+    smallest_side: int = 1
+    picks_format: bool = False  # FFmpeg converts to the nearest pixel format that the encoder takes
+
+    def nearest(self, picture: Picture) -> Picture:
+        """The form closest to `picture` that this codec stores."""
+        layout, colour = picture.layout, picture.colour
+        alpha = layout.alpha and bool(self.alpha_chromas)
+        if self.picks_format:
+            return replace(picture, layout=replace(layout, alpha=alpha))
+        bits = next((depth for depth in self.depths if depth >= layout.bits), self.depths[-1])
+        keeps_family = layout.family in self.families and not (alpha and self.alpha_chromas == ("420",))
+        if alpha and self.alpha_chromas == ("420",):
+            bits = 8
+        if keeps_family and layout.family != "yuv":
+            return replace(picture, layout=Layout(layout.family, bits, alpha))
+        if layout.family == "rgb":
+            colour = replace(colour, range=LIMITED_RANGE, matrix=BT709)
+        elif layout.family == "grey":
+            colour = replace(colour, range=colour.range or FULL_RANGE, matrix=UNSPECIFIED)
+        wanted = SUBSAMPLING["420" if layout.family == "grey" else picture.chroma]
+        fitting = [name for name in (self.alpha_chromas if alpha else self.chromas) if self._fits(picture, name)]
+        finer = (name for name in fitting if all(a <= b for a, b in zip(SUBSAMPLING[name], wanted, strict=True)))
+        chroma = next(finer, (fitting or self.chromas)[-1])
+        return replace(picture, layout=Layout("yuv", bits, alpha), chroma=chroma, colour=colour)
+
+    def _fits(self, picture: Picture, chroma: str) -> bool:
+        across, down = SUBSAMPLING[chroma]
+        return self.odd_sizes or not (picture.width % across or picture.height % down)
+
+    def settings(self, encoding: Encoding) -> Options:
+        quality = (self.lossless if encoding.lossless or self.lossy is None else self.lossy) or {}
+        if encoding.crf is not None:
+            if not self.worst_crf:
+                raise FramefillError(f"--crf does not apply to the codec {self.name}")
+            if not 0 <= encoding.crf <= self.worst_crf:
+                raise FramefillError(f"--crf must be from 0 to {self.worst_crf} for {self.name}, not {encoding.crf:g}")
+            quality = quality | {"crf": f"{encoding.crf:g}"}
+        return self.options | quality
+
+
+H264 = Codec(
+    "h264",
+    "libx264",
+    lossy={"preset": "veryfast", "crf": "16"},
+    lossless={"preset": "ultrafast", "qp": "0"},
+    worst_crf=51,
+    depths=(8, 10),
+    odd_sizes=False,
+)
+HEVC = Codec(
+    "hevc",
+    "libx265",
+    {"preset": "ultrafast", "x265-params": "log-level=error"},
+    lossy={"crf": "16"},
+    lossless={"x265-params": "log-level=error:lossless=1"},
+    worst_crf=51,
+    depths=(8, 10, 12),
+    odd_sizes=False,
+    smallest_side=32,
+)
+VP9 = Codec(
+    "vp9",
+    "libvpx-vp9",
+    {"deadline": "realtime", "cpu-used": "7", "row-mt": "1", "lag-in-frames": "0", "g": "240"},
+    lossy={"crf": "18", "b": "0"},
+    lossless={"lossless": "1"},
+    worst_crf=63,
+    families=("yuv", "rgb"),
+    chromas=("420", "422", "440", "444"),
+    depths=(8, 10, 12),
+    alpha_chromas=("420",),
+)
+AV1 = Codec(
+    "av1",
+    "libsvtav1",
+    lossy={"preset": "10", "crf": "20"},
+    worst_crf=63,
+    families=("yuv",),
+    chromas=("420",),
+    depths=(8, 10),
+)
+PRORES = Codec(
+    "prores",
+    "prores_aw",
+    families=("yuv",),
+    chromas=("422", "444"),
+    depths=(10,),
+    alpha_chromas=("444",),
+    odd_sizes=False,
+)
+FFV1 = Codec(
+    "ffv1",
+    "ffv1",
+    {"g": "1"},
+    lossy=None,
+    lossless={},
+    chromas=tuple(SUBSAMPLING),
+    depths=(8, 9, 10, 12, 14, 16),
+    alpha_chromas=("420", "422", "444"),
+)
+Y4M = Codec(
+    "rawvideo",
+    "wrapped_avframe",
+    {"strict": "unofficial"},
+    lossy=None,
+    lossless={},
+    families=("yuv", "grey"),
+    chromas=("411", "420", "422", "444"),
+    depths=(8, 9, 10, 12, 14, 16),
+    alpha_chromas=("444",),
+)
+
+
+def _image(name: str, *, alpha: bool = True, lossy: Options | None = None, **options: str) -> Codec:
+    lossless: Options | None = None if lossy else {}
+    return Codec(name, name, options, lossy, lossless, alpha_chromas=("444",) * alpha, picks_format=True)
+
+
+PNG = _image("png", compression_level="3", pred="up")
+JPEG = _image("mjpeg", alpha=False, lossy={"q": "1", "qmin": "1"})
+TIFF = _image("tiff", compression_algo="deflate")
+IMAGE_CODECS = {
+    ".png": PNG,
+    ".jpg": JPEG,
+    ".jpeg": JPEG,
+    ".tif": TIFF,
+    ".tiff": TIFF,
+    ".bmp": _image("bmp"),
+    ".webp": replace(_image("webp", lossless="1", pix_fmt="bgra"), encoder="libwebp"),
+    ".dpx": _image("dpx"),
+    ".ppm": _image("ppm", alpha=False),
+    ".pgm": _image("pgm", alpha=False),
+}
+
+NAMED = {name: codec for codec in (H264, HEVC, VP9, AV1, PRORES, FFV1) for name in (codec.name, codec.encoder)}
+NAMED |= {"x264": H264, "avc": H264, "h265": HEVC, "x265": HEVC}
+
+
+def named_codec(name: str) -> Codec:
+    """One of ours, or any other video encoder of FFmpeg with its own defaults."""
+    if name.lower() in NAMED:
+        return NAMED[name.lower()]
+    formats = encoder_formats(name)
+    if formats is None:
+        known = ", ".join(dict.fromkeys(codec.name for codec in NAMED.values()))
+        raise FramefillError(f"unknown codec {name!r}; --codec takes {known} or the name of an FFmpeg video encoder")
+    alpha = any(part in format for format in formats for part in ("yuva", "gbrap", "rgba", "bgra", "argb"))
+    lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
+    # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
+    lossy = {"q": "2"} if name in ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg") else {}
+    return Codec(name, name, {}, lossy, lossless, 63, alpha_chromas=("444",) * alpha, picks_format=True)

@@ -1,0 +1,114 @@
+"""The file formats that can be written, and what each holds."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from framefill.media.codecs import FFV1, H264, HEVC, PRORES, VP9, Y4M, Codec
+
+TEXT_SUBTITLES = ("subrip", "srt", "ass", "ssa", "webvtt", "mov_text", "text", "microdvd", "sami", "eia_608")
+PICTURE_SUBTITLES = ("dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle")
+PCM = ("pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_s32be", "pcm_f32le", "pcm_f64le")
+COMMON_SOUND = ("aac", "mp3", "mp2", "ac3", "eac3", "dts")
+
+
+@dataclass(frozen=True)
+class Container:
+    suffix: str
+    muxer: str
+    codecs: tuple[Codec, ...]  # in order of preference
+    # The format in which the pictures are encoded before the other tracks join them. None: straight into the file.
+    chunk_muxer: str | None = None
+    demuxer: str = ""  # a track that comes from the same format can always be copied
+    sound: tuple[str, ...] = ()
+    sound_encoder: str | None = None  # None: the format holds pictures only
+    subtitles: tuple[str, ...] = ()
+    subtitle_encoder: str | None = None
+    extras: tuple[str, ...] = ()  # which of "video", "cover", "attachment", "chapters" and "rotation" it holds
+    variable_rate: bool = True
+    highest_rate: Fraction | None = None
+    options: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_animation(self) -> bool:
+        return self.muxer in ("gif", "apng", "webp")
+
+
+MP4 = Container(
+    ".mp4",
+    "mp4",
+    (H264, HEVC),
+    "mp4",
+    "mov",
+    sound=(*COMMON_SOUND, *PCM, "alac", "flac", "opus"),
+    sound_encoder="aac",
+    subtitles=("mov_text", "dvd_subtitle"),
+    subtitle_encoder="mov_text",
+    extras=("video", "cover", "chapters", "rotation"),
+)
+MOV = replace(
+    MP4,
+    suffix=".mov",
+    muxer="mov",
+    codecs=(H264, HEVC, PRORES),
+    chunk_muxer="mov",
+    sound=(*COMMON_SOUND, *PCM, "alac", "pcm_u8", "pcm_f32be", "pcm_alaw", "pcm_mulaw", "adpcm_ima_qt", "amr_nb"),
+    subtitles=("mov_text", "eia_608"),
+    extras=("video", "chapters", "rotation"),
+)
+MKV = Container(
+    ".mkv",
+    "matroska",
+    (H264, HEVC, FFV1),
+    "matroska",
+    "matroska",
+    sound=(*COMMON_SOUND, *PCM, "alac", "flac", "opus", "vorbis", "truehd", "wavpack", "tta", "pcm_u8", "wmav2"),
+    sound_encoder="aac",
+    subtitles=("subrip", "ass", "webvtt", *PICTURE_SUBTITLES),
+    subtitle_encoder="subrip",
+    extras=("video", "cover", "attachment", "chapters", "rotation"),
+)
+WEBM = Container(
+    ".webm",
+    "webm",
+    (VP9,),
+    "matroska",
+    sound=("opus", "vorbis"),
+    sound_encoder="libopus",
+    subtitles=("webvtt",),
+    subtitle_encoder="webvtt",
+    extras=("video", "chapters", "rotation"),
+)
+TS = Container(
+    ".ts",
+    "mpegts",
+    (H264, HEVC),
+    "mp4",
+    "mpegts",
+    sound=(*COMMON_SOUND, "opus", "truehd", "aac_latm"),
+    sound_encoder="aac",
+    subtitles=("dvb_subtitle", "dvb_teletext"),
+    extras=("video",),
+)
+M2TS = replace(TS, suffix=".m2ts", sound_encoder="ac3", options={"mpegts_m2ts_mode": "1"})
+FLV = Container(".flv", "flv", (H264,), "mp4", "flv", sound=("aac", "mp3"), sound_encoder="aac")
+AVI = Container(
+    ".avi",
+    "avi",
+    (replace(H264, options={"bf": "0"}), FFV1),  # without presentation times, reordered frames would play late
+    "nut",
+    "avi",
+    sound=("mp3", "mp2", "ac3", "pcm_s16le", "pcm_s24le", "pcm_u8"),
+    sound_encoder="pcm_s16le",
+    extras=("video",),
+    variable_rate=False,
+)
+RAW = Container(".y4m", "yuv4mpegpipe", (Y4M,), variable_rate=False)
+FOLDER = Container("", "image2", (), variable_rate=False)
+# Animations are gathered without loss and then converted, when the length of their last frame is known.
+# Browsers slow down delays under 20 ms in a GIF, and under 11 ms in the others.
+GIF = Container(".gif", "gif", (FFV1,), "matroska", highest_rate=Fraction(50))
+APNG = Container(".png", "apng", (FFV1,), "matroska", highest_rate=Fraction(90))
+WEBP = Container(".webp", "webp", (FFV1,), "matroska", highest_rate=Fraction(90))
+
+BY_SUFFIX = {c.suffix: c for c in (MP4, MOV, MKV, WEBM, TS, M2TS, FLV, AVI, RAW, GIF, APNG, WEBP)}
+BY_SUFFIX |= {".m4v": MP4, ".mts": M2TS, ".apng": APNG}

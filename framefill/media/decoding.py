@@ -1,0 +1,53 @@
+"""Decoding a video track from any point, past any damage."""
+
+import os
+from collections.abc import Generator
+from typing import cast
+
+import av
+from av.container import InputContainer
+
+from framefill.media.demuxing import packets
+from framefill.media.picture import MAX_PIXELS
+
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore the alpha
+
+
+def decode(
+    container: InputContainer, video: av.VideoStream, *, sought: bool = False, threaded: bool = False
+) -> Generator[av.VideoFrame | None, None, None]:
+    """Yield frames in the order they are shown, and None for each packet that cannot be decoded.
+
+    After a seek, decoding starts at a key frame. Frames shown before it lean on pictures that were not read
+    (an open GOP), and are left out.
+    """
+    decoder = _decoder(video)
+    if threaded:
+        # Decoding is a small share of a job, and each thread holds frames.
+        decoder.thread_type, decoder.thread_count = "AUTO", min(-(-(os.cpu_count() or 1) // 4), 8)
+    key_pts = None
+    for packet in _then_flush(container, video):
+        if sought and key_pts is None and packet is not None:
+            if not packet.is_keyframe or packet.pts is None:
+                continue
+            key_pts = packet.pts
+        try:
+            frames = decoder.decode(packet)
+        except av.FFmpegError:
+            yield None
+        else:
+            yield from (frame for frame in frames if key_pts is None or frame.pts is None or frame.pts >= key_pts)
+
+
+def _then_flush(container: InputContainer, video: av.VideoStream) -> Generator[av.Packet | None, None, None]:
+    yield from (packet for packet in packets(container, video) if packet is not None)
+    yield None
+
+
+def _decoder(video: av.VideoStream) -> av.VideoCodecContext:
+    decoder = video.codec_context
+    has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in video.metadata.items())
+    if has_alpha and decoder.name in ALPHA_DECODERS:
+        decoder = cast(av.VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r"))
+    decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # with room for the decoder's padding
+    return decoder

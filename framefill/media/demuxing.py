@@ -1,0 +1,173 @@
+"""Opening a container safely, and what can be learnt from it without decoding."""
+
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import av.logging
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from framefill.errors import FramefillError
+from framefill.media.ffmpeg import CONFINED, file_url
+from framefill.media.tracks import Chapter, Contents, Kind, Track
+
+MICROSECOND = Fraction(1, 10**6)
+REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
+
+
+def open_container(path: Path) -> InputContainer:
+    try:
+        return av.open(file_url(path), container_options=dict(CONFINED), metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise FramefillError(f"{path}: not a video that can be read, or its header or index is missing") from error
+
+
+def exact(rational: Any) -> Fraction:
+    """PyAV 18 gives a Fraction or None, PyAV 19 an AVRational."""
+    return Fraction(rational.numerator, rational.denominator) if rational else Fraction(0)
+
+
+def main_video(container: InputContainer) -> av.VideoStream | None:
+    """The track that a player would show: a default one before others, then the largest."""
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+    videos = [video for video in container.streams.video if video.codec_context and not video.disposition & stills]
+    return max(videos, key=lambda v: (bool(v.disposition & Disposition.default), v.width * v.height), default=None)
+
+
+def list_contents(container: InputContainer, video: Stream) -> Contents:
+    chapters = tuple(
+        Chapter(c["start"] * exact(c["time_base"]), c["end"] * exact(c["time_base"]), c["metadata"])
+        for c in container.chapters()
+    )
+    return Contents(
+        demuxer=container.format.name.split(",")[0],
+        main=_track(video),
+        others=tuple(_track(stream) for stream in container.streams if stream is not video),
+        chapters=chapters,
+        tags=dict(container.metadata),
+        start=(container.start_time or 0) * MICROSECOND,
+    )
+
+
+def _track(stream: Any) -> Track:
+    context = stream.codec_context
+    kind: Kind = "data" if stream.type == "unknown" else stream.type
+    codec = context.codec.canonical_name if context else getattr(stream, "name", None) or ""
+    channels = context.channels if kind == "audio" and context and context.sample_rate else 0
+    if stream.disposition & Disposition.attached_pic:
+        kind = "cover"
+    elif (kind == "audio" and not channels) or (kind == "video" and not (context and context.width)):
+        kind = "data"  # announced, but empty or in a private format
+    return Track(
+        stream.index,
+        kind,
+        codec,
+        dict(stream.metadata),
+        "+".join(str(flag.name) for flag in Disposition if stream.disposition & flag) or "0",
+        None if stream.start_time is None else stream.start_time * exact(stream.time_base),
+        channels,
+    )
+
+
+def embedded_file(path: Path, track: Track) -> bytes:
+    """The bytes of an attachment or of cover art."""
+    with open_container(path) as container:
+        stream: Any = container.streams[track.index]
+        return bytes(stream.data if track.kind == "attachment" else next(container.demux(stream)))
+
+
+def packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet | None]:
+    """The packets that hold data, then None if the file became unreadable before its end."""
+    try:
+        yield from (packet for packet in container.demux(*streams) if packet.size)
+    except av.FFmpegError:
+        yield None
+
+
+@dataclass
+class Survey:
+    """The video packets of a file, in stored order. A timestamp that a packet lacks is left out."""
+
+    count: int = 0
+    pts: "array[int]" = field(default_factory=lambda: array("q"))
+    dts: "array[int]" = field(default_factory=lambda: array("q"))
+    last_pts: int | None = None
+    last_duration: int = 0
+    faults: list[int] = field(default_factory=list)  # how many packets came before each
+    cut_off: bool = False
+
+
+def survey(container: InputContainer, video: Stream, until: Fraction | None = None) -> Survey:
+    """Go through the packets, to the end or until the file's clock has passed `until`."""
+    found, tick = Survey(), exact(video.time_base)
+    stop = None if until is None else (until + REORDER_SECONDS) // tick
+    ends: dict[int, int] = {}
+    with _complaints() as complaints:
+        for packet in packets(container):
+            if packet is None:
+                found.cut_off = True
+                return found
+            index, pts, dts = packet.stream_index, packet.pts, packet.dts
+            if pts is not None:
+                ends[index] = max(ends.get(index, pts), pts + (packet.duration or 0))
+            if index != video.index or packet.is_discard:
+                continue
+            if packet.is_corrupt or _from_demuxer(complaints, container):
+                found.faults.append(found.count)
+            found.count += 1
+            if dts is not None:
+                found.dts.append(dts)
+            if pts is not None:
+                found.pts.append(pts)
+                if found.last_pts is None or pts > found.last_pts:
+                    found.last_pts, found.last_duration = pts, packet.duration or 0
+                if stop is not None and pts > stop:
+                    return found
+        ends_badly = _from_demuxer(complaints, container) or found.count - 1 in found.faults
+    reached = max((end * exact(container.streams[i].time_base) for i, end in ends.items()), default=None)
+    slack = Fraction(1, 10) + 2 * found.last_duration * tick
+    falls_short = reached is not None and reached + slack < _promised_end(container, video)
+    found.cut_off = ends_badly or falls_short or _ends_inside_a_packet(container)
+    return found
+
+
+def _promised_end(container: InputContainer, video: Stream) -> Fraction:
+    if container.format.name == "avi":
+        return video.frames * exact(video.time_base)
+    if "mov" in container.format.name:
+        return ((video.start_time or 0) + (video.duration or 0)) * exact(video.time_base)
+    if container.format.name in ("matroska,webm", "flv", "mxf") and video.duration is None:  # else it is a guess
+        return (container.duration or 0) * MICROSECOND
+    return Fraction(0)
+
+
+def _ends_inside_a_packet(container: InputContainer) -> bool:
+    return container.format.name == "mpegts" and all((container.size or 0) % size for size in (188, 192, 204))
+
+
+@contextmanager
+def _complaints() -> Iterator[list[tuple[int, str, str]]]:
+    """Demuxers skip over damage and tell only the log."""
+    level = av.logging.get_level()
+    av.logging.set_level(av.logging.ERROR)
+    av.logging.set_skip_repeated(False)
+    try:
+        with av.logging.Capture() as log:
+            yield log
+    finally:
+        av.logging.set_level(level)
+
+
+def _from_demuxer(log: list[tuple[int, str, str]], container: InputContainer) -> bool:
+    """Empty the log, and tell whether the demuxer had written to it."""
+    if not log:
+        return False
+    found = any(name == container.format.name for _, name, _ in log)
+    log.clear()
+    return found

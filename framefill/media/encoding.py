@@ -1,0 +1,133 @@
+"""Feeding timed frames to an FFmpeg encoder."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from framefill.frame import Frame
+from framefill.media.codecs import Codec, Options
+from framefill.media.ffmpeg import PIPE_BYTES, running
+from framefill.media.picture import Picture
+
+FINE_TICK = Fraction(1, 360000)  # divides the frame times of all the usual rates and clocks
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Takes frames shaped like `picture` and stores them like `stored`."""
+
+    picture: Picture
+    stored: Picture
+    codec: Codec
+    options: Options
+    rate: Fraction
+    constant_rate: bool
+    turns_upright: bool  # for formats that cannot tell a player to
+    shortest_frame: Fraction = Fraction(0)
+
+    @property
+    def tick(self) -> Fraction:
+        return 1 / self.rate if self.constant_rate and self.rate.numerator <= 1 / FINE_TICK else FINE_TICK
+
+    @contextmanager
+    def encode(self, destination: Sequence[object], folder: Path | None = None) -> Iterator["NutWriter"]:
+        """`destination` is FFmpeg's arguments for the file to write."""
+        with running([*self._arguments(), *destination], folder) as pipe:
+            writer = NutWriter(pipe, self)
+            try:
+                yield writer
+                writer.close()
+            finally:
+                with suppress(Exception):  # the first error is the one to report
+                    writer.close()
+
+    def _arguments(self) -> list[object]:
+        is_rgb_h264 = self.codec.encoder == "libx264" and self.stored.layout.family == "rgb"
+        return [
+            *(orientation_options(self.picture) if self.turns_upright else []),
+            *hdr_options(self.picture),
+            *("-copyts", "-threads", 1, "-probesize", 32, "-f", "nut", "-i", "pipe:0"),
+            *("-vf", ",".join(self._filters(is_rgb_h264)), "-fps_mode", "passthrough", "-enc_time_base", self.tick),
+            *("-c:v", "libx264rgb" if is_rgb_h264 else self.codec.encoder),
+            *(part for name, value in self.options.items() for part in (f"-{name}:v", value)),
+        ]
+
+    def _filters(self, packed_rgb: bool) -> Iterator[str]:
+        given, stored = self.picture.colour, self.stored.colour
+        yield (
+            f"setparams=field_mode=prog:range={given.range}:colorspace={given.matrix}"
+            f":color_primaries={given.primaries}:color_trc={given.transfer}:chroma_location={given.chroma_location}"
+        )
+        if aspect := self.picture.pixel_aspect:
+            sideways = self.turns_upright and self.picture.rotation % 180
+            yield f"setsar=r={1 / aspect if sideways else aspect}:max=65535"
+        if self.stored != self.picture or self.codec.picks_format:
+            recolour = f":out_color_matrix={stored.matrix}:out_range={stored.range}" if stored != given else ""
+            yield f"scale=flags=bicubic+accurate_rnd+full_chroma_int{recolour}"
+        if not self.codec.picks_format:
+            yield f"format={'rgb24' if packed_rgb else self.stored.pixel_format}"
+
+
+def orientation_options(picture: Picture) -> list[object]:
+    return ["-display_rotation", picture.rotation, *["-display_hflip"] * picture.mirrored] if picture.turned else []
+
+
+def hdr_options(picture: Picture) -> list[object]:
+    values = {"-mastering_display": picture.colour.mastering_display, "-content_light": picture.colour.content_light}
+    return [part for option, value in values.items() if value for part in (option, value)]
+
+
+class NutWriter:
+    """Sends raw frames down a pipe in NUT, the one format that FFmpeg reads with exact times."""
+
+    def __init__(self, pipe: IO[bytes], encoder: Encoder) -> None:
+        import av
+
+        self._packet, self._picture, self._tick = av.Packet, encoder.picture, encoder.tick
+        self._shortest = encoder.shortest_frame // encoder.tick
+        self._container = av.open(_Unseekable(pipe), "w", format="nut", buffer_size=PIPE_BYTES)
+        self._stream = self._container.add_stream("rawvideo", rate=encoder.rate.limit_denominator(100000))
+        self._stream.width, self._stream.height = self._picture.width, self._picture.height
+        self._stream.pix_fmt = self._picture.pixel_format
+        self._stream.time_base = self._stream.codec_context.time_base = self._tick
+        self._last_stamp: int | None = None
+        self.end_time = Fraction(0)
+
+    def write(self, frame: Frame) -> None:
+        stamp = round(frame.time / self._tick)
+        self.end_time = frame.time + frame.duration
+        if self._last_stamp is not None:
+            if stamp < self._last_stamp + self._shortest:
+                return
+            stamp = max(stamp, self._last_stamp + 1)
+        planes = self._picture.in_ffmpeg_order(frame.planes)
+        data = np.empty(sum(plane.size for plane in planes), self._picture.dtype)
+        offset = 0
+        for plane, shape in zip(planes, self._picture.plane_shapes, strict=True):
+            data[offset : offset + plane.size].reshape(shape)[:] = plane
+            offset += plane.size
+        packet = self._packet(data.view(np.uint8).data)
+        packet.stream, packet.time_base, packet.is_keyframe = self._stream, self._tick, True
+        packet.pts = packet.dts = self._last_stamp = stamp
+        self._container.mux_one(packet)
+
+    def close(self) -> None:
+        self._container.close()
+
+
+class _Unseekable:
+    """Gives PyAV nothing but `write`. It reports a closed pipe in one way on every system."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe = pipe
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._pipe.write(data)
+        except OSError as error:
+            raise BrokenPipeError from error

@@ -1,0 +1,77 @@
+"""Running the FFmpeg program that comes with imageio-ffmpeg."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from framefill.errors import FramefillError
+
+# Formats that hold their own data. Playlists and scripts, which name other files or addresses, are left out.
+DEMUXERS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,nut,rm,wtv,dv,ivf,gif,apng,swf,gxf,nsv,bink,smk,dhav,"
+    "h264,hevc,vvc,obu,av1,m4v,mpegvideo,vc1,mjpeg"
+)
+CONFINED = (("protocol_whitelist", "file"), ("format_whitelist", DEMUXERS))
+PIPE_BYTES = 1 << 20
+
+
+class FFmpegFailed(FramefillError):
+    """FFmpeg stopped with an error. The message is its own account."""
+
+
+def file_url(path: Path) -> str:
+    """A name that FFmpeg cannot take for an option or an address."""
+    return f"file:{path.absolute()}"
+
+
+def executable() -> str:
+    import imageio_ffmpeg
+
+    try:
+        return str(imageio_ffmpeg.get_ffmpeg_exe())
+    except RuntimeError as error:
+        raise FramefillError("FFmpeg is missing; reinstall the package imageio-ffmpeg") from error
+
+
+@contextmanager
+def running(arguments: Sequence[object], folder: Path | None = None) -> Iterator[IO[bytes]]:
+    """Run FFmpeg in `folder` and yield its standard input. It has ended by the time the block is left."""
+    command = [executable(), "-v", "error", "-nostdin", "-y", *map(str, arguments)]
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, cwd=folder, pipesize=PIPE_BYTES)
+        assert process.stdin is not None
+        try:
+            stopped_reading = True
+            with suppress(BrokenPipeError):
+                yield process.stdin
+                process.stdin.close()
+                stopped_reading = False
+            status = process.wait()
+        finally:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                process.stdin.close()
+        if status or stopped_reading:
+            log.seek(0)
+            raise FFmpegFailed(_account(log.read().decode(errors="replace"), status))
+
+
+def encoder_formats(name: str) -> list[str] | None:
+    """The pixel formats that a video encoder takes, or None if there is no such encoder."""
+    command = [executable(), "-hide_banner", "-h", f"encoder={name}"]
+    manual = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False).stdout
+    if not manual.startswith("Encoder ") or "sample formats" in manual:
+        return None
+    return " ".join(re.findall(r"Supported pixel formats: (.*)", manual)[:1]).split()
+
+
+def _account(log: str, status: int) -> str:
+    """The first lines name the cause; the later ones are its consequences."""
+    lines = [re.sub(r"\[[^]]* @ \w+\] ", "", line).strip().rstrip(".") for line in log.splitlines() if line.strip()]
+    lines = [line for line in lines if "No space left" in line][:1] or list(dict.fromkeys(lines))[:2]
+    return "; ".join(lines) if status > 0 and lines else f"FFmpeg was stopped (status {status})"

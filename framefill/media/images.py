@@ -1,0 +1,132 @@
+"""Reading folders of numbered images, and animated WebP."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from framefill.errors import FramefillError
+from framefill.frame import Frame, Layout
+from framefill.media.av_frames import describe, not_carried, planes_of
+from framefill.media.codecs import IMAGE_CODECS
+from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture, check_size
+from framefill.media.reader import Frames, Reader
+from framefill.media.timing import Timing, fit_timing
+
+FOLDER_RATE = Fraction(24)
+STILL_FORMATS = "png_pipe,jpeg_pipe,tiff_pipe,bmp_pipe,webp_pipe,dpx_pipe,ppm_pipe,pgm_pipe"
+MILLISECOND = Fraction(1, 1000)
+
+
+@dataclass(kw_only=True)
+class FolderReader(Reader):
+    names: list[str]
+
+    def read(self, from_time: Fraction) -> Frames:
+        picture, period = self.picture, 1 / self.timing.rate
+        for index in range(from_time // period, len(self.names)):
+            image = _decode_image(self.path / self.names[index])
+            if (image.width, image.height) != (picture.width, picture.height):
+                self.remark(f"the images differ in size; all are scaled to {picture.width}x{picture.height}")
+            yield Frame(planes_of(image, picture), picture.layout, index * period, period)
+
+
+def open_folder(path: Path, rate: Fraction | None) -> FolderReader:
+    files = [file for file in path.iterdir() if file.suffix.lower() in IMAGE_CODECS and not file.name.startswith(".")]
+    if not files:
+        raise FramefillError(f"{path}: the folder holds no images ({', '.join(IMAGE_CODECS)})")
+    if len(kinds := {IMAGE_CODECS[file.suffix.lower()].name for file in files}) > 1:
+        raise FramefillError(f"{path}: the folder mixes kinds of images ({', '.join(sorted(kinds))}); keep one kind")
+    names = sorted((file.name for file in files), key=_natural_order)
+    first = _decode_image(path / names[0])
+    return FolderReader(
+        path=path,
+        picture=describe(first),
+        timing=Timing.regular(rate or FOLDER_RATE, len(names)),
+        codec=Path(names[0]).suffix,
+        remarks=not_carried(first),
+        names=names,
+    )
+
+
+def _natural_order(name: str) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", Path(name).stem.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+
+
+def _decode_image(path: Path) -> av.VideoFrame:
+    try:
+        with (
+            path.open("rb") as file,
+            av.open(_Nameless(file), "r", options={"format_whitelist": STILL_FORMATS}) as image,
+        ):
+            video = image.streams.video[0]
+            check_size(path, video.width, video.height)
+            return next(image.decode(video))
+    except (av.FFmpegError, OSError, StopIteration) as error:
+        raise FramefillError(f"{path}: the image cannot be read") from error
+
+
+class _Nameless:
+    """A file that FFmpeg must judge by its content: it would take a name such as a%d.png for a pattern."""
+
+    def __init__(self, file: object) -> None:
+        self.read, self.seek, self.tell = (getattr(file, method) for method in ("read", "seek", "tell"))
+
+
+@dataclass(kw_only=True)
+class WebpReader(Reader):
+    times: list[Fraction]
+
+    def read(self, from_time: Fraction) -> Frames:
+        import imageio.v3 as iio
+
+        layout = self.picture.layout
+        try:
+            with self.path.open("rb") as file:
+                images = iio.imiter(file, plugin="pillow", mode="RGBA" if layout.alpha else "RGB")
+                for image, (time, end) in zip(images, itertools.pairwise(self.times), strict=False):
+                    yield Frame(tuple(np.moveaxis(image, 2, 0).copy()), layout, time, end - time)
+        except OSError as error:
+            raise FramefillError(f"{self.path}: the animation is damaged") from error
+
+
+def open_webp(path: Path, rate: Fraction | None) -> WebpReader:
+    """PyAV 18 cannot decode animated WebP, so imageio does."""
+    import imageio.v3 as iio
+
+    try:
+        with path.open("rb") as file, iio.imopen(file, "r", plugin="pillow") as animation:
+            count, height, width, channels = animation.properties(index=...).shape
+            check_size(path, width, height)
+            delays = [animation.metadata(index=index).get("duration", 0) for index in range(count)]
+    except OSError as error:
+        raise FramefillError(f"{path}: the WebP file cannot be read") from error
+    stamps = np.cumsum([0] + [delay if delay > 10 else 100 for delay in delays])  # as browsers play them
+    last_duration = int(stamps[-1] - stamps[-2]) * MILLISECOND
+    timing = Timing.regular(rate, count) if rate else fit_timing(stamps[:-1], MILLISECOND, [], last_duration)
+    return WebpReader(
+        path=path,
+        picture=Picture(width, height, Layout("rgb", 8, alpha=channels == 4), colour=Colour(FULL_RANGE, RGB)),
+        timing=timing,
+        codec="webp",
+        seekable=False,
+        times=[n / timing.rate if timing.constant else int(stamp) * MILLISECOND for n, stamp in enumerate(stamps)],
+    )
+
+
+def times_played(path: Path) -> int:
+    """How often an animated GIF, PNG or WebP plays; 0 is for ever."""
+    import imageio.v3 as iio
+
+    with path.open("rb") as file:
+        is_gif = file.read(3) == b"GIF"
+        file.seek(0)
+        loop = iio.immeta(file, plugin="pillow", index=0).get("loop")
+    if loop is None:
+        return 1
+    return int(loop) + (is_gif and loop > 0)  # GIF counts the repeats

@@ -1,0 +1,84 @@
+"""Choosing the reader for an input, by its content and never by its name."""
+
+import math
+from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from framefill.errors import FramefillError
+from framefill.media.reader import PIPE, Reader
+from framefill.media.source import Source
+from framefill.media.timing import clock_time
+from framefill.media.y4m import SIGNATURE, open_y4m
+
+TALLEST_BROADCAST = 1088
+SMALLEST_WITH_FIELDS = 16
+
+
+def open_source(
+    path: Path, *, input_fps: Fraction | None = None, start: Fraction | None = None, end: Fraction | None = None
+) -> Source:
+    """Probe a video, an animation, a folder of images, or "-" for .y4m on standard input.
+
+    `input_fps` times a folder, or retimes a video without sound. `start` and `end` are seconds from the first picture.
+    """
+    start = start or Fraction(0)
+    if end is not None and end <= start:
+        raise FramefillError(f"--end ({clock_time(end)}) must come after --start ({clock_time(start)})")
+    try:
+        reader = _open_reader(path, input_fps, end)
+    except OSError as error:
+        raise FramefillError(f"{path}: {error.strerror or error}") from error
+    source = Source(reader)
+    if _may_have_fields(reader):
+        from framefill.media.fields import judge_fields
+
+        source = Source(reader, judge_fields(reader))
+    return _trimmed(source, start, end) if start or end else source
+
+
+def _open_reader(path: Path, rate: Fraction | None, end: Fraction | None) -> Reader:
+    if path == PIPE or path.is_fifo():
+        return open_y4m(path, rate)
+    if path.is_dir():
+        from framefill.media.images import open_folder
+
+        return open_folder(path, rate)
+    with path.open("rb") as file:
+        magic = file.read(12)
+    if not magic:
+        raise FramefillError(f"{path}: the file is empty")
+    if magic.startswith(SIGNATURE):
+        return open_y4m(path, rate)
+    if magic.startswith(b"RIFF") and magic.endswith(b"WEBP"):
+        from framefill.media.images import open_webp
+
+        return open_webp(path, rate)
+    from framefill.media.probing import open_video
+
+    return open_video(path, rate, end)
+
+
+def _may_have_fields(reader: Reader) -> bool:
+    picture = reader.picture
+    if reader.field_order is None or min(picture.width, picture.height) < SMALLEST_WITH_FIELDS:
+        return False
+    is_like_television = round(reader.timing.rate) in (25, 30) and picture.height <= TALLEST_BROADCAST
+    return reader.field_order != "unsure" or (is_like_television and picture.layout.family == "yuv")
+
+
+def _trimmed(source: Source, start: Fraction, end: Fraction | None) -> Source:
+    """Move the range's ends onto frames."""
+    rate, length = source.rate, source.duration
+    if source.constant_rate:
+        first = math.ceil(start * rate) / rate
+        end = None if end is None else math.ceil(end * rate) / rate
+    else:
+        with closing(source.frames(start, start + 1 / rate)) as frames:
+            first = next((frame.time for frame in frames), start)
+    if length is not None and first >= length:
+        raise FramefillError(f"{source.path}: --start ({clock_time(start)}) is past its end ({clock_time(length)})")
+    if end is not None and end <= first:
+        raise FramefillError(f"{source.path}: no frame lies between --start and --end")
+    return replace(source, start=first, end=end)

@@ -1,0 +1,175 @@
+"""Writing a planned output, in one go or in chunks."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from framefill.errors import FramefillError
+from framefill.frame import Frame
+from framefill.media.carrying import Carried
+from framefill.media.containers import FOLDER, RAW, Container
+from framefill.media.destination import DIGITS, Destination
+from framefill.media.encoding import Encoder, NutWriter
+from framefill.media.ffmpeg import file_url
+from framefill.media.reader import PIPE
+from framefill.media.source import Source
+from framefill.media.y4m import Y4mWriter
+
+if TYPE_CHECKING:
+    from framefill.media.joining import Joiner
+
+CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut"}
+TRIAL_SIDE = 64
+
+
+class Writer(Protocol):
+    def write(self, frame: Frame) -> None:
+        """Add a frame. Times are seconds of the output, rising from 0."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """Made by `plan_output`. The pictures are encoded first; the other tracks join them in a quick second pass."""
+
+    source: Source
+    destination: Destination
+    container: Container
+    encoder: Encoder
+    carried: Sequence[Carried]
+    slow: Fraction
+    attachment: tuple[str, bytes] | None
+    notes: list[str]
+
+    @property
+    def path(self) -> Path:
+        return self.destination.path
+
+    @property
+    def rate(self) -> Fraction:
+        return self.encoder.rate
+
+    @property
+    def constant_rate(self) -> bool:
+        return self.encoder.constant_rate
+
+    @property
+    def chunkable(self) -> bool:
+        return self.container.chunk_muxer is not None and not self.container.is_animation
+
+    @property
+    def chunk_suffix(self) -> str:
+        return CHUNK_SUFFIXES[str(self.container.chunk_muxer)]
+
+    @contextmanager
+    def writer(self) -> Iterator[Writer]:
+        """Write the whole output. It appears when the block ends, and not at all if that is by an exception."""
+        with self.destination.reporting():
+            if self.path == PIPE:
+                with self._straight_to(PIPE) as writer:
+                    yield writer
+                return
+            with self.destination.scratch() as folder:
+                if self.container.chunk_muxer:
+                    with self._encode_chunk(folder / "pictures") as timed:
+                        yield timed
+                    self._check_written(timed.end_time)
+                    self.join([(folder / "pictures", Fraction(0))], timed.end_time)
+                else:
+                    with self._straight_to(folder / "unfinished") as writer:
+                        yield writer
+                    self.destination.publish(folder / "unfinished")
+
+    @contextmanager
+    def chunk_writer(self, path: Path) -> Iterator[Writer]:
+        """Write pictures only, with the times that they have in the whole output."""
+        path.unlink(missing_ok=True)  # the encoder of a killed run may still hold it
+        try:
+            with self.destination.reporting(), self._encode_chunk(path) as writer:
+                yield writer
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+
+    def chunk_frames(self, path: Path) -> int:
+        """The number of frames in a chunk, or 0 if it is missing or its structure is damaged."""
+        from framefill.media.joining import count_frames
+
+        try:
+            return count_frames(path)
+        except FramefillError:
+            return 0
+
+    def join(
+        self, chunks: Sequence[tuple[Path, Fraction]], end_time: Fraction, attachment: tuple[str, bytes] | None = None
+    ) -> None:
+        """Finish the output from chunks in one folder, each given with the time of its first frame."""
+        paths = [path for path, _ in sorted(chunks, key=lambda chunk: chunk[1])]
+        with self.destination.reporting(), self.destination.scratch(near=paths[0].parent) as folder:
+            self._joiner.join(paths, end_time, attachment or self.attachment, folder / "unfinished")
+            with (folder / "unfinished").open("rb+") as file:
+                os.fsync(file.fileno())  # else a power cut could leave the name without the data
+            self.destination.publish(folder / "unfinished")
+
+    def rehearse(self) -> None:
+        """Take two small black frames through every step, so that FFmpeg objects before the work and not after."""
+        if self._is_plain_y4m:
+            return
+        encoder, period = self.encoder, 1 / self.rate
+        width, height = (min(side, TRIAL_SIDE + side % 4) for side in (encoder.picture.width, encoder.picture.height))
+        if encoder.codec.picks_format and self.container != FOLDER:  # it may take only certain sizes
+            width, height = encoder.picture.width, encoder.picture.height
+        picture, stored = (replace(p, width=width, height=height) for p in (encoder.picture, encoder.stored))
+        small = replace(self, encoder=replace(encoder, picture=picture, stored=stored))
+        planes = tuple(np.zeros(shape, picture.dtype) for shape in picture.plane_shapes)
+        with tempfile.TemporaryDirectory(prefix="framefill-") as name:
+            chunk = Path(name, "pictures")
+            with small._encode_chunk(chunk) if self.container.chunk_muxer else small._straight_to(chunk) as writer:
+                for index in range(2):
+                    writer.write(Frame(planes, picture.layout, index * period, period))
+            if self.container.chunk_muxer:
+                small._joiner.join([chunk], 2 * period, self.attachment, Path(name, "joined"), trial=True)
+
+    @property
+    def _joiner(self) -> "Joiner":
+        from framefill.media.joining import Joiner
+
+        return Joiner(self.source, self.container, self.encoder, self.carried, self.slow)
+
+    @property
+    def _is_plain_y4m(self) -> bool:
+        picture = self.encoder.picture
+        return self.container == RAW and self.encoder.stored == picture and not picture.turned
+
+    def _check_written(self, end_time: Fraction) -> None:
+        if not end_time:
+            raise FramefillError(f"{self.source.path}: there are no frames to write")
+
+    def _encode_chunk(self, path: Path) -> AbstractContextManager[NutWriter]:
+        muxer, ticks = self.container.chunk_muxer, self.encoder.tick.denominator
+        ticks *= -(-10000 // ticks)  # fine enough to place the sound
+        exact = ["-video_track_timescale", ticks, "-movie_timescale", ticks] if muxer in ("mp4", "mov") else []
+        return self.encoder.encode(["-f", muxer, *exact, file_url(path)])
+
+    @contextmanager
+    def _straight_to(self, path: Path) -> Iterator[Writer]:
+        if self.container == FOLDER:
+            path.mkdir()
+            with self.encoder.encode(["-f", "image2", f"%0{DIGITS}d{self.destination.image_suffix}"], path) as writer:
+                yield writer
+        elif not self._is_plain_y4m:
+            with self.encoder.encode(["-f", RAW.muxer, "pipe:1" if path == PIPE else file_url(path)]) as writer:
+                yield writer
+        elif path == PIPE:
+            yield Y4mWriter(sys.stdout.buffer, self.encoder.picture, self.rate)
+            sys.stdout.buffer.flush()
+        else:
+            with path.open("wb") as file:
+                yield Y4mWriter(file, self.encoder.picture, self.rate)

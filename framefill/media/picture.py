@@ -1,0 +1,77 @@
+"""What all the frames of a video share: size, planes, colour and shape."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from framefill.errors import FramefillError
+from framefill.frame import Layout, Planes
+
+MAX_SIDE = 16384
+MAX_PIXELS = 8192 * 8192
+
+# How many luma samples one chroma sample covers, across and down.
+SUBSAMPLING = {"410": (4, 4), "411": (4, 1), "420": (2, 2), "422": (2, 1), "440": (1, 2), "444": (1, 1)}
+
+# Code points of ITU-T H.273, which FFmpeg shares.
+RGB, BT709, UNSPECIFIED = 0, 1, 2
+UNKNOWN_RANGE, LIMITED_RANGE, FULL_RANGE = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Colour:
+    """The colour tags, and the HDR10 data as FFmpeg's options spell it."""
+
+    range: int = UNKNOWN_RANGE
+    matrix: int = UNSPECIFIED
+    primaries: int = UNSPECIFIED
+    transfer: int = UNSPECIFIED
+    chroma_location: str = "unspecified"
+    mastering_display: str | None = None
+    content_light: str | None = None
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A player turns the stored picture by `rotation` degrees anticlockwise, then mirrors it if `mirrored`."""
+
+    width: int
+    height: int
+    layout: Layout
+    chroma: str = "444"
+    colour: Colour = Colour()
+    pixel_aspect: Fraction | None = None
+    rotation: int = 0
+    mirrored: bool = False
+
+    @property
+    def pixel_format(self) -> str:
+        """FFmpeg's name for these planes."""
+        alpha = "a" * self.layout.alpha
+        family = {"yuv": f"yuv{alpha}{self.chroma}p", "rgb": f"gbr{alpha}p", "grey": "gray"}[self.layout.family]
+        return family if self.layout.bits == 8 else f"{family}{self.layout.bits}le"
+
+    @property
+    def dtype(self) -> str:
+        return "u1" if self.layout.bits == 8 else "<u2"
+
+    @property
+    def plane_shapes(self) -> list[tuple[int, int]]:
+        across, down = SUBSAMPLING[self.chroma]
+        full, small = (self.height, self.width), (-(-self.height // down), -(-self.width // across))
+        return [full] + [small] * 2 * (self.layout.family != "grey") + [full] * self.layout.alpha
+
+    @property
+    def turned(self) -> bool:
+        return bool(self.rotation or self.mirrored)
+
+    def in_ffmpeg_order(self, planes: Planes) -> Planes:
+        """FFmpeg stores RGB as green, blue, red."""
+        return (planes[1], planes[2], planes[0], *planes[3:]) if self.layout.family == "rgb" else planes
+
+
+def check_size(name: object, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise FramefillError(
+            f"{name}: the picture size {width}x{height} is too large; "
+            f"the limit is {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} megapixels"
+        )

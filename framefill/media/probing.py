@@ -1,0 +1,103 @@
+"""Finding out what a video file holds, and how its frames are timed."""
+
+from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from framefill.errors import FramefillError
+from framefill.media.av_frames import describe, not_carried
+from framefill.media.decoding import decode
+from framefill.media.demuxing import Survey, exact, list_contents, main_video, open_container, survey
+from framefill.media.picture import check_size
+from framefill.media.timing import Timing, fit_timing, without_second_fields
+from framefill.media.video import JUMP_SECONDS, VideoReader
+
+ANIMATIONS = {"gif", "apng"}  # each frame is painted over the last, so they cannot seek
+NEVER_INTERLACED = {"vp8", "vp9", "av1", *ANIMATIONS}
+BOTTOM_FIELD_FIRST = (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
+BARE_STREAMS = {"h264", "hevc", "vvc", "obu", "av1", "m4v", "mpegvideo", "vc1", "mjpeg"}
+DEFAULT_RATE = Fraction(25)
+
+
+def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> VideoReader:
+    """Probe `path` as far as `end` seconds. A `rate` replaces the file's own timing."""
+    with open_container(path) as container:
+        if (video := main_video(container)) is None:
+            raise FramefillError(f"{path}: has no video track that can be decoded")
+        first, frame_ticks = _first_frame(path, container, video)
+        context, contents = video.codec_context, list_contents(container, video)
+        index, tick, codec = video.index, exact(video.time_base), context.codec.canonical_name
+        claimed = [exact(claim) for claim in (video.guessed_rate, video.average_rate) if claim] or [DEFAULT_RATE]
+        picture = describe(first, exact(video.sample_aspect_ratio) or None)
+        profile, reorders = context.profile, context.has_b_frames
+        flagged_order = "bff" if context.field_order in BOTTOM_FIELD_FIRST else "tff"
+        if contents.demuxer in BARE_STREAMS:
+            rate = rate or exact(context.framerate) or claimed[0]
+    if rate and any(track.kind in ("audio", "subtitle") for track in contents.others):
+        raise FramefillError(f"{path}: --input-fps would put its other tracks out of step; use --slow or --fps")
+
+    # AVI stores no presentation times: a frame is timed by the packet that releases it from the decoder.
+    stamp = "dts" if contents.demuxer == "avi" else "pts"
+    origin = getattr(first, stamp)
+    with open_container(path) as container:
+        found = survey(container, container.streams[index], None if end is None or rate else (origin or 0) * tick + end)
+    has_pts = stamp == "pts" and len(found.pts) == found.count
+    stamps = np.array(found.pts if has_pts else found.dts, np.int64)
+    counted = bool(rate) or origin is None or not len(stamps)
+    jumps = contents.has_broadcast_clock and _close_jumps(stamps, found, tick)
+    shown = np.unique(stamps[stamps >= origin] if has_pts and not counted else stamps)
+    if counted or not len(shown):
+        timing = Timing.regular(rate or claimed[0], found.count)
+    else:
+        starts = without_second_fields(shown, frame_ticks) if frame_ticks else shown
+        timing = fit_timing(starts - starts[0], tick, claimed, found.last_duration * tick)
+    is_orderly = len(np.unique(stamps)) == found.count and (has_pts or not reorders)
+    first_picture = (int(stamps[0]) if stamp == "dts" and len(stamps) else origin or 0) * tick
+    reader = VideoReader(
+        path=path,
+        picture=picture,
+        timing=timing,
+        codec=codec,
+        profile=profile,
+        seekable=is_orderly and not (counted or jumps or found.faults or codec in ANIMATIONS),
+        field_order=flagged_order if first.interlaced_frame else None if codec in NEVER_INTERLACED else "unsure",
+        contents=replace(contents, first_picture=first_picture, clock_jumps=jumps),
+        remarks=not_carried(first),
+        broken_off_at=timing.duration if found.cut_off else None,
+        index=index,
+        tick=tick,
+        origin=origin or 0,
+        stamp=None if counted else stamp,
+    )
+    for packets_before in found.faults:
+        reader.note_damage(packets_before / timing.rate)
+    return reader
+
+
+def _first_frame(path: Path, container: InputContainer, video: av.VideoStream) -> tuple[av.VideoFrame, int]:
+    """The first frame and, if it is interlaced, the ticks until the second."""
+    check_size(path, video.codec_context.width, video.codec_context.height)
+    with closing(decode(container, video)) as decoded:
+        frames = filter(None, decoded)
+        if (first := next(frames, None)) is None:
+            raise FramefillError(f"{path}: no frame of its video can be decoded")
+        check_size(path, first.width, first.height)
+        second = next(frames, None) if first.interlaced_frame else None
+    if second is None or second.pts is None or first.pts is None:
+        return first, 0
+    return first, max(second.pts - first.pts, 0)
+
+
+def _close_jumps(stamps: NDArray[np.int64], found: Survey, tick: Fraction) -> bool:
+    """Shift `stamps` so that the clock runs on where it jumped, and tell whether it did."""
+    steps = np.diff(np.array(found.dts, np.int64))
+    jumped = (steps < 0) | (steps > JUMP_SECONDS // tick)
+    if len(steps) == len(stamps) - 1 and jumped.any():
+        stamps[1:] += np.cumsum(np.where(jumped, int(np.median(steps)) - steps, 0))
+    return bool(jumped.any())

@@ -1,0 +1,52 @@
+"""What every kind of input provides: its frames as they are stored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from framefill.frame import Frame
+from framefill.media.picture import Picture
+from framefill.media.timing import Timing, clock_time
+from framefill.media.tracks import Contents
+
+Frames = Generator[Frame, None, None]
+PIPE = Path("-")
+
+
+@dataclass(kw_only=True)
+class Reader(ABC):
+    """Holds no open file between reads, so it can be sent to another process."""
+
+    path: Path
+    picture: Picture
+    timing: Timing
+    codec: str
+    profile: str | None = None
+    seekable: bool = True
+    # "tff" or "bff" if the file calls itself interlaced, "unsure" if it may be without saying so.
+    field_order: str | None = None
+    contents: Contents = field(default_factory=Contents)
+    remarks: list[str] = field(default_factory=list)
+    damaged: set[Fraction] = field(default_factory=set)
+    broken_off_at: Fraction | None = None
+
+    @abstractmethod
+    def read(self, from_time: Fraction) -> Frames:
+        """Yield frames to the end, starting no later than the one on show at `from_time`."""
+
+    def remark(self, text: str) -> None:
+        if text not in self.remarks:
+            self.remarks.append(text)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.remarks)
+        if self.damaged:
+            first, last = clock_time(min(self.damaged)), clock_time(max(self.damaged))
+            where = f"at {first}" if first == last else f"between {first} and {last}"
+            notes.append(f"the input has damaged frames {where}; they were concealed or bridged")
+        if self.broken_off_at is not None:
+            notes.append(f"the input ends early, at {clock_time(self.broken_off_at)}; all before that was kept")
+        return notes

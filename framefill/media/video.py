@@ -1,0 +1,107 @@
+"""Reading a video file through PyAV, with an exact time for every frame."""
+
+import itertools
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+
+from framefill.frame import Frame
+from framefill.media.av_frames import planes_of
+from framefill.media.decoding import decode
+from framefill.media.demuxing import open_container
+from framefill.media.reader import Frames, Reader
+
+JUMP_SECONDS = 10  # FFmpeg closes a longer gap in a broadcast clock when it copies the sound
+
+Timed = tuple[Fraction, av.VideoFrame]
+
+
+@dataclass(kw_only=True)
+class VideoReader(Reader):
+    index: int
+    tick: Fraction
+    # The timestamp of the first frame, and which of a frame's timestamps to trust. With neither, frames are counted.
+    origin: int
+    stamp: str | None
+
+    def read(self, from_time: Fraction) -> Frames:
+        timing, period = self.timing, 1 / self.timing.rate
+        with closing(self._from(from_time)) as frames:
+            for (time, frame), (end, _) in itertools.pairwise(itertools.chain(frames, [(None, None)])):
+                assert time is not None and frame is not None
+                if end is None:
+                    remaining = (timing.duration or 0) - time
+                    if self.stamp and timing.constant and remaining > period:
+                        self.broken_off_at = time + period
+                    end = time + (period if timing.constant or remaining <= 0 else remaining)
+                if end > from_time:
+                    yield from self._shown(frame, time, end)
+
+    def _shown(self, frame: av.VideoFrame, time: Fraction, end: Fraction) -> Iterator[Frame]:
+        picture, period = self.picture, 1 / self.timing.rate
+        if (frame.width, frame.height) != (picture.width, picture.height):
+            self.remark(f"the picture size changes in the input; all is scaled to {picture.width}x{picture.height}")
+        planes = planes_of(frame, picture)
+        if not self.timing.constant or end - time == period:
+            yield Frame(planes, picture.layout, time, end - time)
+            return
+        self.damaged.add(time + period)
+        for repeat in range((end - time) // period):
+            yield Frame(planes, picture.layout, time + repeat * period, period)
+
+    def _from(self, time: Fraction) -> Generator[Timed, None, None]:
+        """A seek may land late, so aim earlier and earlier until the first frame is in time."""
+        aim, lead = time, 1
+        while self.seekable and aim > 0:
+            with closing(self._timed(aim, time)) as frames:
+                first = next(frames, None)
+                if first and first[0] <= time:
+                    yield first
+                    yield from frames
+                    return
+            aim, lead = time - lead, lead * 4
+        yield from self._timed(None, time)
+
+    def _timed(self, aim: Fraction | None, wanted_from: Fraction) -> Generator[Timed, None, None]:
+        period, shift = 1 / self.timing.rate, Fraction(0)
+        previous: Fraction | None = None
+        with open_container(self.path) as container:
+            video = next(stream for stream in container.streams.video if stream.index == self.index)
+            if aim is not None:
+                try:
+                    container.seek(self.origin + aim // self.tick, stream=video)
+                except av.FFmpegError:
+                    return
+            # Threads lose the frames that are in flight when the last packet is broken.
+            for frame in decode(container, video, sought=aim is not None, threaded=self.broken_off_at is None):
+                expected = Fraction(0) if previous is None else previous + period
+                if (frame is None or frame.is_corrupt) and previous is not None and expected >= wanted_from:
+                    self.note_damage(expected)
+                if frame is None:
+                    continue
+                stated = self._stated_time(frame)
+                if stated is None and previous is None and aim is not None:
+                    return
+                time = expected if stated is None else stated + shift
+                if previous is not None and self.contents.clock_jumps and not 0 < time - previous < JUMP_SECONDS:
+                    shift, time = shift + expected - time, expected
+                elif previous is not None and time <= previous:
+                    time = expected if self.timing.constant else previous + period / 8
+                if time >= 0:
+                    previous = time
+                    yield time, frame
+
+    def _stated_time(self, frame: av.VideoFrame) -> Fraction | None:
+        stamp = getattr(frame, self.stamp) if self.stamp else None
+        if stamp is None:
+            return None
+        time, rate = (stamp - self.origin) * self.tick, self.timing.rate
+        return round(time * rate) / rate if self.timing.constant else time
+
+    def note_damage(self, time: Fraction) -> None:
+        is_the_cut = self.broken_off_at is not None and time > self.broken_off_at - 8 / self.timing.rate
+        if not is_the_cut:
+            self.damaged.add(time)
