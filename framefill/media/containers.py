@@ -16,8 +16,7 @@ class Container:
     suffix: str
     muxer: str
     codecs: tuple[Codec, ...]  # in order of preference
-    # The format in which the pictures are encoded before the other tracks join them. None: straight into the file.
-    chunk_muxer: str | None = None
+    chunk_muxer: str  # the format in which the pictures wait to be joined
     demuxer: str = ""  # a track that comes from the same format can always be copied
     sound: tuple[str, ...] = ()
     sound_encoder: str | None = None  # None: the format holds pictures only
@@ -27,6 +26,11 @@ class Container:
     variable_rate: bool = True
     highest_rate: Fraction | None = None
     options: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def needs_joining(self) -> bool:
+        """Raw video and images are complete as soon as their last frame is written."""
+        return self.muxer not in ("yuv4mpegpipe", "image2")
 
     @property
     def is_animation(self) -> bool:
@@ -102,8 +106,8 @@ AVI = Container(
     extras=("video",),
     variable_rate=False,
 )
-RAW = Container(".y4m", "yuv4mpegpipe", (Y4M,), variable_rate=False)
-FOLDER = Container("", "image2", (), variable_rate=False)
+RAW = Container(".y4m", "yuv4mpegpipe", (Y4M,), "yuv4mpegpipe", variable_rate=False)
+FOLDER = Container("", "image2", (), "nut", variable_rate=False)
 # Animations are gathered without loss and then converted, when the length of their last frame is known.
 # Browsers slow down delays under 20 ms in a GIF, and under 11 ms in the others.
 GIF = Container(".gif", "gif", (FFV1,), "matroska", highest_rate=Fraction(50))

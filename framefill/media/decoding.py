@@ -14,14 +14,22 @@ ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore t
 
 
 def decode(
-    container: InputContainer, video: av.VideoStream, *, sought: bool = False, threaded: bool = False
+    container: InputContainer,
+    video: av.VideoStream,
+    *,
+    alpha: bool = True,
+    sought: bool = False,
+    threaded: bool = False,
 ) -> Generator[av.VideoFrame | None, None, None]:
     """Yield frames in the order they are shown, and None for each packet that cannot be decoded.
 
     After a seek, decoding starts at a key frame. Frames shown before it lean on pictures that were not read
     (an open GOP), and are left out.
     """
-    decoder = _decoder(video)
+    decoder = video.codec_context
+    if alpha and has_side_alpha(video):
+        decoder = cast(av.VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r"))
+    decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # with room for the decoder's padding
     if threaded:
         # Decoding is a small share of a job, and each thread holds frames.
         decoder.thread_type, decoder.thread_count = "AUTO", min(-(-(os.cpu_count() or 1) // 4), 8)
@@ -44,10 +52,7 @@ def _then_flush(container: InputContainer, video: av.VideoStream) -> Generator[a
     yield None
 
 
-def _decoder(video: av.VideoStream) -> av.VideoCodecContext:
-    decoder = video.codec_context
-    has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in video.metadata.items())
-    if has_alpha and decoder.name in ALPHA_DECODERS:
-        decoder = cast(av.VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r"))
-    decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # with room for the decoder's padding
-    return decoder
+def has_side_alpha(video: av.VideoStream) -> bool:
+    """WebM stores alpha as a second picture beside each frame."""
+    is_tagged = any(name.lower() == "alpha_mode" and value == "1" for name, value in video.metadata.items())
+    return is_tagged and video.codec_context.name in ALPHA_DECODERS

@@ -19,6 +19,7 @@ from framefill.media.tracks import Contents, Track
 
 Arguments = Iterator[object]
 
+PLAYLIST = ("-protocol_whitelist", "file,pipe", "-f", "concat", "-safe", 0, "-auto_convert", 0, "-i", "pipe:0")
 SEEK_MARGIN = 60  # seconds; a subtitle that began earlier than this has ended
 STALE_TAGS = ("encoder", "bps", "duration", "number_of_", "_statistics_", "alpha_mode", "vendor_id")
 ITUNES_TAGS = {
@@ -64,6 +65,12 @@ class Joiner:
         with running([*arguments, "-f", self.container.muxer, file_url(result)], chunks[0].parent) as pipe:
             pipe.write(_playlist(chunks).encode())
 
+    def split_into_images(self, chunks: Sequence[Path], folder: Path, pattern: str) -> None:
+        folder.mkdir()
+        names = file_url(folder).replace("%", "%%") + "/" + pattern
+        with running([*PLAYLIST, "-c", "copy", "-f", "image2", names], chunks[0].parent) as pipe:
+            pipe.write(_playlist(chunks).encode())
+
     @property
     def _contents(self) -> Contents:
         return self.source.reader.contents
@@ -93,8 +100,7 @@ class Joiner:
         if not self.encoder.turns_upright:
             yield from orientation_options(self.encoder.picture)
         yield from hdr_options(self.encoder.picture)
-        yield from ("-itsoffset", _seconds(offset), "-protocol_whitelist", "file,pipe")
-        yield from ("-f", "concat", "-safe", 0, "-auto_convert", 0, "-i", "pipe:0")
+        yield from ("-itsoffset", _seconds(offset), *PLAYLIST)
 
     def _source_input(self, trial: bool) -> Arguments:
         contents = self._contents
@@ -215,14 +221,6 @@ class Joiner:
         else:
             yield from ("-enc_time_base", "1/1000", "-c:v", "libwebp", "-pix_fmt", "bgra", "-lossless", 1)
             yield from ("-loop", plays, "-bsf:v", f"setts=duration={_seconds(last_duration)}/TB")
-
-
-def count_frames(chunk: Path) -> int:
-    with open_container(chunk) as container:
-        if not container.streams.video:
-            return 0
-        found = survey(container, container.streams.video[0])
-    return 0 if found.cut_off or found.faults else found.count
 
 
 def _playlist(chunks: Sequence[Path]) -> str:

@@ -26,6 +26,7 @@ def open_source(
     start = start or Fraction(0)
     if end is not None and end <= start:
         raise FramefillError(f"--end ({clock_time(end)}) must come after --start ({clock_time(start)})")
+    path = path if path == PIPE else path.absolute()  # another process may have another working folder
     try:
         reader = _open_reader(path, input_fps, end)
     except OSError as error:

@@ -21,12 +21,12 @@ from framefill.media.encoding import Encoder, NutWriter
 from framefill.media.ffmpeg import file_url
 from framefill.media.reader import PIPE
 from framefill.media.source import Source
-from framefill.media.y4m import Y4mWriter
+from framefill.media.y4m import Y4mWriter, join_y4m
 
 if TYPE_CHECKING:
     from framefill.media.joining import Joiner
 
-CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut"}
+CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut", "yuv4mpegpipe": ".y4m"}
 TRIAL_SIDE = 64
 
 
@@ -62,11 +62,11 @@ class Output:
 
     @property
     def chunkable(self) -> bool:
-        return self.container.chunk_muxer is not None and not self.container.is_animation
+        return self.path != PIPE and not self.container.is_animation
 
     @property
     def chunk_suffix(self) -> str:
-        return CHUNK_SUFFIXES[str(self.container.chunk_muxer)]
+        return CHUNK_SUFFIXES[self.container.chunk_muxer]
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
@@ -77,7 +77,7 @@ class Output:
                     yield writer
                 return
             with self.destination.scratch() as folder:
-                if self.container.chunk_muxer:
+                if self.container.needs_joining:
                     with self._encode_chunk(folder / "pictures") as timed:
                         yield timed
                     self._check_written(timed.end_time)
@@ -91,21 +91,13 @@ class Output:
     def chunk_writer(self, path: Path) -> Iterator[Writer]:
         """Write pictures only, with the times that they have in the whole output."""
         path.unlink(missing_ok=True)  # the encoder of a killed run may still hold it
+        writing = self._straight_to(path) if self.container == RAW else self._encode_chunk(path)
         try:
-            with self.destination.reporting(), self._encode_chunk(path) as writer:
+            with self.destination.reporting(), writing as writer:
                 yield writer
         except BaseException:
             path.unlink(missing_ok=True)
             raise
-
-    def chunk_frames(self, path: Path) -> int:
-        """The number of frames in a chunk, or 0 if it is missing or its structure is damaged."""
-        from framefill.media.joining import count_frames
-
-        try:
-            return count_frames(path)
-        except FramefillError:
-            return 0
 
     def join(
         self, chunks: Sequence[tuple[Path, Fraction]], end_time: Fraction, attachment: tuple[str, bytes] | None = None
@@ -113,10 +105,17 @@ class Output:
         """Finish the output from chunks in one folder, each given with the time of its first frame."""
         paths = [path for path, _ in sorted(chunks, key=lambda chunk: chunk[1])]
         with self.destination.reporting(), self.destination.scratch(near=paths[0].parent) as folder:
-            self._joiner.join(paths, end_time, attachment or self.attachment, folder / "unfinished")
-            with (folder / "unfinished").open("rb+") as file:
-                os.fsync(file.fileno())  # else a power cut could leave the name without the data
-            self.destination.publish(folder / "unfinished")
+            result = folder / "unfinished"
+            if self.container == RAW:
+                join_y4m(paths, result)
+            elif self.container == FOLDER:
+                self._joiner.split_into_images(paths, result, self._image_pattern)
+            else:
+                self._joiner.join(paths, end_time, attachment or self.attachment, result)
+            if result.is_file():
+                with result.open("rb+") as file:
+                    os.fsync(file.fileno())  # else a power cut could leave the name without the data
+            self.destination.publish(result)
 
     def rehearse(self) -> None:
         """Take two small black frames through every step, so that FFmpeg objects before the work and not after."""
@@ -131,10 +130,10 @@ class Output:
         planes = tuple(np.zeros(shape, picture.dtype) for shape in picture.plane_shapes)
         with tempfile.TemporaryDirectory(prefix="framefill-") as name:
             chunk = Path(name, "pictures")
-            with small._encode_chunk(chunk) if self.container.chunk_muxer else small._straight_to(chunk) as writer:
+            with small._encode_chunk(chunk) if self.container.needs_joining else small._straight_to(chunk) as writer:
                 for index in range(2):
                     writer.write(Frame(planes, picture.layout, index * period, period))
-            if self.container.chunk_muxer:
+            if self.container.needs_joining:
                 small._joiner.join([chunk], 2 * period, self.attachment, Path(name, "joined"), trial=True)
 
     @property
@@ -142,6 +141,10 @@ class Output:
         from framefill.media.joining import Joiner
 
         return Joiner(self.source, self.container, self.encoder, self.carried, self.slow)
+
+    @property
+    def _image_pattern(self) -> str:
+        return f"%0{DIGITS}d{self.destination.image_suffix}"
 
     @property
     def _is_plain_y4m(self) -> bool:
@@ -162,7 +165,7 @@ class Output:
     def _straight_to(self, path: Path) -> Iterator[Writer]:
         if self.container == FOLDER:
             path.mkdir()
-            with self.encoder.encode(["-f", "image2", f"%0{DIGITS}d{self.destination.image_suffix}"], path) as writer:
+            with self.encoder.encode(["-f", "image2", self._image_pattern], path) as writer:
                 yield writer
         elif not self._is_plain_y4m:
             with self.encoder.encode(["-f", RAW.muxer, "pipe:1" if path == PIPE else file_url(path)]) as writer:

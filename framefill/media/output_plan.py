@@ -33,12 +33,14 @@ def plan_output(
     encoding: Encoding = Encoding(),  # noqa: B008
     overwrite: bool = False,
     folder: bool = False,
+    into: Path | None = None,
     size: tuple[int, int] | None = None,
     attachment: tuple[str, bytes] | None = None,
     without_attachment: str | None = None,
 ) -> Output:
-    """Plan to write frames at `rate` to `path`: a file, a `folder` of images, "-", or None for a name beside the input.
+    """Plan to write frames at `rate` to `path`: a file, a `folder` of images, or "-".
 
+    Without a `path`, the output is named after the input, and goes beside it or `into` a folder.
     The format may need a constant or a lower rate than asked for, so take both from the result.
     `slow` stretches the other tracks. `size` is (width, height) if the frames differ from the source's.
     An `attachment` is (name, content); the input's attachment of that name, or `without_attachment`, is left out.
@@ -73,7 +75,8 @@ def plan_output(
         elif encoder.constant_rate != constant_rate:
             notes.append("the output cannot hold a variable frame rate, so its rate is constant")
         if path is None and target != PIPE:
-            target = _default_name(source, encoder.rate, slow, target.suffix)
+            target = _default_name(source, encoder.rate, slow, target.suffix, into)
+        target = target if target == PIPE else target.absolute()
         destination = Destination(target, overwrite, image_suffix(source) if container == FOLDER else None)
         output = Output(
             source, destination, container, encoder, carried, slow, attachment, [*_losses(picture, stored), *notes]
@@ -144,11 +147,11 @@ def _holds(choice: Choice, plan: Callable[[Choice], Output]) -> bool:
     return True
 
 
-def _default_name(source: Source, rate: Fraction, slow: Fraction, suffix: str) -> Path:
-    path = source.path.resolve() if source.path.name in ("", "..") else source.path
+def _default_name(source: Source, rate: Fraction, slow: Fraction, suffix: str, into: Path | None) -> Path:
+    path = source.path.resolve() if source.path.name == ".." else source.path
     stem = path.name if path.is_dir() else path.stem
     label = f"_{round(float(rate), 2):g}fps" + (f"_slow{round(float(slow), 2):g}" if slow != 1 else "")
-    return path.with_name(stem + label + suffix)
+    return (into or path.parent) / (stem + label + suffix)
 
 
 def _losses(picture: Picture, stored: Picture) -> Iterator[str]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from framefill.errors import FramefillError
 from framefill.media.av_frames import describe, not_carried
-from framefill.media.decoding import decode
+from framefill.media.decoding import decode, has_side_alpha
 from framefill.media.demuxing import Survey, exact, list_contents, main_video, open_container, survey
 from framefill.media.picture import check_size
 from framefill.media.timing import Timing, fit_timing, without_second_fields
@@ -35,6 +35,8 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         index, tick, codec = video.index, exact(video.time_base), context.codec.canonical_name
         claimed = [exact(claim) for claim in (video.guessed_rate, video.average_rate) if claim] or [DEFAULT_RATE]
         picture = describe(first, exact(video.sample_aspect_ratio) or None)
+        if has_side_alpha(video):
+            picture = replace(picture, layout=replace(picture.layout, alpha=True))
         profile, reorders = context.profile, context.has_b_frames
         flagged_order = "bff" if context.field_order in BOTTOM_FIELD_FIRST else "tff"
         if contents.demuxer in BARE_STREAMS:
@@ -55,8 +57,8 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
     if counted or not len(shown):
         timing = Timing.regular(rate or claimed[0], found.count)
     else:
-        starts = without_second_fields(shown, frame_ticks) if frame_ticks else shown
-        timing = fit_timing(starts - starts[0], tick, claimed, found.last_duration * tick)
+        shown = (without_second_fields(shown, frame_ticks) if frame_ticks else shown) - shown[0]
+        timing = fit_timing(shown, tick, claimed, found.last_duration * tick)
     is_orderly = len(np.unique(stamps)) == found.count and (has_pts or not reorders)
     first_picture = (int(stamps[0]) if stamp == "dts" and len(stamps) else origin or 0) * tick
     reader = VideoReader(
@@ -74,6 +76,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         tick=tick,
         origin=origin or 0,
         stamp=None if counted else stamp,
+        stamps=shown,
     )
     for packets_before in found.faults:
         reader.note_damage(packets_before / timing.rate)
@@ -83,7 +86,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
 def _first_frame(path: Path, container: InputContainer, video: av.VideoStream) -> tuple[av.VideoFrame, int]:
     """The first frame and, if it is interlaced, the ticks until the second."""
     check_size(path, video.codec_context.width, video.codec_context.height)
-    with closing(decode(container, video)) as decoded:
+    with closing(decode(container, video, alpha=False)) as decoded:
         frames = filter(None, decoded)
         if (first := next(frames, None)) is None:
             raise FramefillError(f"{path}: no frame of its video can be decoded")

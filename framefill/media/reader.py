@@ -40,9 +40,12 @@ class Reader(ABC):
         if text not in self.remarks:
             self.remarks.append(text)
 
+    def frame_times(self) -> list[Fraction]:
+        return [index / self.timing.rate for index in range(self.timing.frame_count or 0)]
+
     @property
-    def notes(self) -> list[str]:
-        notes = list(self.remarks)
+    def warnings(self) -> list[str]:
+        notes = []
         if self.damaged:
             first, last = clock_time(min(self.damaged)), clock_time(max(self.damaged))
             where = f"at {first}" if first == last else f"between {first} and {last}"

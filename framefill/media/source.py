@@ -76,12 +76,28 @@ class Source:
 
     @property
     def notes(self) -> list[str]:
-        """What the user should be told. Reading may add to it."""
+        """What was changed or left behind, for the summary. Reading may add to it."""
         if self.fields_per_frame == 2:
-            return ["the input is interlaced; each field became a frame", *self.reader.notes]
+            return ["the input is interlaced; each field became a frame", *self.reader.remarks]
         if self.fields:
-            return ["the input is telecined; its film frames were restored", *self.reader.notes]
-        return self.reader.notes
+            return ["the input is telecined; its film frames were restored", *self.reader.remarks]
+        return self.reader.remarks
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is wrong with the input. Reading may add to it."""
+        return self.reader.warnings
+
+    def frame_times(self) -> list[Fraction]:
+        """The times that `frames` gives for a seekable source, found without decoding."""
+        if self.constant_rate:
+            return [index / self.rate for index in range(int((self.duration or 0) * self.rate))]
+        times = self.reader.frame_times()
+        if self.fields:
+            ends = [*times[1:], self.reader.timing.duration or times[-1]]
+            times = [time for start, end in zip(times, ends, strict=True) for time in (start, (start + end) / 2)]
+        later = (time - self.start for time in times if time > self.start and (self.end is None or time < self.end))
+        return [Fraction(0), *later]
 
     def frames(self, from_time: Fraction | None = None, to_time: Fraction | None = None) -> Frames:
         """Yield the frames with `from_time` <= time < `to_time`."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import av
+import numpy as np
+from numpy.typing import NDArray
 
 from framefill.frame import Frame
 from framefill.media.av_frames import planes_of
@@ -26,6 +28,10 @@ class VideoReader(Reader):
     # The timestamp of the first frame, and which of a frame's timestamps to trust. With neither, frames are counted.
     origin: int
     stamp: str | None
+    stamps: NDArray[np.int64]  # of all frames, from 0
+
+    def frame_times(self) -> list[Fraction]:
+        return super().frame_times() if self.timing.constant else [stamp * self.tick for stamp in self.stamps.tolist()]
 
     def read(self, from_time: Fraction) -> Frames:
         timing, period = self.timing, 1 / self.timing.rate

@@ -2,7 +2,9 @@
 
 import itertools
 import re
+import shutil
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
@@ -132,6 +134,15 @@ class Y4mWriter:
         self._file.write(MARKER)
         for plane in frame.planes:
             self._file.write(np.ascontiguousarray(plane).data)
+
+
+def join_y4m(chunks: Sequence[Path], result: Path) -> None:
+    with result.open("wb") as joined:
+        for number, chunk in enumerate(chunks):
+            with chunk.open("rb") as file:
+                if number:
+                    file.readline()  # the header
+                shutil.copyfileobj(file, joined)
 
 
 def _format_tag(picture: Picture) -> str:
