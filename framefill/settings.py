@@ -76,7 +76,7 @@ class Settings:
     @classmethod
     def parse(cls, **options: Any) -> Self:
         """Make settings from loosely typed values. An option that is None keeps its default."""
-        values = {}
+        values: dict[str, Any] = {}
         for name, value in options.items():
             if value is not None:
                 values[name] = _PARSERS[name](value, "--" + name.replace("_", "-")) if name in _PARSERS else value

@@ -1,8 +1,6 @@
 """The main command."""
 
 import json
-import os
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +8,11 @@ import click
 
 from framefill import __version__
 from framefill.cli import SUBCOMMANDS, options
-from framefill.cli.console import complain, describe, say
+from framefill.cli.console import complain, describe
 from framefill.cli.options import PICTURES, RUNNING, option
 from framefill.cli.progress import ProgressBar
+from framefill.cli.summary import check_report, record, summarise
 from framefill.errors import FramefillError
-from framefill.jobs.report import Report
 from framefill.settings import LARGEST_FACTOR, Settings
 
 FILES, TIMING = "Files", "Timing"
@@ -78,77 +76,32 @@ def command(
     scheduler: str | None,
     report: Path | None,
     quiet: bool,
-    **settings: Any,
+    **choices: Any,
 ) -> int:
     """Raise the frame rate of videos, and keep all else about them.
 
     An INPUT is a video, an animated GIF, WebP or PNG, a folder of images, or - for .y4m on standard input.
     If a long job is interrupted, the same command carries on from where it was.
     """
-    Settings.parse(**settings)  # A bad option is refused once, and before the slow imports.
+    settings = Settings.parse(**choices)
     if report is not None:
-        _check_report(report, [*inputs, output, settings["cuts"]], overwrite)
-    from framefill.jobs.run import interpolate
+        check_report(report, settings, overwrite)
+    from framefill.jobs.batch import Batch  # Bad options are refused before the slow imports.
+    from framefill.jobs.run import run_job
 
     records = []
-    for input in inputs:
-        try:
-            with ProgressBar(Path(input).name, quiet) as bar:
-                done = interpolate(
-                    input, output, overwrite=overwrite, workers=workers, scheduler=scheduler, observer=bar, **settings
-                )
-        except (FramefillError, OSError) as error:
-            complain(error)
-            records.append({"input": input, "error": describe(error)})
-        else:
-            _summarise(done, quiet)
-            records.append(_record(done))
-    failures = sum("error" in record for record in records)
+    with Batch(inputs, output, settings, overwrite) as batch:
+        for input in inputs:
+            try:
+                with ProgressBar(Path(input).name, quiet) as bar:
+                    done = run_job(batch.plan(input), workers, scheduler, bar)
+            except (FramefillError, OSError) as error:
+                complain(error)
+                records.append({"input": input, "error": describe(error)})
+            else:
+                summarise(done, quiet)
+                records.append(record(done))
+    failures = sum("error" in entry for entry in records)
     if report is not None and failures < len(records):
         report.write_text(json.dumps(records if len(inputs) > 1 else records[0], indent=2) + "\n", encoding="utf-8")
     return int(failures > 0)
-
-
-def _check_report(report: Path, others: list[str | None], overwrite: bool) -> None:
-    if report.suffix.lower() != ".json":
-        raise FramefillError(f"--report needs a name that ends in .json, not {report}")
-    if report.exists() and any(other and Path(other).exists() and report.samefile(other) for other in others):
-        raise FramefillError(f"--report would replace {report}, which this job uses")
-    if report.exists() and not overwrite:
-        raise FramefillError(f"{report} exists: add -y to replace it")
-    if not (report.parent.is_dir() and os.access(report if report.exists() else report.parent, os.W_OK)):
-        raise FramefillError(f"cannot write the report {report}: its folder is missing or read-only")
-
-
-def _summarise(done: Report, quiet: bool) -> None:
-    for warning in done.warnings:
-        complain(f"warning: {warning}")
-    if quiet:
-        return
-    for note in done.notes:
-        complain(f"note: {note}")
-    target = "standard output" if str(done.output) == "-" else done.output
-    rate = f"{_rounded(done.source_rate)} to {_rounded(done.rate)} fps{'' if done.constant_rate else ' (variable)'}"
-    say(f"Wrote {target}: {done.tally.frames} frames ({done.tally.new} new), {rate}, in {done.seconds:.1f} s")
-
-
-def _rounded(rate: Fraction) -> str:
-    return f"{round(float(rate), 3):g}"
-
-
-def _record(done: Report) -> dict[str, Any]:
-    return {
-        "input": str(done.input),
-        "output": str(done.output),
-        "input_rate": str(done.source_rate),
-        "output_rate": str(done.rate),
-        "constant_rate": done.constant_rate,
-        "frames": done.tally.frames,
-        "kept_frames": done.tally.kept,
-        "new_frames": done.tally.new,
-        "held_frames": done.tally.held,
-        "duration_seconds": float(done.tally.end),
-        "elapsed_seconds": round(done.seconds, 3),
-        "notes": done.notes,
-        "warnings": done.warnings,
-    }

@@ -7,7 +7,7 @@ from fractions import Fraction
 from framefill.jobs.job import Job
 
 CHUNK_SECONDS = 10
-# Chunks of raw video must be copied once more to join them, which pays only if there is real work to lose.
+# Raw video is copied once more when its chunks are joined, which pays only if there is much work to lose.
 FEWEST_RAW_PIXELS = 10**9
 
 
@@ -32,10 +32,10 @@ WHOLE = Chunk()
 
 
 def is_long(job: Job) -> bool:
-    frames = job.expected_frames
-    if frames is None or frames <= 2 * CHUNK_SECONDS * job.timeline.rate:
+    frames = job.expected_frames or 0
+    if job.output.path.suffix.lower() == ".y4m" and frames * job.source.width * job.source.height < FEWEST_RAW_PIXELS:
         return False
-    return job.output.path.suffix.lower() != ".y4m" or frames * job.source.width * job.source.height > FEWEST_RAW_PIXELS
+    return frames > 2 * CHUNK_SECONDS * job.timeline.rate
 
 
 def plan_chunks(job: Job, look_back: int) -> list[Chunk]:

@@ -49,7 +49,7 @@ def encode_on_cluster(
     address: str, job: Job, store: Store, chunks: list[Chunk], workers: int, observer: Observer
 ) -> Iterator[tuple[int, Receipt]]:
     """Check the cluster's workers, then yield each chunk's number and receipt as one of them finishes it."""
-    input = job.source.path.absolute()
+    input = job.source.path
     needs = Requirements(versions(), input, sample(input), store.folder / f"{uuid4().hex}.token")
     needs.token.touch()
     with _connect(address) as client:

@@ -18,7 +18,7 @@ def encode_chunks(job: Job, store: Store, chunks: Sequence[Chunk], workers: int,
         for chunk in chunks:
             tally = Tally()
             if ahead and chunk.holds(ahead.frame.time):
-                with job.output.chunk_writer(store.chunk_path(chunk.number)) as writer:
+                with store.drafting(chunk.number) as draft, job.output.chunk_writer(draft) as writer:
                     while ahead and chunk.holds(ahead.frame.time):
                         writer.write(ahead.frame)
                         tally.extend(ahead.tally)

@@ -29,8 +29,13 @@ class Job:
         return round(self.source.frame_count * self.timeline.factor)
 
 
-def plan_job(input: PathName, output: PathName | None, settings: Settings, overwrite: bool) -> Job:
-    """Check the input, the output and the encoder, and raise FramefillError if the job could not be finished."""
+def plan_job(
+    input: PathName, output: PathName | None, settings: Settings, overwrite: bool, into: Path | None = None
+) -> Job:
+    """Check the input, the output and the encoder, and raise FramefillError if the job could not be finished.
+
+    Without an `output`, the result gets a name of its own, in the folder `into` or else beside the input.
+    """
     source = open_source(Path(input), input_fps=settings.input_fps, start=settings.start, end=settings.end)
     timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame)
     planned = plan_output(
@@ -41,11 +46,8 @@ def plan_job(input: PathName, output: PathName | None, settings: Settings, overw
         slow=settings.slow,
         encoding=Encoding(settings.codec, settings.crf, settings.lossless, settings.encoder_options),
         overwrite=overwrite,
-        folder=output is not None and names_folder(output),
+        folder=output is not None and os.fspath(output).endswith(("/", os.sep)),
+        into=into,
     )
     # The output's format may force a constant rate, or cap it.
     return Job(settings, source, planned, replace(timeline, rate=planned.rate, constant=planned.constant_rate))
-
-
-def names_folder(name: PathName) -> bool:
-    return os.fspath(name).endswith(("/", os.sep))

@@ -2,7 +2,6 @@
 
 import time
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from framefill.errors import FramefillError
@@ -46,14 +45,17 @@ def interpolate(
         >>> interpolate("samples/sample.mp4", "smooth.mp4", fps=60).tally.frames  # doctest: +SKIP
         360
     """
-    began = time.perf_counter()
     if workers is not None and workers < 1:
         raise FramefillError(f"--workers must be at least 1, not {workers}")
     job = plan_job(input, output, Settings.parse(factor=factor, **options), overwrite)
-    observer = observer or Observer()
+    return run_job(job, workers, scheduler, observer or Observer())
+
+
+def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Observer) -> Report:
+    began = time.perf_counter()
     can_split = job.source.seekable and job.output.chunkable
     if scheduler is not None and not can_split:
-        raise FramefillError(f"--scheduler needs a job that can be split, and {input} to {job.output.path} cannot be")
+        raise FramefillError(f"{job.source.path}: --scheduler cannot split a pipe, an animation or an unseekable file")
     if scheduler is not None or (can_split and is_long(job)):
         from framefill.jobs.long import run_in_chunks
 
@@ -64,7 +66,7 @@ def interpolate(
     if not job.settings.repair and tally.after_repeat > MANY_REPEATS * tally.frames:
         notes.append(f"{tally.after_repeat / tally.frames:.0%} of the frames are repeats: --repair rebuilds them")
     return Report(
-        input=Path(input),
+        input=job.source.path,
         output=job.output.path,
         source_rate=job.source.rate,
         rate=job.timeline.rate,

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -39,6 +40,13 @@ class Store:
 
     def chunk_path(self, number: int) -> Path:
         return self.folder / f"{self.fingerprint}-{number:05}{self.suffix}"
+
+    @contextmanager
+    def drafting(self, number: int) -> Iterator[Path]:
+        """Give a private path to write a chunk to: a Dask worker that is thought lost may still be making it."""
+        draft = self.folder / f"{uuid4().hex}{self.suffix}"
+        yield draft
+        draft.replace(self.chunk_path(number))
 
     def save(self, number: int, receipt: Receipt) -> None:
         """Mark a chunk as finished."""
@@ -86,7 +94,7 @@ class Store:
 @contextmanager
 def open_store(output: Path, fingerprint: str, suffix: str) -> Iterator[Store]:
     """Claim the work folder beside `output`. It goes on success, and after a failure if nothing in it is finished."""
-    store = Store(output.absolute().with_name(f"{output.name}.framefill"), fingerprint, suffix)
+    store = Store(output.with_name(f"{output.name}.framefill"), fingerprint, suffix)
     store.folder.mkdir(exist_ok=True)
     lock = FileLock(store.folder / LOCK)  # The system releases it however the process ends.
     try:

@@ -1,0 +1,66 @@
+"""A finished job, for people and for programs."""
+
+import os
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from framefill.cli.console import complain, say
+from framefill.errors import FramefillError
+from framefill.jobs.report import Report
+from framefill.settings import Settings
+
+
+def summarise(done: Report, quiet: bool) -> None:
+    """Print any warnings and notes, then one line on what was written."""
+    for warning in done.warnings:
+        complain(f"warning: {warning}")
+    if quiet:
+        return
+    for note in done.notes:
+        complain(f"note: {note}")
+    rate = f"{_rounded(done.source_rate)} to {_rounded(done.rate)} fps{'' if done.constant_rate else ' (variable)'}"
+    frames = f"{done.tally.frames} frames ({done.tally.new} new)"
+    say(f"Wrote {_short_name(done.output)}: {frames}, {rate}, in {done.seconds:.1f} s")
+
+
+def record(done: Report) -> dict[str, Any]:
+    """The job as --report saves it."""
+    return {
+        "input": str(done.input),
+        "output": str(done.output),
+        "input_rate": str(done.source_rate),
+        "output_rate": str(done.rate),
+        "constant_rate": done.constant_rate,
+        "frames": done.tally.frames,
+        "kept_frames": done.tally.kept,
+        "new_frames": done.tally.new,
+        "held_frames": done.tally.held,
+        "duration_seconds": float(done.tally.end),
+        "elapsed_seconds": round(done.seconds, 3),
+        "notes": done.notes,
+        "warnings": done.warnings,
+    }
+
+
+def check_report(report: Path, settings: Settings, overwrite: bool) -> None:
+    """Refuse now a --report that could not be saved at the end. Its suffix keeps it apart from the videos."""
+    if report.suffix.lower() != ".json":
+        raise FramefillError(f"--report needs a name that ends in .json, not {report}")
+    if settings.cuts is not None and report.resolve() == settings.cuts.resolve():
+        raise FramefillError(f"{report}: --report would replace the list of cuts")
+    if report.exists() and not overwrite:
+        raise FramefillError(f"{report}: already exists; use -y to replace")
+    if not (report.parent.is_dir() and os.access(report if report.exists() else report.parent, os.W_OK)):
+        raise FramefillError(f"{report}: cannot be written: it is read-only, or its folder is missing")
+
+
+def _rounded(rate: Fraction) -> str:
+    return f"{round(float(rate), 3):g}"
+
+
+def _short_name(path: Path) -> str:
+    with suppress(ValueError):
+        return str(path.relative_to(Path.cwd()))
+    return "standard output" if str(path) == "-" else str(path)

@@ -1,0 +1,136 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from clips import make_clip, moving_luma, read_luma, write_y4m
+
+from framefill.cli import run
+
+COMMAND = [sys.executable, "-m", "framefill"]
+
+
+@pytest.fixture
+def clip(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_y4m(tmp_path / "clip.y4m", moving_luma(6))
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_the_bare_command_writes_one_file_and_one_line(clip, capsys):
+    assert run(["clip.y4m"]) == 0
+    assert names(clip.parent) == ["clip.y4m", "clip_48fps.y4m"]
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "clip_48fps.y4m: 12 frames (5 new), 24 to 48 fps" in line
+
+
+def test_a_quiet_run_says_nothing_and_reports_to_a_file(clip, capsys):
+    assert run(["clip.y4m", "--fps", "59.94", "-o", "out.y4m", "--quiet", "--report", "done.json"]) == 0
+    assert tuple(capsys.readouterr()) == ("", "")
+    report = json.loads((clip.parent / "done.json").read_text())
+    assert (report["output_rate"], report["frames"]) == ("60000/1001", len(read_luma("out.y4m")))
+
+
+def test_a_quiet_run_still_warns_of_a_cut_off_input(clip, capsys):
+    clip.write_bytes(clip.read_bytes()[:-100])
+    assert run(["clip.y4m", "--quiet"]) == 0
+    assert "ends early" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["missing.mp4"], "missing.mp4"),
+        (["clip.y4m", "--factor", "1001"], "--factor"),
+        (["clip.y4m", "--fps", "99999"], "--fps"),
+        (["clip.y4m", "--method", "magic"], "--method"),
+        (["clip.y4m", "--workers", "0"], "--workers"),
+        (["clip.y4m", "--fator", "2"], "--fator"),
+        (["clip.y4m", "--start", "9"], "--start"),
+        (["clip.y4m", "-o", "out.mp4", "--codec", "nonesuch"], "nonesuch"),
+        (["clip.y4m", "-o", "nowhere/out.mp4"], "nowhere"),
+        (["clip.y4m", "-y", "-o", "clip.y4m"], "input"),
+        (["clip.y4m", "-y", "--report", "clip.y4m"], "--report"),
+        (["clip.y4m", "--report", "nowhere/done.json"], "nowhere"),
+        (["clip.y4m", "clip.y4m", "-o", "out.mp4"], "several inputs"),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+)
+def test_a_refusal_is_one_line_and_leaves_nothing(clip, capsys, arguments, named):
+    before = clip.read_bytes()
+    assert run(arguments) != 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert named in line
+    assert (names(clip.parent), clip.read_bytes()) == (["clip.y4m"], before)
+
+
+@pytest.mark.parametrize(("option", "name"), [("-o", "out.y4m"), ("--report", "done.json")])
+def test_a_file_is_replaced_only_with_y(clip, option, name):
+    (existing := clip.with_name(name)).write_bytes(b"precious")
+    assert run(["clip.y4m", option, name]) == 1
+    assert existing.read_bytes() == b"precious"
+    assert run(["clip.y4m", option, name, "-y"]) == 0
+    assert existing.read_bytes() != b"precious"
+
+
+def test_one_bad_input_does_not_stop_the_rest(clip, capsys):
+    clip.with_name("bad.mp4").write_text("not a video")
+    make_clip(clip.with_name("last.mp4"), frames=3)
+    assert run(["clip.y4m", "bad.mp4", "last.mp4", "-o", "results/", "--report", "done.json"]) == 1
+    assert names(clip.with_name("results")) == ["clip_48fps.y4m", "last_48fps.mp4"]
+    assert "bad.mp4" in capsys.readouterr().err
+    assert ["error" in record for record in json.loads(clip.with_name("done.json").read_text())] == [False, True, False]
+
+
+def test_a_result_replaces_neither_another_input_nor_another_result(clip):
+    other = write_y4m(clip.with_name("clip_48fps.y4m"), moving_luma(3))
+    before = other.read_bytes()
+    assert run(["clip.y4m", other.name, "-y"]) == 1
+    assert other.read_bytes() == before
+
+    clip.with_name("more").mkdir()
+    write_y4m(clip.with_name("more") / "clip.y4m", moving_luma(2))
+    assert run(["clip.y4m", "more/clip.y4m", "-o", "results/", "-y"]) == 1
+    assert len(read_luma("results/clip_48fps.y4m")) == 12
+
+
+def test_encoder_options_reach_the_encoder(clip):
+    assert run(["clip.y4m", "-o", "out.mp4", "--crf", "31", "-x", "x264-params=keyint=7"]) == 0
+    assert all(setting in clip.with_name("out.mp4").read_bytes() for setting in (b"crf=31", b"keyint=7 "))
+
+
+def test_ctrl_c_leaves_nothing(clip, capsys, monkeypatch):
+    def interrupt(self, frames):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("framefill.cli.progress.ProgressBar.advance", interrupt)
+    assert run(["clip.y4m", "-o", "out.mp4"]) == 130
+    assert names(clip.parent) == ["clip.y4m"]
+    assert "interrupted" in capsys.readouterr().err
+
+
+def test_a_terminal_gets_a_progress_bar(clip, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert run(["clip.y4m"]) == 0
+    assert "0/12" in capsys.readouterr().err
+
+
+def test_pipes_carry_the_same_frames_as_files(clip):
+    piped = subprocess.run(
+        [*COMMAND, "-", "--loop", "-o", "-"], input=clip.read_bytes(), capture_output=True, check=True
+    )
+    assert run(["clip.y4m", "--loop", "-o", "out.y4m"]) == 0
+    assert piped.stdout == clip.with_name("out.y4m").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("argument", "unwanted"),
+    [("--help", {"numpy"}), ("clip.y4m", {"sklearn", "matplotlib", "imageio", "distributed", "scipy.interpolate"})],
+)
+def test_slow_imports_wait_until_they_are_needed(clip, argument, unwanted):
+    script = "import sys; from framefill.cli import run; assert run(sys.argv[1:]) == 0; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, argument], capture_output=True, text=True, check=True)
+    assert not unwanted & set(done.stdout.split())
