@@ -23,6 +23,12 @@ class Flat:
         offsets = np.vstack([points - center, np.zeros((dim, len(center)))])
         return cls(center, np.linalg.svd(offsets, full_matrices=False).Vh[:dim].copy())
 
+    @classmethod
+    def containing(cls, points: np.ndarray) -> "Flat":
+        """A flat that holds all the points and has no more dimensions than there are points, even for images."""
+        count, n_features = points.shape
+        return cls.through(points, count) if count < n_features else cls(points.mean(axis=0), np.eye(n_features))
+
     @property
     def dim(self) -> int:
         return len(self.basis)
@@ -32,6 +38,10 @@ class Flat:
 
     def at(self, coordinates: np.ndarray) -> np.ndarray:
         return self.center + coordinates @ self.basis
+
+    def outside(self, inner: "Flat") -> "Flat":
+        """A flat that is given in this one's coordinates, in those of the space around."""
+        return Flat(self.at(inner.center), inner.basis @ self.basis)
 
     def costs(self, points: np.ndarray, locality: float = 0.0) -> np.ndarray:
         """Each point's distance from the flat, where the way along it to its centre counts by the share `locality`."""
@@ -59,7 +69,7 @@ def neighborhood_size(nearest: np.ndarray, dim: int, step: int | None = None) ->
         spreads = np.linalg.svdvals(nearest[:size] - nearest[:size].mean(axis=0)) / np.sqrt(size)
         # Repeated or collinear points fit every flat through them, so their beta says nothing.
         if radius > 0 and np.count_nonzero(spreads > ROUNDING * radius) >= dim:
-            beta = np.linalg.norm(spreads[dim:]) / radius
+            beta = float(np.linalg.norm(spreads[dim:]) / radius)
             if beta > best_beta + ROUNDING:
                 return best_size
             best_size, best_beta = size, beta

@@ -104,7 +104,7 @@ class FlatModel(ClusterMixin, BaseEstimator, ABC):
         n_samples, n_features = sample.shape
         if max(dims) >= n_features:
             raise ValueError(f"dim={max(dims)} must be less than n_features={n_features}")
-        if n_samples < max(len(dims), max(dims) + 1):
+        if n_samples < max(2, len(dims), max(dims) + 1):
             raise ValueError(f"n_samples={n_samples} is too few for n_flats={len(dims)} of dim={max(dims)}")
         return dims
 

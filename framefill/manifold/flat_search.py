@@ -42,26 +42,33 @@ class Run:
     def exchange(self, slots: Sequence[int], offers: Sequence[Candidate]) -> bool:
         """Put the offer into the slot of its dimension that lowers the error most, if any does."""
         costs = self.costs
-        lowest = costs.min(axis=0)
+        labels, lowest = costs.argmin(axis=0), costs.min(axis=0)
+        costs[labels, np.arange(len(labels))] = np.inf
+        second_lowest = costs.min(axis=0)
         offered = np.array([offer.costs for offer in offers])
         dims = np.array([offer.flat.dim for offer in offers])
         error, best = lowest.mean(), None
         for slot in slots:
-            others = np.minimum(costs[:slot].min(axis=0, initial=np.inf), costs[slot + 1 :].min(axis=0, initial=np.inf))
+            others = np.where(labels == slot, second_lowest, lowest)
             errors = np.where(dims == self.active[slot].flat.dim, np.minimum(others, offered).mean(axis=1), np.inf)
             if errors.min() < error:
-                error, best = errors.min(), (slot, offers[errors.argmin()])
+                error, best = errors.min(), (slot, offers[int(errors.argmin())])
         if best:
             self.active[best[0]] = best[1]
         return best is not None
 
 
 class FlatSearch:
-    """Runs over one set of points, which share its neighbour lists and the flats built so far."""
+    """Runs over one set of points, which share its neighbour lists and the flats built so far.
+
+    The flats are in the coordinates of `span`.
+    """
 
     def __init__(self, points: np.ndarray, locality: float, step: int | None, random: np.random.RandomState) -> None:
-        self.points, self.locality, self.step, self.random = points, locality, step, random
-        self.order = squareform(pdist(points)).argsort(axis=1, kind="stable")
+        self.locality, self.step, self.random = locality, step, random
+        self.span = Flat.containing(points)
+        self.points = self.span.coordinates(points)
+        self.order = squareform(pdist(self.points)).argsort(axis=1, kind="stable")
         self.built: dict[tuple[int, int], Candidate] = {}
 
     def run(self, dims: Sequence[int], n_candidates: int, n_passes: int, *, explore: bool) -> Run:
@@ -71,11 +78,12 @@ class FlatSearch:
         pool = [self._around(seed, dim) for seed in seeds for dim in kinds]
         run = Run([self._around(seed, dim) for seed, dim in zip(seeds, dims, strict=False)])
         run.errors.append(run.error)
+        tried = list(seeds)
         for slot in self.random.randint(len(dims), size=n_passes):
             run.exchange([slot], pool)
             if explore:
-                seed = self._worst_served(run)
-                offers = [self._around(seed, dim) for dim in kinds]
+                tried.append(self._worst_served(run, tried))
+                offers = [self._around(tried[-1], dim) for dim in kinds]
                 if run.exchange(slots, offers):
                     pool += offers
             run.errors.append(run.error)
@@ -109,14 +117,15 @@ class FlatSearch:
             self.built[seed, dim] = self._rated(Flat.through(nearest[:size], dim), size)
         return self.built[seed, dim]
 
-    def _worst_served(self, run: Run) -> int:
-        """The point whose neighbourhood, as large as that of its flat, has the highest mean cost."""
+    def _worst_served(self, run: Run, tried: list[int]) -> int:
+        """The untried point whose neighbourhood, as large as that of its flat, has the highest mean cost."""
         costs = run.costs
         labels, lowest = costs.argmin(axis=0), costs.min(axis=0)
         nearby = np.empty_like(lowest)
         for slot, candidate in enumerate(run.active):
             members = labels == slot
             nearby[members] = lowest[self.order[members, : candidate.size]].sum(axis=1) / candidate.size
+        nearby[tried] = -1
         return int(nearby.argmax())
 
 

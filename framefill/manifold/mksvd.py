@@ -19,7 +19,7 @@ class MKSVD(FlatModel):
     """Manifold K-SVD: moves points across the clusters' boundaries while that lowers the squared error (algorithm 4).
 
     A new point joins the cluster of the nearest training point. The thesis's own algorithm is ``init="k-means"``.
-    Each trial move refits two flats, at a cost cubic in n_features: reduce images with PCA first.
+    Each trial move refits two flats, at a cost cubic in min(n_samples, n_features): reduce large data with PCA first.
 
     Parameters
     ----------
@@ -126,14 +126,13 @@ class _Clusters:
     """Clusters held as running moments, so that the best flat's error is known without revisiting their points."""
 
     def __init__(self, points: np.ndarray, labels: np.ndarray, dims: list[int]) -> None:
-        # Principal coordinates lose nothing, and there are no more of them than points.
-        left, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-        self.rows = np.c_[np.ones(len(points)), left * lengths]
+        coordinates = Flat.containing(points).coordinates(points)
+        self.rows = np.c_[np.ones(len(points)), coordinates]
         self.labels = labels.copy()
         self.moments = np.array([self.rows[labels == k].T @ self.rows[labels == k] for k in range(len(dims))])
-        self.across = np.arange(len(lengths))[::-1] >= np.array(dims)[:, None]
+        self.across = np.arange(coordinates.shape[1])[::-1] >= np.array(dims)[:, None]
         self.errors = self._errors(self.moments, np.arange(len(dims)))
-        self.least_gain = NEGLIGIBLE * lengths[0] ** 2
+        self.least_gain = NEGLIGIBLE * np.square(coordinates).sum()
 
     def sweep(self, graph: csr_array, price: float) -> bool:
         """Try each boundary point in its neighbours' clusters. Says whether any moved."""

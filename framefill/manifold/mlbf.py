@@ -96,13 +96,14 @@ class LBF(FlatModel):
         dims = self._dims(sample) if self.tolerance is None else self._dims(sample, min(MOST_FLATS, len(sample)))
         step = None if self.step is None else whole("step", self.step)
         search = FlatSearch(sample, amount("locality", self.locality, 1), step, random)
-        self._adopt(self._best(search, dims) if self.tolerance is None else self._fewest(search, dims, points))
+        run = self._best(search, dims) if self.tolerance is None else self._fewest(search, dims, points)
+        self._adopt(search, run)
 
     def _assign(self, points: np.ndarray) -> np.ndarray:
         return np.argmin([flat.costs(points, self.locality) for flat in self.flats_], axis=0)
 
-    def _adopt(self, run: Run) -> None:
-        self.flats_ = [run.active[slot].flat for slot in np.unique(run.costs.argmin(axis=0))]
+    def _adopt(self, search: FlatSearch, run: Run) -> None:
+        self.flats_ = [search.span.outside(run.active[slot].flat) for slot in np.unique(run.costs.argmin(axis=0))]
         self.errors_ = np.array(run.errors)
 
     def _best(self, search: FlatSearch, dims: list[int]) -> Run:
@@ -130,7 +131,7 @@ class LBF(FlatModel):
         run_with = cache(lambda count: self._best(search, dims[:count]))
 
         def enough(count: int) -> bool:
-            self._adopt(run_with(count))
+            self._adopt(search, run_with(count))
             return self._error(points, self._assign(points)) <= tolerance
 
         too_few, count = 0, 1

@@ -115,7 +115,7 @@ class LQR(_LocalReconstruction):
     reg_linear : float, default 1e-3
         lambda_L, as a share of the neighbours' spread about the query.
     reg_quadratic : float, default 1.0
-        lambda_Q, in the points' own units. It suits neighbourhoods a few units wide; lower it for smaller ones.
+        lambda_Q, in the points' own units. It flattens the fit: lower it for smooth data or small neighbourhoods.
     neighbors : "latent" or "ambient", default "latent"
         Where the k1 neighbours are sought: around the query, or around the point of its nearest latent vector.
         The thesis uses "latent" for images and "ambient" for point sets, whose latents may be stretched unevenly.
@@ -123,8 +123,8 @@ class LQR(_LocalReconstruction):
     Examples
     --------
     >>> angles = np.linspace(0, 3, 10)[:, None]
-    >>> lqr = LQR(k_tangent=4, k_linear=2, n_normal=1).fit(angles, 100 * np.c_[np.cos(angles), np.sin(angles)])
-    >>> lqr.predict([[1.5]]).round()
+    >>> lqr = LQR(k_tangent=4, k_linear=2, n_normal=1, reg_quadratic=0.01)
+    >>> lqr.fit(angles, 100 * np.c_[np.cos(angles), np.sin(angles)]).predict([[1.5]]).round()
     array([[  7., 100.]])
     """
 

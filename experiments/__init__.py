@@ -1,0 +1,1 @@
+"""Reruns the experiments of both theses: ``python -m experiments --help``."""

@@ -1,0 +1,164 @@
+"""LQR against linear reconstruction (Dhingra, chapters 2 and 3), and under noise."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import clone
+
+from experiments import datasets
+from experiments.datasets import Split
+from experiments.report import Report
+from framefill.manifold.isomap import IsomapLQR
+from framefill.manifold.reconstruction import LQR, LinearReconstruction
+
+POINT_SET_DRAWS = 100
+NOISE_DRAWS = 20
+# A held-out picture is on the rim if its latent vector is within this share of the range from either end.
+RIM = 0.05
+
+ON_ROLL = LQR(k_tangent=18, k_linear=5, n_normal=1, neighbors="ambient")
+ON_SPIRAL = LQR(k_tangent=8, k_linear=4, n_normal=2, reg_quadratic=0.01, neighbors="ambient")
+ON_TEAPOT = LQR(k_tangent=4, k_linear=4, n_normal=1, reg_quadratic=0.5)
+ON_ROBOTS = LQR(k_tangent=14, k_linear=7)
+ON_VIDEO = LQR(k_tangent=4, k_linear=4)
+
+
+def rebuilt(split: Split, lqr: LQR) -> np.ndarray:
+    """The held-out points (2, n_held_out, n) according to LQR and to its linear baseline."""
+    known = split.latents[~split.held_out], split.points[~split.held_out]
+    methods = clone(lqr), LinearReconstruction(k_linear=lqr.k_linear)
+    return np.array([method.fit(*known).predict(split.latents[split.held_out]) for method in methods])
+
+
+def errors(split: Split, lqr: LQR) -> np.ndarray:
+    """The squared errors (2, n_held_out) of LQR and of its linear baseline."""
+    return np.square(rebuilt(split, lqr) - split.points[split.held_out]).sum(axis=-1, dtype=float)
+
+
+def point_sets(report: Report) -> None:
+    def measure(make: Callable[[int], Split], lqr: LQR) -> np.ndarray:
+        return np.array([errors(make(seed), lqr).mean(axis=1) for seed in range(POINT_SET_DRAWS)])
+
+    roll, spiral = measure(datasets.swiss_roll, ON_ROLL), measure(datasets.spiral, ON_SPIRAL)
+    by_energy = measure(datasets.swiss_roll, clone(ON_ROLL).set_params(n_normal=None))
+    by_latent = measure(datasets.swiss_roll, clone(ON_ROLL).set_params(neighbors="latent"))
+    rows = [
+        ("swiss roll", "0.011", "0.103", roll),
+        ("the same, `n_normal=None`", "", "", by_energy),
+        ('the same, `neighbors="latent"`', "", "", by_latent),
+        ("spiral", "lower", "higher", spiral),
+    ]
+    report.table(
+        f"Point sets: mean squared error over {POINT_SET_DRAWS} draws",
+        ["set", "thesis LQR", "thesis linear", "LQR", "linear", "LQR, best and worst draw"],
+        [(*row, *draws.mean(axis=0), f"{draws[:, 0].min():.2g}, {draws[:, 0].max():.2g}") for *row, draws in rows],
+    )
+    report.expect("swiss roll: LQR at most 0.013", roll[:, 0].mean() <= 0.013)
+    report.expect("spiral: LQR below linear", spiral[:, 0].mean() < spiral[:, 1].mean())
+
+    for name, split, lqr in ("swiss-roll", datasets.swiss_roll(0), ON_ROLL), ("spiral", datasets.spiral(0), ON_SPIRAL):
+        with report.plot(name, ["truth", "LQR", "linear"]) as panels:
+            for panel, points in zip(panels, [split.points[split.held_out], *rebuilt(split, lqr)], strict=True):
+                panel.scatter(points[:, 0], points[:, 1], s=3)
+
+
+def robots(report: Report, draws: int) -> None:
+    def row(name: str, make: Callable[[int], Split], lqr: LQR = ON_ROBOTS) -> tuple[object, ...]:
+        found, inside = [], []
+        for split in map(make, range(draws)):
+            found.append(errors(split, lqr))
+            place = (split.latents - split.latents.min(axis=0)) / np.ptp(split.latents, axis=0)
+            inside.append((abs(place[split.held_out] - 0.5) < 0.5 - RIM).all(axis=1))
+        wins, every = [np.sum(ours < linear) for ours, linear in found], np.hstack(found)
+        better = f"{np.mean(wins):.0f} of {len(inside[0])} ({min(wins)} to {max(wins)})"
+        return name, *every.mean(axis=1), gain(every), gain(every[:, np.hstack(inside)]), better
+
+    report.table(
+        f"Robots: mean squared error over {draws} draws",
+        ["set", "LQR", "linear", "gain", "gain off the rim", "LQR better on"],
+        [
+            ("disk, thesis", "", "", "", "", "183 of 200"),
+            row("disk", datasets.disk_robot),
+            row("disk on whole pixels", partial(datasets.disk_robot, whole_pixels=True)),
+            ("arm, thesis", 8.74, 9.63, "9.3%", "", ""),
+            row("arm, links of 22 pixels", datasets.robot_arm),
+            row(
+                'the same, `neighbors="ambient"`', datasets.robot_arm, clone(ON_ROBOTS).set_params(neighbors="ambient")
+            ),
+            *(row(f"arm, links of {length}", partial(datasets.robot_arm, length=length)) for length in (16, 11, 8)),
+        ],
+    )
+    for name, split in ("disk", datasets.disk_robot(0)), ("arm", datasets.robot_arm(0)):
+        with report.plot(name, ["truth", "LQR", "linear"]) as panels:
+            for panel, rows in zip(panels, [split.points[split.held_out], *rebuilt(split, ON_ROBOTS)], strict=True):
+                panel.imshow(rows[0].reshape(datasets.PICTURE_SIDE, -1), cmap="gray", vmin=0, vmax=1)
+
+
+def teapot(report: Report, path: Path) -> None:
+    pictures = datasets.teapots(path)
+    circle = [IsomapLQR(n_neighbors=4, n_components=m).fit(pictures).residual_variance_ for m in (1, 2)]
+    isomap = IsomapLQR(n_neighbors=4, n_components=1).fit(pictures[:90])
+    by_start = [errors(Split(isomap.embedding_, pictures[:90], np.arange(90) % 5 == i), ON_TEAPOT) for i in range(5)]
+    middle = by_start[2]
+    report.table(
+        "Teapot",
+        ["figure", "thesis", "ours"],
+        [
+            ("residual variance, whole turn, 1 and 2 dimensions", "0.57, 0.04", f"{circle[0]:.2f}, {circle[1]:.2f}"),
+            ("residual variance, nine tenths of the turn", "0.0001", f"{isomap.residual_variance_:.5f}"),
+            ("mean squared error, LQR", "80.44", f"{middle[0].mean():.2f}"),
+            ("mean squared error, linear", "99.97", f"{middle[1].mean():.2f}"),
+            ("LQR better on", "18 of 18", f"{np.less(*middle).sum()} of 18"),
+            ("the same, for each of the five possible starts", "", ", ".join(str(np.less(*e).sum()) for e in by_start)),
+        ],
+    )
+    report.expect("teapot: LQR better on all 18 pictures", np.less(*middle).all())
+    with report.plot("teapot", ["squared error by angle"]) as (panel,):
+        panel.plot(3.6 * np.arange(2, 90, 5), middle.T, label=["LQR", "linear"])
+        panel.legend()
+
+
+def foreman(report: Report, path: Path) -> None:
+    frames = datasets.foreman(path)
+    isomap = IsomapLQR(n_neighbors=4, n_components=1).fit(frames)
+    found = errors(Split(isomap.embedding_, frames, np.arange(len(frames)) % 5 == 2), ON_VIDEO)
+    report.table(
+        "Foreman",
+        ["figure", "thesis", "ours"],
+        [
+            ("residual variance", "0.0003", f"{isomap.residual_variance_:.5f}"),
+            ("gain of LQR over linear, every fifth frame held out", "", gain(found)),
+            ("LQR better on", "", f"{np.less(*found).sum()} of {found.shape[1]}"),
+        ],
+    )
+    report.expect("Foreman: residual variance rounds to 0.0003", round(isomap.residual_variance_, 4) == 0.0003)
+    with report.plot("foreman", ["Isomap coordinate by frame"]) as (panel,):
+        panel.plot(isomap.embedding_)
+
+
+def noise(report: Report) -> None:
+    def noisy(split: Split, deviation: float) -> Split:
+        added = np.random.default_rng(1000).normal(0, deviation, split.points.shape)
+        return replace(split, points=split.points + added * ~split.held_out[:, None])
+
+    sets = {
+        "swiss roll": ([datasets.swiss_roll(i) for i in range(NOISE_DRAWS)], ON_ROLL, [0, 0.1, 0.2, 0.4, 0.8, 1.6]),
+        "disk": ([datasets.disk_robot(0)], ON_ROBOTS, [0, 0.05, 0.1, 0.2, 0.4, 0.8]),
+    }
+    rows = []
+    with report.plot("noise", list(sets)) as panels:
+        for panel, (name, (splits, lqr, deviations)) in zip(panels, sets.items(), strict=True):
+            means = [np.mean([errors(noisy(split, d), lqr) for split in splits], axis=(0, 2)) for d in deviations]
+            rows += [(name, deviation, *mean) for deviation, mean in zip(deviations, means, strict=True)]
+            panel.semilogy(deviations, means, "o-", label=["LQR", "linear"])
+            panel.set(xlabel="noise deviation", ylabel="mean squared error")
+            panel.legend()
+    report.table("Noise: mean squared error against the clean truth", ["set", "deviation", "LQR", "linear"], rows)
+
+
+def gain(found: np.ndarray) -> str:
+    """How much lower LQR's mean error is than the linear one."""
+    return f"{1 - found[0].mean() / found[1].mean():.1%}"
