@@ -2,35 +2,57 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from framefill.frame import Frame
+from framefill.frame import Frame, Plane
+from framefill.motion.flow import measure_flows
+from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, unpad
+from framefill.motion.tiers import TIERS, Tier
+
+GREY_PIXELS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A frame with what matching needs of it. `grey` is its brightness, reduced, in 8-bit levels."""
+    """A frame with its brightness: `luma` at full size and depth, and the padded `levels` of its pyramid."""
 
     frame: Frame
-    quality: str
-    grey: NDArray[np.float32]
+    tier: Tier
+    luma: Plane
+    levels: dict[int, Floats]
+
+    @property
+    def grey(self) -> Floats:
+        """A small picture in 8-bit units, the same in every tier."""
+        return unpad(self.levels[halvings(self.luma.shape, GREY_PIXELS)])
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The motion between two frames. `distance` is its mean length in pixels."""
+    """The motion between two frames.
 
+    Attributes:
+        forward: (dx, dy, mismatch) for each cell of 4 x 4 pixels of a reduced copy of the earlier frame.
+            Vectors are in that copy's pixels, and the mismatch is a root mean square in 8-bit units.
+        backward: The same from the later frame.
+        scale: How many pixels of the picture one pixel of that copy spans.
+        distance: The vectors' mean length, in pixels of the picture.
+    """
+
+    forward: Floats
+    backward: Floats
+    scale: int
     distance: float
 
 
 def prepare(frame: Frame, quality: str) -> Prepared:
-    grey = cv2.resize(frame.planes[0], (160, 120), interpolation=cv2.INTER_AREA)
-    return Prepared(frame, quality, grey.astype(np.float32) * np.float32(255 / frame.layout.peak))
+    tier, luma = TIERS[quality], brightness(frame)
+    return Prepared(frame, tier, luma, build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.guide_pixels)))
 
 
 def measure_step(earlier: Prepared, later: Prepared) -> Step:
-    pair = [prepared.grey.astype(np.uint8) for prepared in (earlier, later)]
-    flow = cv2.DISOpticalFlow.create(0).calc(pair[0], pair[1], np.zeros((120, 160, 2), np.float32))
-    return Step(float(np.linalg.norm(flow, axis=2).mean()) * earlier.frame.planes[0].shape[1] / 160)
+    finest = halvings(earlier.luma.shape, earlier.tier.flow_pixels)
+    first, second = ([level for number, level in end.levels.items() if number >= finest] for end in (earlier, later))
+    flows = measure_flows(first, second, earlier.tier)
+    length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()
+    return Step(flows[0], flows[1], 1 << finest, float(length) * (1 << finest))

@@ -1,0 +1,214 @@
+"""Kernels that match 8 x 8 patches of one pyramid level against another frame.
+
+A flow has one entry per cell of 4 x 4 pixels: (dx, dy, mismatch), for the patch that is centred on the cell.
+"""
+
+from math import floor, sqrt
+from typing import Any
+
+from numpy import float32
+
+from framefill.motion.lanes import PATCH, ROW, clamp, inlined, kernel, load, load_patch, spread, store, total
+from framefill.motion.pyramid import MARGIN, Floats
+
+CELL = 4
+CORNER = MARGIN - (PATCH - CELL) // 2  # where the first cell's patch starts in a padded level
+SCRATCH_SHAPE = (8, ROW)
+
+MEAN_IGNORED = float32(0.95)  # share of a change in brightness that is forgiven, as in a fade or a flash
+NOISE = float32(1.0)  # mismatch, in levels, that even a right vector has
+OFF_PICTURE = float32(12.0)  # the most mismatch that is charged to a patch that has left the picture
+SMOOTHNESS = float32(0.05)  # rise in cost per pixel by which a vector differs from a neighbour's
+MOTION_EDGE = float32(12.0)  # a larger difference than this costs no more
+SAME_VECTOR = float32(0.3)  # a proposal this close to an earlier one is left to the gradient step
+PULL = float32(0.02)  # the neighbours' weight in the gradient step
+PULL_REACH = float32(1.0)  # in pixels; a neighbour further off than this moves with something else
+DAMPING = float32(0.02)
+
+_ONE, _AREA = float32(1), float32(PATCH * PATCH)
+
+
+@inlined
+def _sample(level: Floats, y: float32, x: float32) -> Any:
+    """The patch with its corner at (y, x), read bilinearly."""
+    y = clamp(y, float32(0), float32(level.shape[0] - PATCH - 2))
+    x = clamp(x, float32(0), float32(level.shape[1] - PATCH - 2))
+    top, left = int(y), int(x)
+    upper, lower = load_patch(level, top, left), load_patch(level, top + 1, left)
+    upper += (load_patch(level, top, left + 1) - upper) * (x - float32(left))
+    lower += (load_patch(level, top + 1, left + 1) - lower) * (x - float32(left))
+    return upper + (lower - upper) * (y - float32(top))
+
+
+@inlined
+def _inside(level: Floats, y: float32, x: float32) -> float32:
+    """How much of a patch is in the picture, from 0 to 1."""
+    start, span = float32(MARGIN - PATCH), float32(CELL + 2)
+    rows = min(y - start, float32(level.shape[0] - MARGIN) - y) / span
+    columns = min(x - start, float32(level.shape[1] - MARGIN) - x) / span
+    return clamp(rows, float32(0), _ONE) * clamp(columns, float32(0), _ONE)
+
+
+@inlined
+def _mismatch(difference: Any) -> float32:
+    mean = total(difference) / _AREA
+    return float32(sqrt(max(total(difference * difference) / _AREA - MEAN_IGNORED * mean * mean, float32(0))))
+
+
+@inlined
+def _neighbours(flow: Floats, row: int, column: int) -> Any:
+    above, below = max(row - 1, 0), min(row + 1, flow.shape[0] - 1)
+    left, right = max(column - 1, 0), min(column + 1, flow.shape[1] - 1)
+    return (
+        (flow[above, column, 0], flow[above, column, 1]),
+        (flow[below, column, 0], flow[below, column, 1]),
+        (flow[row, left, 0], flow[row, left, 1]),
+        (flow[row, right, 0], flow[row, right, 1]),
+    )
+
+
+@inlined
+def _cost(patch: Any, target: Floats, y: float32, x: float32, dx: float32, dy: float32, neighbours: Any) -> float32:
+    mismatch, inside = _mismatch(_sample(target, y + dy, x + dx) - patch), _inside(target, y + dy, x + dx)
+    roughness = float32(0)
+    for other_dx, other_dy in neighbours:
+        roughness += min(abs(other_dx - dx) + abs(other_dy - dy), MOTION_EDGE)
+    # A product, so that the balance of the two does not depend on the picture's contrast.
+    return (NOISE + inside * mismatch + (_ONE - inside) * min(mismatch, OFF_PICTURE)) * (_ONE + SMOOTHNESS * roughness)
+
+
+@inlined
+def _descend(source: Floats, target: Floats, y: int, x: int, dx: float32, dy: float32, neighbours: Any) -> Any:
+    """One Lucas-Kanade step, drawn towards the neighbours where the patch has little to hold on to."""
+    across = load_patch(source, y, x + 1) - load_patch(source, y, x - 1)
+    down = load_patch(source, y + 1, x) - load_patch(source, y - 1, x)
+    difference = _sample(target, float32(y) + dy, float32(x) + dx) - load_patch(source, y, x)
+    mismatch = _mismatch(difference)
+    centred_across = across - total(across) * (MEAN_IGNORED / _AREA)
+    centred_down = down - total(down) * (MEAN_IGNORED / _AREA)
+    # The differences above span two pixels, hence the halves.
+    half = float32(0.5)
+    trust = half * _inside(target, float32(y) + dy, float32(x) + dx) / (_AREA * (mismatch + NOISE) ** 2)
+    xx, yy = total(centred_across * across) * trust * half, total(centred_down * down) * trust * half
+    xy = total(centred_across * down) * trust * half
+    slope_x, slope_y = total(centred_across * difference) * trust, total(centred_down * difference) * trust
+    stiffness = DAMPING
+    for other_dx, other_dy in neighbours:
+        pull = PULL / (_ONE + ((dx - other_dx) ** 2 + (dy - other_dy) ** 2) / (PULL_REACH * PULL_REACH))
+        stiffness += pull
+        slope_x += pull * (dx - other_dx)
+        slope_y += pull * (dy - other_dy)
+    xx, yy = xx + stiffness, yy + stiffness
+    determinant = max(xx * yy - xy * xy, stiffness * stiffness)
+    dx -= clamp((yy * slope_x - xy * slope_y) / determinant, -_ONE, _ONE)
+    dy -= clamp((xx * slope_y - xy * slope_x) / determinant, -_ONE, _ONE)
+    return dx, dy, mismatch
+
+
+@kernel
+def sweep(source: Floats, target: Floats, flow: Floats, proposals: Floats, heading: int, tried: Floats) -> None:
+    """Let each cell take the best of its own, its neighbours' and the proposed vectors, then refine that.
+
+    With `heading` 1 good vectors spread down and to the right, with -1 the other way.
+    """
+    rows, columns = flow.shape[:2]
+    for down in range(rows):
+        row = down if heading > 0 else rows - 1 - down
+        for along in range(columns):
+            column = along if heading > 0 else columns - 1 - along
+            y, x = CORNER + CELL * row, CORNER + CELL * column
+            patch, neighbours = load_patch(source, y, x), _neighbours(flow, row, column)
+            best_dx, best_dy, lowest = flow[row, column, 0], flow[row, column, 1], -_ONE
+            tried[0, 0], tried[0, 1], count = best_dx, best_dy, 1
+            for index in range(4 + len(proposals)):
+                if index < 4:
+                    row_offset, column_offset = ((-1, 0), (0, -1), (3, 0), (0, 3))[index]
+                    other_row = clamp(row + row_offset * heading, 0, rows - 1)
+                    other_column = clamp(column + column_offset * heading, 0, columns - 1)
+                    dx, dy = flow[other_row, other_column, 0], flow[other_row, other_column, 1]
+                else:
+                    dx, dy = proposals[index - 4, row, column, 0], proposals[index - 4, row, column, 1]
+                if _was_tried(tried, count, dx, dy):
+                    continue
+                tried[count, 0], tried[count, 1] = dx, dy
+                count += 1
+                if lowest < 0:
+                    lowest = _cost(patch, target, float32(y), float32(x), best_dx, best_dy, neighbours)
+                cost = _cost(patch, target, float32(y), float32(x), dx, dy, neighbours)
+                if cost < lowest:
+                    best_dx, best_dy, lowest = dx, dy, cost
+            refined = _descend(source, target, y, x, best_dx, best_dy, neighbours)
+            flow[row, column, 0], flow[row, column, 1], flow[row, column, 2] = refined
+
+
+@inlined
+def _was_tried(tried: Floats, count: int, dx: float32, dy: float32) -> bool:
+    index = 0
+    while index < count and abs(tried[index, 0] - dx) + abs(tried[index, 1] - dy) >= SAME_VECTOR:
+        index += 1
+    return index < count
+
+
+@kernel
+def search(source: Floats, target: Floats, flow: Floats, found: Floats, costs: Floats) -> None:
+    """Propose the best whole-pixel vector among the 16 x 16 around each cell's own."""
+    for row in range(flow.shape[0]):
+        for column in range(flow.shape[1]):
+            y, x = CORNER + CELL * row, CORNER + CELL * column
+            top = clamp(y + round(flow[row, column, 1]) - ROW // 2, 0, target.shape[0] - ROW - PATCH)
+            left = clamp(x + round(flow[row, column, 0]) - ROW // 2, 0, target.shape[1] - ROW - PATCH)
+            lowest = float32(1e30)
+            for down in range(ROW):
+                sums, squares = spread(0), spread(0)
+                for i in range(PATCH):
+                    for j in range(PATCH):
+                        difference = load(target, top + down + i, left + j) - source[y + i, x + j]
+                        sums += difference
+                        squares += difference * difference
+                store(costs, 0, 0, squares - sums * sums * (MEAN_IGNORED / _AREA))
+                for along in range(ROW):
+                    if costs[0, along] < lowest:
+                        lowest = costs[0, along]
+                        found[row, column, 0], found[row, column, 1] = left + along - x, top + down - y
+
+
+@kernel
+def reverse(opposite: Floats, flow: Floats, found: Floats) -> None:
+    """Propose the reverse of the best-matched opposite vector that lands in each cell."""
+    rows, columns = flow.shape[:2]
+    for row in range(rows):
+        for column in range(columns):
+            found[row, column, 0], found[row, column, 1] = flow[row, column, 0], flow[row, column, 1]
+            found[row, column, 2] = 1e30
+    for row in range(rows):
+        for column in range(columns):
+            dx, dy, mismatch = opposite[row, column, 0], opposite[row, column, 1], opposite[row, column, 2]
+            y, x = floor(row + dy / CELL + 0.5), floor(column + dx / CELL + 0.5)
+            if 0 <= y < rows and 0 <= x < columns and mismatch < found[y, x, 2]:
+                found[y, x, 0], found[y, x, 1], found[y, x, 2] = -dx, -dy, mismatch
+
+
+@inlined
+def look_up(flow: Floats, row: float32, column: float32) -> Any:
+    """A flow's (dx, dy, mismatch) between its cells."""
+    row = clamp(row, float32(0), float32(flow.shape[0] - 1))
+    column = clamp(column, float32(0), float32(flow.shape[1] - 1))
+    top, left = int(row), int(column)
+    bottom, right = min(top + 1, flow.shape[0] - 1), min(left + 1, flow.shape[1] - 1)
+    down, along = row - float32(top), column - float32(left)
+
+    def mix(part: int) -> float32:
+        upper = flow[top, left, part] + (flow[top, right, part] - flow[top, left, part]) * along
+        lower = flow[bottom, left, part] + (flow[bottom, right, part] - flow[bottom, left, part]) * along
+        return upper + (lower - upper) * down
+
+    return mix(0), mix(1), mix(2)
+
+
+@kernel
+def enlarge(coarse: Floats, flow: Floats) -> None:
+    """Fill a flow from that of the next smaller level."""
+    for row in range(flow.shape[0]):
+        for column in range(flow.shape[1]):
+            dx, dy, mismatch = look_up(coarse, float32(row / 2 - 0.1875), float32(column / 2 - 0.1875))
+            flow[row, column, 0], flow[row, column, 1], flow[row, column, 2] = 2 * dx, 2 * dy, mismatch
