@@ -61,7 +61,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
 
         tally, warnings = run_in_chunks(job, workers, scheduler, observer)
     else:
-        tally, warnings = _run_whole(job, workers or count_cores(), observer), job.source.warnings
+        tally, warnings = run_whole(job, workers or count_cores(), observer), job.source.warnings
     notes = [*job.source.notes, *job.output.notes]
     if not job.settings.repair and tally.after_repeat > MANY_REPEATS * tally.frames:
         notes.append(f"{tally.after_repeat / tally.frames:.0%} of the frames are repeats: --repair rebuilds them")
@@ -78,7 +78,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
     )
 
 
-def _run_whole(job: Job, workers: int, observer: Observer) -> Tally:
+def run_whole(job: Job, workers: int, observer: Observer) -> Tally:
     total = Tally()
     with job.output.writer() as writer:
         from framefill.jobs.pipeline import fill  # The compiled kernels load while the encoder starts.

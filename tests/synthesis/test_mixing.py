@@ -17,7 +17,7 @@ def halfway(curve_type, planes, bits=8):
 
 
 def test_lqr_beats_the_linear_baseline():
-    truth = moving_luma(15, 96, 128, step=1)
+    truth = moving_luma(15, 96, 128, step=0.5)
     lqr, linear = (
         np.mean((halfway(curve, truth[::2]) - truth[7].astype(float)) ** 2) for curve in (LqrCurve, LinearCurve)
     )

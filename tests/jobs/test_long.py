@@ -1,0 +1,179 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from long_clips import Listener, content, long_clip, unbroken
+
+import framefill
+from framefill.jobs.chunks import plan_chunks
+from framefill.jobs.job import plan_job
+from framefill.jobs.pipeline import fill, look_back
+
+CHUNK, WHOLE = 80, 320  # Output frames, at the default factor.
+UNEVEN = ["-vf", "select='not(eq(mod(n,7),3)+between(n,38,41)+between(n,75,125))'", "-fps_mode", "passthrough"]
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return long_clip(tmp_path_factory.mktemp("long") / "in.mp4")
+
+
+@pytest.fixture(scope="module")
+def expected(source):
+    return unbroken(source)
+
+
+@pytest.fixture
+def output(tmp_path):
+    (tmp_path / "results").mkdir()
+    return tmp_path / "results" / "out.mp4"
+
+
+def run(source, output, observer=None, **options):
+    observer = observer or Listener()
+    framefill.interpolate(source, output, lossless=True, observer=observer, **options)
+    assert list(output.parent.iterdir()) == [output]
+    return observer
+
+
+def ctrl_c():
+    raise KeyboardInterrupt
+
+
+def interrupt(source, output, after, **options):
+    with pytest.raises(KeyboardInterrupt):
+        run(source, output, Listener(after, ctrl_c), **options)
+    assert not output.exists()
+
+
+@pytest.mark.parametrize(
+    ("making", "options"),
+    [
+        ([], {"factor": 2.5, "loop": True}),
+        ([], {"fps": 7, "slow": 1.5, "start": 3.1, "end": 31}),
+        ([], {"fps": 0.3, "method": "lqr"}),
+        (["-vf", "framestep=2,fps=4"], {"repair": True, "factor": 1.5}),
+        (["-vf", "negate=enable='between(n,39,79)'"], {"scenes": "mlbf"}),
+        (UNEVEN, {"factor": "7/3"}),
+        (UNEVEN, {"factor": 1.5, "repair": True}),
+        (UNEVEN, {"fps": 5}),
+    ],
+    ids=str,
+)
+def test_chunks_made_apart_hold_the_frames_of_an_unbroken_run(tmp_path, making, options):
+    source = long_clip(tmp_path / "in.mkv", *making)
+    job = plan_job(source, tmp_path / "out.mkv", framefill.Settings.parse(**options), overwrite=False)
+
+    def made(*chunk):
+        with fill(job, 1, *chunk) as frames:
+            return [(f.time, f.duration, b"".join(plane.tobytes() for plane in f.planes)) for f, _ in frames]
+
+    chunks = plan_chunks(job, look_back(job))
+    assert len(chunks) == 4
+    assert [frame for chunk in chunks for frame in made(chunk)] == made()
+
+
+def test_a_variable_rate_survives_the_join_even_where_a_chunk_is_empty(tmp_path, output):
+    source = long_clip(tmp_path / "in.mp4", *UNEVEN)
+    interrupt(source, output, 40, factor=1)
+    assert run(source, output, factor=1).done_before > 0
+    assert content(output) == unbroken(source, factor=1)
+
+
+KILLED_RUN = """
+import sys, threading
+from pathlib import Path
+
+import psutil
+from long_clips import Listener
+
+import framefill
+from framefill.media.destination import Destination
+
+source, output, when = sys.argv[1:]
+die = psutil.Process().kill
+
+
+def watch_for_the_join():
+    while not any(Path(output + ".framefill").glob("*/unfinished")):
+        pass
+    die()
+
+
+if when == "join":
+    listener = Listener(320, threading.Thread(target=watch_for_the_join, daemon=True).start)
+    Destination.publish = lambda *_: threading.Event().wait(60)  # It cannot win the race.
+else:
+    listener = Listener(int(when), die)
+framefill.interpolate(source, output, lossless=True, observer=listener)
+"""
+
+
+@pytest.mark.parametrize(("when", "saved"), [(10, 0), (CHUNK + 1, CHUNK), (250, 3 * CHUNK), ("join", WHOLE)])
+def test_after_a_kill_the_same_job_does_only_the_rest(source, expected, output, when, saved):
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED_RUN, source, output, str(when)], env=environment, capture_output=True
+    )
+    assert killed.returncode != 0 and b"Traceback" not in killed.stderr
+    assert not output.exists()
+    heard = run(source, output)
+    assert (heard.done_before, heard.made) == (saved, WHOLE - saved)
+    assert ["Resuming" in message for message in heard.messages] == [True] * (saved > 0)
+    assert content(output) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("*-00001.mp4", lambda data: data[: len(data) // 2]),
+        ("*-00001.mp4", lambda data: data[:2000] + bytes(64) + data[2064:]),
+        ("*-00001.mp4", None),
+        ("*-00001.done", lambda data: b""),
+    ],
+    ids=["cut short", "zeroed", "deleted", "empty receipt"],
+)
+def test_a_damaged_chunk_is_made_again(source, expected, output, pattern, damage):
+    interrupt(source, output, 250)
+    (file,) = output.with_name("out.mp4.framefill").glob(pattern)
+    file.write_bytes(damage(file.read_bytes())) if damage else file.unlink()
+    assert run(source, output).made == 2 * CHUNK
+    assert content(output) == expected
+
+
+@pytest.mark.parametrize("change", ["input", "settings", "version"])
+def test_a_changed_job_starts_afresh(tmp_path, output, monkeypatch, change):
+    source = long_clip(tmp_path / "in.mp4")
+    interrupt(source, output, CHUNK + 1)
+    if change == "input":
+        long_clip(source, "-vf", "hflip")
+    if change == "version":
+        monkeypatch.setattr(framefill, "__version__", "99.0")
+    heard = run(source, output, quality="fast" if change == "settings" else "balanced")
+    assert heard.made == WHOLE
+    assert "afresh" in heard.messages[0]
+
+
+def test_a_failure_before_the_first_chunk_leaves_nothing(source, output):
+    interrupt(source, output, 5)
+    assert not any(output.parent.iterdir())
+
+
+def test_a_second_run_at_the_same_output_is_turned_away(source, expected, output):
+    def intrude():
+        with pytest.raises(framefill.FramefillError, match="another run"):
+            framefill.interpolate(source, output, factor=3, overwrite=True)
+
+    assert run(source, output, Listener(CHUNK + 1, intrude)).after is None
+    assert content(output) == expected
+
+
+def test_a_warning_outlives_the_run_that_found_it(source, tmp_path, output):
+    data = bytearray(source.read_bytes())
+    data[len(data) // 10 : len(data) // 10 + 1500] = bytes(1500)
+    (damaged := tmp_path / "damaged.mp4").write_bytes(data)
+    interrupt(damaged, output, 250)
+    (warning,) = framefill.interpolate(damaged, output, lossless=True).warnings
+    assert "damaged" in warning
