@@ -33,7 +33,7 @@ def open_source(
         raise FramefillError(f"{path}: {error.strerror or error}") from error
     source = Source(reader)
     if _may_have_fields(reader):
-        from framefill.media.fields import judge_fields
+        from framefill.media.combing import judge_fields
 
         source = Source(reader, judge_fields(reader))
     return _trimmed(source, start, end) if start or end else source

@@ -36,6 +36,10 @@ class Reader(ABC):
     def read(self, from_time: Fraction) -> Frames:
         """Yield frames to the end, starting no later than the one on show at `from_time`."""
 
+    def read_near(self, from_time: Fraction) -> Frames:
+        """Yield frames from wherever is cheapest at or before `from_time`."""
+        return self.read(from_time)
+
     def remark(self, text: str) -> None:
         if text not in self.remarks:
             self.remarks.append(text)

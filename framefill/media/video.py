@@ -34,6 +34,10 @@ class VideoReader(Reader):
         return super().frame_times() if self.timing.constant else [stamp * self.tick for stamp in self.stamps.tolist()]
 
     def read(self, from_time: Fraction) -> Frames:
+        with closing(self.read_near(from_time)) as frames:
+            yield from (frame for frame in frames if frame.time + frame.duration > from_time)
+
+    def read_near(self, from_time: Fraction) -> Frames:
         timing, period = self.timing, 1 / self.timing.rate
         with closing(self._from(from_time)) as frames:
             for (time, frame), (end, _) in itertools.pairwise(itertools.chain(frames, [(None, None)])):
@@ -43,8 +47,7 @@ class VideoReader(Reader):
                     if self.stamp and timing.constant and remaining > period:
                         self.broken_off_at = time + period
                     end = time + (period if timing.constant or remaining <= 0 else remaining)
-                if end > from_time:
-                    yield from self._shown(frame, time, end)
+                yield from self._shown(frame, time, end)
 
     def _shown(self, frame: av.VideoFrame, time: Fraction, end: Fraction) -> Iterator[Frame]:
         picture, period = self.picture, 1 / self.timing.rate

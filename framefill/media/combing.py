@@ -1,0 +1,109 @@
+"""Telling from the pictures whether a video is progressive, interlaced or telecined.
+
+The evidence is that of FFmpeg's idet filter: how much a frame's top field combs against the bottom field of the same
+frame, of the one before and of the one after. idet compares plain ratios of the three, so fine detail that stands
+still hides the fields from it, and sharp graphics fake them. Here only the differences between the three count.
+
+    progressive     own frame fits; both neighbours comb alike
+    interlaced      own frame and one neighbour, each a field apart in time, fit alike; the other combs
+    telecined       the best fit changes from frame to frame, and two frames in five repeat a field
+"""
+
+import itertools
+from collections.abc import Iterable
+from contextlib import closing
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framefill.frame import Frame
+from framefill.media.fields import CYCLE, Interlacing, Telecine
+from framefill.media.reader import Reader
+
+GLANCE_FRAMES, SAMPLE_FRAMES = 6, 17
+PLACES = (Fraction(1, 2), Fraction(1, 4), Fraction(3, 4), Fraction(1, 10), Fraction(9, 10))
+SAMPLED_COLUMNS = 180
+LEAST_MOTION = 0.005  # of the combing that a frame has anyway
+FEWEST_MOVING = 6  # frames, to overrule a file that calls itself progressive
+LOPSIDED = 0.6  # ideally 0 for progressive video and 1 for interlaced
+CHANGING_FIT = 0.12  # ideally 0, but about 0.3 for telecine
+REPEATING = 0.2  # ideally 0, but 0.4 for telecine
+
+Field = NDArray[np.float32]
+# One row for each frame that moves: its combing against (own, previous, next), scaled to 0..1, and 1 if a field repeats.
+Evidence = list[tuple[float, float, float, float]]
+
+
+def judge_fields(reader: Reader) -> Interlacing | Telecine | None:
+    """Look at samples of the video. None means that its frames are whole pictures."""
+    by_flag = Interlacing(reader.field_order) if reader.field_order in ("tff", "bff") else None
+    if reader.timing.duration is None:  # a pipe cannot be sampled
+        return by_flag
+    if not by_flag and not _deserves_a_look(reader):
+        return None
+    samples = []
+    for place in _places(reader):
+        with closing(reader.read(place)) as frames:
+            samples.append(_measure(itertools.islice(frames, SAMPLE_FRAMES)))
+    if not (samples := [sample for sample in samples if len(sample) >= (1 if by_flag else FEWEST_MOVING)]):
+        return by_flag
+    woven = [sample for sample in samples if _is_lopsided(sample) or _is_pulled_down(sample)]
+    if len(woven) < len(samples) / 3:  # titles and inserts in an interlaced programme are often progressive
+        return None
+    evidence = [row for sample in woven for row in sample]
+    own, previous, following, _ = np.mean(evidence, axis=0)
+    order = "tff" if previous < following else "bff"
+    if reader.timing.constant and reader.picture.layout.family == "yuv" and not reader.picture.layout.alpha:
+        if round(reader.timing.rate) == 30 and _is_pulled_down(evidence):
+            return Telecine(order, Fraction(CYCLE - 1, CYCLE))
+        if own > 0.7:  # whole pictures, stored one field out of step
+            return Telecine(order, Fraction(1))
+    return Interlacing(order)
+
+
+def _deserves_a_look(reader: Reader) -> bool:
+    """A few frames from a key frame on clear nearly every progressive file."""
+    for place in _places(reader):
+        with closing(reader.read_near(place)) as frames:
+            if evidence := _measure(itertools.islice(frames, GLANCE_FRAMES)):
+                return _is_lopsided(evidence, LOPSIDED * 2 / 3) or any(repeats for *_, repeats in evidence)
+    return False
+
+
+def _is_lopsided(evidence: Evidence, threshold: float = LOPSIDED) -> bool:
+    own, previous, following, _ = np.mean(evidence, axis=0)
+    return bool(abs(following - previous) > threshold * max(max(previous, following) - own, 0.5))
+
+
+def _is_pulled_down(evidence: Evidence) -> bool:
+    *fits, repeats = np.mean(evidence, axis=0)
+    return bool(min(fits) > CHANGING_FIT and repeats > REPEATING)
+
+
+def _places(reader: Reader) -> list[Fraction]:
+    spare = max((reader.timing.duration or 0) - SAMPLE_FRAMES / reader.timing.rate, Fraction(0))
+    count = max(1, (reader.timing.frame_count or 0) // (3 * SAMPLE_FRAMES))
+    return [(spare if reader.seekable else min(spare, 10)) * share for share in PLACES[:count]]
+
+
+def _measure(frames: Iterable[Frame]) -> Evidence:
+    lumas = [frame.planes[0] for frame in frames]
+    thinned = [luma[: len(luma) // 2 * 2, :: max(1, luma.shape[1] // SAMPLED_COLUMNS)] for luma in lumas]
+    tops, bottoms = ([luma[row::2].astype(np.float32) for luma in thinned] for row in (0, 1))
+    evidence = []
+    for now in range(1, len(lumas) - 1):
+        own = _combing(tops[now], bottoms[now])
+        previous, following = (_combing(tops[now], bottoms[now + step]) for step in (-1, 1))
+        least, most = min(own, previous, following), max(own, previous, following)
+        if most > least * (1 + LEAST_MOTION):
+            changes = sorted(float(np.square(field[now] - field[now - 1]).mean()) for field in (tops, bottoms))
+            scaled = [(value - least) / (most - least) for value in (own, previous, following)]
+            evidence.append((scaled[0], scaled[1], scaled[2], float(changes[1] > 3 * changes[0])))
+    return evidence
+
+
+def _combing(top: Field, bottom: Field) -> float:
+    """How far each row lies from the mean of the rows above and below it."""
+    bottom_rows, top_rows = top[:-1] + top[1:] - 2 * bottom[:-1], bottom[:-1] + bottom[1:] - 2 * top[1:]
+    return float(np.square(bottom_rows).mean() + np.square(top_rows).mean())
