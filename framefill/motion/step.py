@@ -6,7 +6,8 @@ import numpy as np
 
 from framefill.frame import Frame, Plane
 from framefill.motion.flow import measure_flows
-from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, unpad
+from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, pad, unpad
+from framefill.motion.stacks import Stack, stack_planes
 from framefill.motion.tiers import TIERS, Tier
 
 GREY_PIXELS = 40_000
@@ -14,17 +15,18 @@ GREY_PIXELS = 40_000
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A frame with its brightness: `luma` at full size and depth, and the padded `levels` of its pyramid."""
+    """A frame with padded copies: its planes as `stacks`, its `luma`, and the `levels` of that luma's pyramid."""
 
     frame: Frame
     tier: Tier
+    stacks: tuple[Stack, ...]
     luma: Plane
     levels: dict[int, Floats]
 
     @property
     def grey(self) -> Floats:
         """A small picture in 8-bit units, the same in every tier."""
-        return unpad(self.levels[halvings(self.luma.shape, GREY_PIXELS)])
+        return unpad(self.levels[halvings(self.frame.planes[0].shape, GREY_PIXELS)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,13 @@ class Step:
 
 def prepare(frame: Frame, quality: str) -> Prepared:
     tier, luma = TIERS[quality], brightness(frame)
-    return Prepared(frame, tier, luma, build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.guide_pixels)))
+    stacks = stack_planes(frame.planes)
+    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.guide_pixels))
+    return Prepared(frame, tier, stacks, stacks[0].samples if stacks[0].indices == (0,) else pad(luma), levels)
 
 
 def measure_step(earlier: Prepared, later: Prepared) -> Step:
-    finest = halvings(earlier.luma.shape, earlier.tier.flow_pixels)
+    finest = halvings(earlier.frame.planes[0].shape, earlier.tier.flow_pixels)
     first, second = ([level for number, level in end.levels.items() if number >= finest] for end in (earlier, later))
     flows = measure_flows(first, second, earlier.tier)
     length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()

@@ -1,0 +1,96 @@
+"""Follow each patch through four frames, and judge how far its path may bend.
+
+A track is one row of floats, in pixels of the picture. Offsets count from its place in the earlier frame of the
+interval. Every entry is linear in the track, so a weighted sum of rows is the mean track times `UNIT`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from framefill.motion.lanes import ROW, kernel
+from framefill.motion.matching import CELL, look_up
+from framefill.motion.pyramid import Floats
+from framefill.motion.step import Step
+
+# Where each (x, y) pair starts in a row: the place, its offsets in three frames, and the two bends.
+START, BEFORE, CHORD, AFTER, BEND_BEFORE, BEND_AFTER = range(0, 12, 2)
+UNIT, TRUST = 12, 13
+
+BEND_MISMATCH = float32(16.0)  # an outer frame that matches this badly, in levels, counts half
+BEND_NOISE = float32(8.0)  # the two outer frames may disagree this much, in flow pixels per interval squared
+BEND_AGREEMENT = float32(1.0)  # or by about the bend's own size
+LONE_BEND = float32(0.5)  # the share of a bend that is kept when only one outer frame vouches for it
+ROUND_TRIP = float32(12.0)  # loss of trust per squared flow pixel by which there and back misses
+WORST_ROUND_TRIP = float32(16.0)
+
+
+class Side(NamedTuple):
+    """One frame of an interval, with its flows `inward` to the other and `outward` to its outer neighbour.
+
+    `span` is the latent distance to that neighbour, in intervals. Without a neighbour it is 0.
+    """
+
+    inward: Floats
+    outward: Floats
+    span: float32
+
+
+def follow(before: Step | None, step: Step, after: Step | None, spans: tuple[float, float]) -> Floats:
+    """The tracks of all patches of both frames of `step`."""
+    earlier = Side(step.forward, before.backward if before else step.forward, float32(spans[0] if before else 0))
+    later = Side(step.backward, after.forward if after else step.backward, float32(spans[1] if after else 0))
+    tracks = np.zeros((2, step.forward[..., 0].size, ROW), np.float32)
+    _follow(earlier, later, False, float32(step.scale), tracks[0])
+    _follow(later, earlier, True, float32(step.scale), tracks[1])
+    return tracks.reshape(-1, ROW)
+
+
+@kernel
+def _follow(home: Side, away: Side, backward: bool, scale: float32, tracks: Floats) -> None:
+    one, half, cell = float32(1), float32(0.5), float32(CELL)
+    rows, columns = home.inward.shape[:2]
+    # These turn a departure from the straight line into an acceleration.
+    home_gain = float32(2) / (home.span * (one + home.span)) if home.span else float32(0)
+    away_gain = float32(2) / (away.span * (one + away.span)) if away.span else float32(0)
+    for row in range(rows):
+        for column in range(columns):
+            dx, dy = home.inward[row, column, 0], home.inward[row, column, 1]
+            landing = float32(row) + dy / cell, float32(column) + dx / cell
+            behind_x, behind_y = home.outward[row, column, 0], home.outward[row, column, 1]
+            beyond_x, beyond_y, beyond_mismatch = look_up(away.outward, *landing)
+            return_x, return_y, _ = look_up(away.inward, *landing)
+
+            home_x, home_y = (behind_x + home.span * dx) * home_gain, (behind_y + home.span * dy) * home_gain
+            away_x, away_y = (beyond_x - away.span * dx) * away_gain, (beyond_y - away.span * dy) * away_gain
+            home_faith = one / (one + (home.outward[row, column, 2] / BEND_MISMATCH) ** 2)
+            away_faith = one / (one + (beyond_mismatch / BEND_MISMATCH) ** 2)
+            if home.span and away.span:
+                size = ((home_x + away_x) * half) ** 2 + ((home_y + away_y) * half) ** 2
+                dispute = (home_x - away_x) ** 2 + (home_y - away_y) ** 2
+                shrink = (home_faith + away_faith) * half / (one + dispute / (BEND_NOISE**2 + BEND_AGREEMENT * size))
+            else:
+                shrink = LONE_BEND * (home_faith if home.span else away_faith)
+                home_x = away_x = home_x + away_x
+                home_y = away_y = home_y + away_y
+
+            track = tracks[row * columns + column]
+            centre = float32(CELL * column + 1.5), float32(CELL * row + 1.5)
+            behind, chord, beyond = (behind_x, behind_y), (dx, dy), (beyond_x, beyond_y)
+            home_bend, away_bend = (home_x, home_y), (away_x, away_y)
+            for axis in range(2):
+                if backward:
+                    track[START + axis] = (centre[axis] + chord[axis]) * scale
+                    track[BEFORE + axis] = beyond[axis] * scale
+                    track[CHORD + axis] = -chord[axis] * scale
+                    track[AFTER + axis] = (behind[axis] - chord[axis]) * scale
+                else:
+                    track[START + axis] = centre[axis] * scale
+                    track[BEFORE + axis] = behind[axis] * scale
+                    track[CHORD + axis] = chord[axis] * scale
+                    track[AFTER + axis] = (chord[axis] + beyond[axis]) * scale
+                track[(BEND_AFTER if backward else BEND_BEFORE) + axis] = home_bend[axis] * shrink * scale
+                track[(BEND_BEFORE if backward else BEND_AFTER) + axis] = away_bend[axis] * shrink * scale
+            track[UNIT] = one
+            track[TRUST] = one / (one + ROUND_TRIP * min((dx + return_x) ** 2 + (dy + return_y) ** 2, WORST_ROUND_TRIP))

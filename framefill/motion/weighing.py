@@ -1,0 +1,111 @@
+"""Weigh the two ends of one path, pixel by pixel across its tile, on the guide level."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from framefill.motion.lanes import clamp, inlined, load, magnitude, shifted, spread, store, total
+from framefill.motion.paths import SUPPORT, TILE
+from framefill.motion.pyramid import MARGIN, Floats
+
+WINDOW = (np.sin((np.arange(TILE) + 0.5) * np.pi / TILE) ** 2).astype(np.float32).reshape(1, TILE)
+SCRATCH_SHAPE = (8 * TILE, TILE)
+
+NOISE = float32(4.0)  # mismatch, in levels, below which paths count about the same
+HIDDEN_MISMATCH = float32(12.0)  # the most that is charged where an end is off the picture or under an overlay
+ONE_SIDED = float32(0.02)  # weight of an end that only its outer frame confirms
+OUTER_NOISE = float32(4.0)
+LEANING = float32(0.5)  # how far a mismatched path leans to the end that its outer frame confirms
+LEANING_NOISE = float32(2.0)
+LEANING_ONSET = float32(3.0)
+
+_SAMPLES, _MISMATCHES, _BLURRED = 0, 4 * TILE, 7 * TILE  # rows of the scratch array
+_ONE = float32(1)
+
+
+class Guide(NamedTuple):
+    """The padded guide level of the four frames around a new one, and what else decides the weights.
+
+    `clear` is 1 where the scene shows, and 0 off the picture and under overlays. The outer frames are read only
+    with `visibility`.
+    """
+
+    levels: tuple[Floats, Floats, Floats, Floats]
+    clear: Floats
+    scale: int
+    visibility: bool
+
+
+@inlined
+def _corner(level: Floats, top: int, left: int, path: Floats, frame: int, scale: int) -> Any:
+    y = float32(top + MARGIN) + path[2 * frame + 1] / float32(scale)
+    x = float32(left + MARGIN) + path[2 * frame] / float32(scale)
+    zero = float32(0)
+    return clamp(y, zero, float32(level.shape[0] - TILE - 2)), clamp(x, zero, float32(level.shape[1] - TILE - 2))
+
+
+@inlined
+def _sample(level: Floats, y: float32, x: float32, scratch: Floats, first: int) -> None:
+    top, left = int(y), int(x)
+    down, along = y - float32(top), x - float32(left)
+    upper = load(level, top, left) * (_ONE - along) + load(level, top, left + 1) * along
+    for row in range(TILE):
+        lower = load(level, top + row + 1, left) * (_ONE - along) + load(level, top + row + 1, left + 1) * along
+        store(scratch, first + row, 0, upper + (lower - upper) * down)
+        upper = lower
+
+
+@inlined
+def _compare(scratch: Floats, frame: int) -> None:
+    """The absolute difference from one frame's samples to the next's, blurred by (1, 2, 3, 2, 1) both ways."""
+    first, two, three = _SAMPLES + frame * TILE, float32(2), float32(3)
+    for row in range(TILE):
+        gap = magnitude(load(scratch, first + row, 0) - load(scratch, first + TILE + row, 0))
+        blurred = gap * three + (shifted(gap, 1) + shifted(gap, -1)) * two + shifted(gap, 2) + shifted(gap, -2)
+        store(scratch, _BLURRED + row, 0, blurred * float32(1 / 81))
+    far_above, above = load(scratch, _BLURRED + 1, 0), load(scratch, _BLURRED, 0)
+    here, below = above, far_above
+    for row in range(TILE):
+        far_below = load(scratch, _BLURRED + min(row + 2, 2 * TILE - 3 - row), 0)
+        store(
+            scratch, _MISMATCHES + frame * TILE + row, 0, here * three + (above + below) * two + far_above + far_below
+        )
+        far_above, above, here, below = above, here, below, far_below
+
+
+@inlined
+def weigh(guide: Guide, top: int, left: int, path: Floats, share: float32, scratch: Floats, weights: Floats) -> float32:
+    """Fill `weights` with a tile for the path's earlier end and one for its later end, and return their sum."""
+    outer = int(guide.visibility)
+    for frame in range(1 - outer, 3 + outer):
+        y, x = _corner(guide.clear, top, left, path, frame, guide.scale)
+        _sample(guide.levels[frame], y, x, scratch, _SAMPLES + frame * TILE)
+    for frame in range(1 - outer, 2 + outer):
+        _compare(scratch, frame)
+    earlier_y, earlier_x = _corner(guide.clear, top, left, path, 1, guide.scale)
+    later_y, later_x = _corner(guide.clear, top, left, path, 2, guide.scale)
+    half, least, summed = float32(0.5), float32(1e-3), spread(0)
+    for row in range(TILE):
+        earlier_clear = max(load(guide.clear, int(earlier_y + half) + row, int(earlier_x + half)), least)
+        later_clear = max(load(guide.clear, int(later_y + half) + row, int(later_x + half)), least)
+        mismatch = load(scratch, _MISMATCHES + TILE + row, 0)
+        mismatch -= (_ONE - earlier_clear * later_clear) * max(mismatch - HIDDEN_MISMATCH, 0)
+        earlier, later = earlier_clear * (_ONE - share), later_clear * share
+        lone_earlier = lone_later = spread(0)
+        if guide.visibility:
+            before = load(scratch, _MISMATCHES + row, 0)
+            after = load(scratch, _MISMATCHES + 2 * TILE + row, 0)
+            lean = (
+                LEANING * (after - before) * mismatch / ((before + after + LEANING_NOISE) * (mismatch + LEANING_ONSET))
+            )
+            lone_earlier = earlier * ONE_SIDED / ((before + OUTER_NOISE) * (before + OUTER_NOISE))
+            lone_later = later * ONE_SIDED / ((after + OUTER_NOISE) * (after + OUTER_NOISE))
+            earlier, later = earlier + earlier * lean, later - later * lean
+        agreement = _ONE / ((mismatch + NOISE) * (mismatch + NOISE) * (earlier + later))
+        window = load(WINDOW, 0, 0) * (WINDOW[0, row] * path[SUPPORT])
+        earlier, later = (earlier * agreement + lone_earlier) * window, (later * agreement + lone_later) * window
+        store(weights, row, 0, earlier)
+        store(weights, TILE + row, 0, later)
+        summed += earlier + later
+    return total(summed)
