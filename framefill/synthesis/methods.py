@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from framefill.synthesis.interval import Curve, Interval
 from framefill.synthesis.mixing import NEIGHBOURS, BlendCurve, LinearCurve, LqrCurve
+from framefill.synthesis.motion import REACH, MotionCurve
 
 
 class Method(NamedTuple):
@@ -16,7 +17,7 @@ class Method(NamedTuple):
 
 # A window of 2k frames is too small to fall into two parts of k + 1, so Isomap's graph is always connected.
 METHODS = {
-    "motion": Method(BlendCurve, reach=2),
+    "motion": Method(MotionCurve, reach=REACH),
     "lqr": Method(LqrCurve, reach=NEIGHBOURS),
     "linear": Method(LinearCurve, reach=NEIGHBOURS),
     "blend": Method(BlendCurve, reach=1),
