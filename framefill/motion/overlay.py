@@ -10,48 +10,47 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane, Planes
+from framefill.motion.bars import Bars
 from framefill.motion.lanes import ROW, clamp, inlined, kernel, load, magnitude, total
 from framefill.motion.pyramid import MARGIN, Floats, unpad
 
 # All in 8-bit levels.
-BAR_CHANGE = float32(3.0)  # the most that any pixel of a bar changes from frame to frame
-STILL = float32(6.0)  # the same for a caption, whose edges codecs disturb more
+STILL = float32(6.0)  # the most that a pixel changes in a step if it is to give a caption away
+DISTURBED = float32(14.0)  # the same for the rest of that caption, since codecs disturb its edges
 RESTLESS = float32(3.0)  # the least that the scene beside it changes, in every step
 CONTRAST = float32(30.0)  # and the least by which it stands out from that scene, in every frame
 
-LEAST_EDGES = float32(6.0)  # how many such edge pixels must be found near one another
+CALMER = float32(3.0)  # the scene must also change this many times as much as the caption
+LEAST_EDGES = float32(4.0)  # how many such edge pixels must be found near one another
 
 
-def find_overlay(lumas: Sequence[Plane], peak: int, scale: int) -> Plane | None:
+def find_overlay(lumas: Sequence[Plane], bars: Bars, peak: int, scale: int) -> Plane | None:
     """A mask of the pixels that must not move, given the padded luma of two to four frames in a row.
 
-    `scale` grows with the picture, as captions do.
+    `scale` grows with the picture, as captions do. In only two frames, too many pixels are still by chance.
     """
-    level = peak / 255
-    change = reduce(cv2.max, (cv2.absdiff(unpad(a), unpad(b)) for a, b in pairwise(lumas)))
-    x, y, width, height = cv2.boundingRect(_at_most(change, BAR_CHANGE * level) ^ 255)
-    mask = _find_captions(lumas, change, level, scale) if len(lumas) > 2 else None
-    if (height, width) == change.shape:
-        return mask
-    barred = np.full(change.shape, 255, np.uint8)
-    barred[y : y + height, x : x + width] = 0 if mask is None else mask[y : y + height, x : x + width]
-    return barred
+    captions = _find_captions(lumas, peak / 255, scale) if len(lumas) > 2 else None
+    if not any(bars):
+        return captions
+    mask = np.ones(unpad(lumas[0]).shape, np.uint8)
+    picture = np.s_[bars.top : mask.shape[0] - bars.bottom, bars.left : mask.shape[1] - bars.right]
+    mask[picture] = 0 if captions is None else captions[picture]
+    return mask
 
 
-def _at_most(change: Plane, limit: float) -> Plane:
-    return cv2.inRange(change, 0, int(limit))  # type: ignore[call-overload]
-
-
-def _find_captions(lumas: Sequence[Plane], change: Plane, level: float, scale: int) -> Plane | None:
-    block = ROW * scale
-    edges = np.zeros([-(-side // block) for side in change.shape], np.float32)
+def _find_captions(lumas: Sequence[Plane], level: float, scale: int) -> Plane | None:
+    block, (height, width) = ROW * scale, unpad(lumas[0]).shape
+    edges = np.zeros((-(-height // block), -(-width // block), 2), np.float32)
     _count_edges((*lumas, lumas[-2])[:4], float32(level), scale, edges)
+    # An edge that slides along itself is still too, but it runs only one way.
     nearby = cv2.boxFilter(edges, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
-    found = ((nearby >= LEAST_EDGES * scale) & (edges > 0)).view(np.uint8)
+    found = np.minimum(nearby[..., 0], nearby[..., 1]) >= LEAST_EDGES * scale
     if not found.any():
         return None
-    region = cv2.resize(cv2.dilate(found, np.ones((3, 3))), None, fx=block, fy=block, interpolation=cv2.INTER_NEAREST)
-    return _at_most(change, STILL * level) * region[: change.shape[0], : change.shape[1]]
+    blocks = cv2.dilate((found & edges.any(axis=2)).view(np.uint8), np.ones((3, 3)))
+    region = cv2.resize(blocks, None, fx=block, fy=block, interpolation=cv2.INTER_NEAREST)[:height, :width]
+    change = reduce(cv2.max, (cv2.absdiff(unpad(a), unpad(b)) for a, b in pairwise(lumas)))
+    return region & (change <= int(DISTURBED * level))
 
 
 @inlined
@@ -70,14 +69,16 @@ def _count_edges(lumas: tuple[Plane, ...], level: float32, scale: int, edges: Fl
     for y in range(MARGIN, lumas[0].shape[0] - MARGIN, 2 * scale):
         for x in range(MARGIN, lumas[0].shape[1] - MARGIN, ROW):
             low, high, calmest, wildest = _history(lumas, y, x)
-            for down, along in ((0, gap), (gap, 0)):
-                other_low, other_high, other_calmest, other_wildest = _history(lumas, y + down, x + along)
+            for way in range(2):
+                other_low, other_high, other_calmest, other_wildest = _history(
+                    lumas, y + way * gap, x + gap - way * gap
+                )
                 # Each term is positive where its condition holds, so min means "and" and max means "or".
-                here = min(STILL * level - wildest, other_calmest - RESTLESS * level)
-                there = min(STILL * level - other_wildest, calmest - RESTLESS * level)
+                here = min(STILL * level - wildest, other_calmest - CALMER * wildest - RESTLESS * level)
+                there = min(STILL * level - other_wildest, calmest - CALMER * other_wildest - RESTLESS * level)
                 apart = max(low - other_high, other_low - high) - CONTRAST * level
                 found = total(clamp(min(max(here, there), apart), float32(0), float32(1)))
-                edges[(y - MARGIN) // (ROW * scale), (x - MARGIN) // (ROW * scale)] += found
+                edges[(y - MARGIN) // (ROW * scale), (x - MARGIN) // (ROW * scale), way] += found
 
 
 def clear_view(overlay: Plane | None, guide_shape: tuple[int, ...], scale: int) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from framefill.frame import Frame, Plane
+from framefill.motion.bars import Bars, cover_bars, find_bars
 from framefill.motion.flow import measure_flows
 from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, pad, unpad
 from framefill.motion.stacks import Stack, stack_planes
@@ -21,6 +22,7 @@ class Prepared:
     tier: Tier
     stacks: tuple[Stack, ...]
     luma: Plane
+    bars: Bars
     levels: dict[int, Floats]
 
     @property
@@ -51,12 +53,23 @@ def prepare(frame: Frame, quality: str) -> Prepared:
     tier, luma = TIERS[quality], brightness(frame)
     stacks = stack_planes(frame.planes)
     levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.guide_pixels))
-    return Prepared(frame, tier, stacks, stacks[0].samples if stacks[0].indices == (0,) else pad(luma), levels)
+    return Prepared(
+        frame,
+        tier,
+        stacks,
+        stacks[0].samples if stacks[0].indices == (0,) else pad(luma),
+        find_bars(luma, frame.layout.peak),
+        levels,
+    )
 
 
 def measure_step(earlier: Prepared, later: Prepared) -> Step:
     finest = halvings(earlier.frame.planes[0].shape, earlier.tier.flow_pixels)
-    first, second = ([level for number, level in end.levels.items() if number >= finest] for end in (earlier, later))
+    bars = earlier.bars.shared_with(later.bars)
+    first, second = (
+        [cover_bars(level, bars, 1 << number) for number, level in end.levels.items() if number >= finest]
+        for end in (earlier, later)
+    )
     flows = measure_flows(first, second, earlier.tier)
     length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()
     return Step(flows[0], flows[1], 1 << finest, float(length) * (1 << finest))
