@@ -33,6 +33,7 @@ class Codec:
     depths: tuple[int, ...] = (8,)
     alpha_chromas: tuple[str, ...] = ()
     odd_sizes: bool = True
+    full_range: bool = True
     smallest_side: int = 1
     picks_format: bool = False  # FFmpeg converts to the nearest pixel format that the encoder takes
 
@@ -52,6 +53,8 @@ class Codec:
             colour = replace(colour, range=LIMITED_RANGE, matrix=BT709)
         elif layout.family == "grey":
             colour = replace(colour, range=colour.range or FULL_RANGE, matrix=UNSPECIFIED)
+        if not self.full_range and colour.range == FULL_RANGE:
+            colour = replace(colour, range=LIMITED_RANGE)
         wanted = SUBSAMPLING["420" if layout.family == "grey" else picture.chroma]
         fitting = [name for name in (self.alpha_chromas if alpha else self.chromas) if self._fits(picture, name)]
         finer = (name for name in fitting if all(a <= b for a, b in zip(SUBSAMPLING[name], wanted, strict=True)))
@@ -122,6 +125,7 @@ PRORES = Codec(
     depths=(10,),
     alpha_chromas=("444",),
     odd_sizes=False,
+    full_range=False,
 )
 FFV1 = Codec(
     "ffv1",

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.frame import Frame
-from framefill.media.fields import CYCLE, Interlacing, Telecine
+from framefill.media.fields import Interlacing, Telecine
 from framefill.media.reader import Reader
 
 GLANCE_FRAMES, SAMPLE_FRAMES = 6, 17
@@ -52,14 +52,10 @@ def judge_fields(reader: Reader) -> Interlacing | Telecine | None:
     if len(woven) < len(samples) / 3:  # titles and inserts in an interlaced programme are often progressive
         return None
     evidence = [row for sample in woven for row in sample]
-    own, previous, following, _ = np.mean(evidence, axis=0)
+    _, previous, following, _ = np.mean(evidence, axis=0)
     order = "tff" if previous < following else "bff"
-    if reader.timing.constant and reader.picture.layout.family == "yuv" and not reader.picture.layout.alpha:
-        if round(reader.timing.rate) == 30 and _is_pulled_down(evidence):
-            return Telecine(order, Fraction(CYCLE - 1, CYCLE))
-        if own > 0.7:  # whole pictures, stored one field out of step
-            return Telecine(order, Fraction(1))
-    return Interlacing(order)
+    is_ntsc = reader.timing.constant and round(reader.timing.rate) == 30 and reader.picture.layout.family == "yuv"
+    return Telecine(order) if is_ntsc and _is_pulled_down(evidence) else Interlacing(order)
 
 
 def _deserves_a_look(reader: Reader) -> bool:

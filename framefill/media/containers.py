@@ -33,6 +33,10 @@ class Container:
         return self.muxer not in ("yuv4mpegpipe", "image2")
 
     @property
+    def shortest_frame(self) -> Fraction:
+        return 1 / self.highest_rate if self.highest_rate else Fraction(0)
+
+    @property
     def is_animation(self) -> bool:
         return self.muxer in ("gif", "apng", "webp")
 

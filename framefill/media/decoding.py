@@ -33,10 +33,14 @@ def decode(
     if threaded:
         # Decoding is a small share of a job, and each thread holds frames.
         decoder.thread_type, decoder.thread_count = "AUTO", min(-(-(os.cpu_count() or 1) // 4), 8)
-    key_pts = None
+    # An MPEG program stream may give its first picture after a seek the time of another.
+    key_pts, keys_to_pass = None, int(container.format.name == "mpeg")
     for packet in _then_flush(container, video):
         if sought and key_pts is None and packet is not None:
             if not packet.is_keyframe or packet.pts is None:
+                continue
+            if keys_to_pass:
+                keys_to_pass -= 1
                 continue
             key_pts = packet.pts
         try:

@@ -23,7 +23,7 @@ REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
 
 def open_container(path: Path) -> InputContainer:
     try:
-        return av.open(file_url(path), container_options=dict(CONFINED), metadata_errors="replace")
+        return av.open(file_url(path), container_options=CONFINED, metadata_errors="replace")
     except av.FFmpegError as error:
         raise FramefillError(f"{path}: not a video that can be read, or its header or index is missing") from error
 
@@ -72,6 +72,7 @@ def _track(stream: Any) -> Track:
         "+".join(str(flag.name) for flag in Disposition if stream.disposition & flag) or "0",
         None if stream.start_time is None else stream.start_time * exact(stream.time_base),
         channels,
+        context.sample_rate if channels else 0,
     )
 
 

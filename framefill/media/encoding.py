@@ -11,7 +11,7 @@ import numpy as np
 
 from framefill.frame import Frame
 from framefill.media.codecs import Codec, Options
-from framefill.media.ffmpeg import PIPE_BYTES, running
+from framefill.media.ffmpeg import PIPE_BYTES, flags, running
 from framefill.media.picture import Picture
 
 FINE_TICK = Fraction(1, 360000)  # divides the frame times of all the usual rates and clocks
@@ -54,7 +54,7 @@ class Encoder:
             *("-copyts", "-threads", 1, "-probesize", 32, "-f", "nut", "-i", "pipe:0"),
             *("-vf", ",".join(self._filters(is_rgb_h264)), "-fps_mode", "passthrough", "-enc_time_base", self.tick),
             *("-c:v", "libx264rgb" if is_rgb_h264 else self.codec.encoder),
-            *(part for name, value in self.options.items() for part in (f"-{name}:v", value)),
+            *flags({"color_range": self.stored.colour.range or None, **self.options}, ":v"),
         ]
 
     def _filters(self, packed_rgb: bool) -> Iterator[str]:
@@ -78,8 +78,7 @@ def orientation_options(picture: Picture) -> list[object]:
 
 
 def hdr_options(picture: Picture) -> list[object]:
-    values = {"-mastering_display": picture.colour.mastering_display, "-content_light": picture.colour.content_light}
-    return [part for option, value in values.items() if value for part in (option, value)]
+    return flags({"mastering_display": picture.colour.mastering_display, "content_light": picture.colour.content_light})
 
 
 class NutWriter:

@@ -3,8 +3,9 @@
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +16,7 @@ DEMUXERS = (
     "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,nut,rm,wtv,dv,ivf,gif,apng,swf,gxf,nsv,bink,smk,dhav,"
     "h264,hevc,vvc,obu,av1,m4v,mpegvideo,vc1,mjpeg"
 )
-CONFINED = (("protocol_whitelist", "file"), ("format_whitelist", DEMUXERS))
+CONFINED = {"protocol_whitelist": "file", "format_whitelist": DEMUXERS}
 PIPE_BYTES = 1 << 20
 
 
@@ -26,6 +27,19 @@ class FFmpegFailed(FramefillError):
 def file_url(path: Path) -> str:
     """A name that FFmpeg cannot take for an option or an address."""
     return f"file:{path.absolute()}"
+
+
+def flags(options: Mapping[str, object], suffix: str = "") -> list[object]:
+    """Options as arguments. Those that are None are left out."""
+    return [part for name, value in options.items() if value is not None for part in (f"-{name}{suffix}", value)]
+
+
+def seconds(time: Fraction | int) -> str:
+    return f"{float(time):.6f}"
+
+
+def packet_filter_list(filters: Iterable[str]) -> str:
+    return ",".join(text.replace(",", r"\,") for text in filters)
 
 
 def executable() -> str:

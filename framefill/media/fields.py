@@ -41,18 +41,20 @@ class Interlacing:
 
 @dataclass(frozen=True)
 class Telecine:
-    """Film whose frames were spread over fields. Fields are paired again and, at a ratio of 4/5, repeats dropped."""
+    """Film whose frames were spread over fields. Fields are paired again, and the repeats dropped."""
 
     order: str
-    rate_ratio: Fraction
+    rate_ratio = Fraction(CYCLE - 1, CYCLE)
 
     def read(self, reader: Reader, from_time: Fraction) -> Frames:
         # Start a whole cycle early, so that the filters see the same cycles and neighbours from any starting point.
         cycle_seconds, period = CYCLE / reader.timing.rate, 1 / (reader.timing.rate * self.rate_ratio)
         start = max(from_time // cycle_seconds - 1, 0) * cycle_seconds
-        filters = [f"fieldmatch=order={self.order}:combmatch=full", f"bwdif=send_frame:{self.order}:deint=interlaced"]
-        if self.rate_ratio < 1:
-            filters.append(f"decimate=cycle={CYCLE}")
+        filters = [
+            f"fieldmatch=order={self.order}:combmatch=full",
+            f"bwdif=send_frame:{self.order}:deint=interlaced",  # for fields that an edit left without a partner
+            f"decimate=cycle={CYCLE}",
+        ]
         with closing(reader.read(start)) as frames:
             aligned = (frame for frame in frames if frame.time >= start)
             for count, film in enumerate(_filtered(aligned, reader.picture, filters)):

@@ -103,7 +103,10 @@ def open_webp(path: Path, rate: Fraction | None) -> WebpReader:
         with path.open("rb") as file, iio.imopen(file, "r", plugin="pillow") as animation:
             count, height, width, channels = animation.properties(index=...).shape
             check_size(path, width, height)
-            delays = [animation.metadata(index=index).get("duration", 0) for index in range(count)]
+            delays = []
+            for index in range(count):
+                animation.read(index=index)  # its delay is known only then
+                delays.append(animation.metadata(index=index).get("duration", 0))
     except OSError as error:
         raise FramefillError(f"{path}: the WebP file cannot be read") from error
     stamps = np.cumsum([0] + [delay if delay > 10 else 100 for delay in delays])  # as browsers play them
@@ -117,16 +120,3 @@ def open_webp(path: Path, rate: Fraction | None) -> WebpReader:
         seekable=False,
         times=[n / timing.rate if timing.constant else int(stamp) * MILLISECOND for n, stamp in enumerate(stamps)],
     )
-
-
-def times_played(path: Path) -> int:
-    """How often an animated GIF, PNG or WebP plays; 0 is for ever."""
-    import imageio.v3 as iio
-
-    with path.open("rb") as file:
-        is_gif = file.read(3) == b"GIF"
-        file.seek(0)
-        loop = iio.immeta(file, plugin="pillow", index=0).get("loop")
-    if loop is None:
-        return 1
-    return int(loop) + (is_gif and loop > 0)  # GIF counts the repeats

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -20,11 +20,9 @@ from framefill.media.destination import DIGITS, Destination
 from framefill.media.encoding import Encoder, NutWriter
 from framefill.media.ffmpeg import file_url
 from framefill.media.reader import PIPE
+from framefill.media.retiming import Retiming
 from framefill.media.source import Source
 from framefill.media.y4m import Y4mWriter, join_y4m
-
-if TYPE_CHECKING:
-    from framefill.media.joining import Joiner
 
 CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut", "yuv4mpegpipe": ".y4m"}
 TRIAL_SIDE = 64
@@ -106,12 +104,7 @@ class Output:
         paths = [path for path, _ in sorted(chunks, key=lambda chunk: chunk[1])]
         with self.destination.reporting(), self.destination.scratch(near=paths[0].parent) as folder:
             result = folder / "unfinished"
-            if self.container == RAW:
-                join_y4m(paths, result)
-            elif self.container == FOLDER:
-                self._joiner.split_into_images(paths, result, self._image_pattern)
-            else:
-                self._joiner.join(paths, end_time, attachment or self.attachment, result)
+            replace(self, attachment=attachment or self.attachment)._assemble(paths, end_time, result)
             if result.is_file():
                 with result.open("rb+") as file:
                     os.fsync(file.fileno())  # else a power cut could leave the name without the data
@@ -134,13 +127,24 @@ class Output:
                 for index in range(2):
                     writer.write(Frame(planes, picture.layout, index * period, period))
             if self.container.needs_joining:
-                small._joiner.join([chunk], 2 * period, self.attachment, Path(name, "joined"), trial=True)
+                small._assemble([chunk], 2 * period, Path(name, "joined"), trial=True)
 
-    @property
-    def _joiner(self) -> "Joiner":
+    def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path, *, trial: bool = False) -> None:
+        from framefill.media.chunk_files import split_into_images
         from framefill.media.joining import Joiner
 
-        return Joiner(self.source, self.container, self.encoder, self.carried, self.slow)
+        if self.container == RAW:
+            join_y4m(chunks, result)
+        elif self.container == FOLDER:
+            split_into_images(chunks, result, self._image_pattern)
+        elif self.container.is_animation:
+            from framefill.media.animation import write_animation
+
+            write_animation(chunks[0], end_time, self.source.reader, self.container, result)
+        else:
+            retiming = Retiming.of(self.source, self.slow, holds_late_start=self.container.muxer != "avi")
+            joiner = Joiner(self.source, self.container, self.encoder, self.carried, retiming, self.attachment)
+            joiner.join(chunks, end_time, result, trial=trial)
 
     @property
     def _image_pattern(self) -> str:

@@ -60,6 +60,8 @@ def plan_output(
         codec, stored, options = choose_codec(source, picture, container, encoding)
         carried, notes = carry(contents, tracks, container, stretched=slow != 1, trusting=trusting)
         highest = container.highest_rate
+        if not constant_rate and container.demuxer == "mov" and codec.name in ("h264", "hevc"):
+            options = {"bf": "0"} | options  # MP4 cannot state the durations of uneven frames that are reordered
         encoder = Encoder(
             picture,
             stored,
@@ -68,7 +70,7 @@ def plan_output(
             rate=min(rate, highest or rate),
             constant_rate=constant_rate or not container.variable_rate or rate > (highest or rate),
             turns_upright="rotation" not in container.extras,
-            shortest_frame=1 / highest if highest else Fraction(0),
+            shortest_frame=container.shortest_frame,
         )
         if encoder.rate < rate:
             notes.append(f"browsers play {container.suffix} no faster than {highest} fps, so that is the rate")

@@ -88,6 +88,23 @@ class Source:
         """What is wrong with the input. Reading may add to it."""
         return self.reader.warnings
 
+    def findings(self) -> dict[str, list[str]]:
+        """What reading has added to the notes and warnings so far, ready for JSON."""
+        reader = self.reader
+        return {
+            "remarks": list(reader.remarks),
+            "damaged": [str(pick(reader.damaged)) for pick in (min, max) if reader.damaged],
+            "broken_off_at": [] if reader.broken_off_at is None else [str(reader.broken_off_at)],
+        }
+
+    def recall(self, findings: dict[str, list[str]]) -> None:
+        """Take in the `findings` of an earlier run or of another process."""
+        for text in findings["remarks"]:
+            self.reader.remark(text)
+        self.reader.damaged.update(map(Fraction, findings["damaged"]))
+        for time in findings["broken_off_at"]:
+            self.reader.broken_off_at = Fraction(time)
+
     def frame_times(self) -> list[Fraction]:
         """The times that `frames` gives for a seekable source, found without decoding."""
         if self.constant_rate:

@@ -16,6 +16,7 @@ class Track:
     disposition: str = "0"
     start: Fraction | None = None
     channels: int = 0
+    sample_rate: int = 0
 
     def __str__(self) -> str:
         name = self.tags.get("filename") or self.codec or self.tags.get("handler_name") or "unknown"

@@ -1,0 +1,60 @@
+"""Turning losslessly gathered pictures into an animated GIF, PNG or WebP."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import imageio.v3 as iio
+
+from framefill.media.chunk_files import CHUNKS_INPUT, last_frame_time, run_on_chunks
+from framefill.media.containers import APNG, GIF, WEBP, Container
+from framefill.media.ffmpeg import file_url
+from framefill.media.reader import Reader
+
+# A palette for each frame: one for all would have to hold every frame in memory.
+GIF_PALETTES = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
+RIFF_HEADER, DELAY_OFFSET = 12, 20  # bytes before a WebP file's first chunk, and before the delay in a frame's chunk
+
+
+def write_animation(pictures: Path, end_time: Fraction, origin: Reader, container: Container, result: Path) -> None:
+    """The animation plays as often as its `origin` did, or for ever if that is a video."""
+    plays = _times_played(origin) if origin.codec in ("gif", "apng", "webp") else 0
+    last = last_frame_time(pictures)
+    delay = max(end_time - last, container.shortest_frame)
+    options: list[object]
+    if container == GIF:
+        hundredths = max(round(end_time * 100) - int(last * 100 + Fraction(1, 2)), container.shortest_frame * 100)
+        repeats = {0: 0, 1: -1}.get(plays, plays - 1)
+        options = ["-vf", GIF_PALETTES, "-enc_time_base", "1/100", "-final_delay", hundredths, "-loop", repeats]
+    elif container == APNG:
+        options = ["-enc_time_base", "1/1000", "-final_delay", delay.limit_denominator(1000), "-plays", plays]
+    else:
+        options = ["-enc_time_base", "1/1000", "-c:v", "libwebp_anim", "-pix_fmt", "bgra", "-loop", plays]
+        options += ["-lossless", 1, "-compression_level", 1]
+    options += ["-fps_mode", "passthrough", "-f", container.muxer]
+    run_on_chunks([pictures], [*CHUNKS_INPUT, *options, file_url(result)])
+    if container == WEBP:
+        _set_webp_length(result, round((last + delay) * 1000))
+
+
+def _set_webp_length(path: Path, milliseconds: int) -> None:
+    """FFmpeg gives the last frame the mean delay. Give it all the time that the others leave."""
+    with path.open("rb+") as file:
+        delays: dict[int, int] = {}
+        position = RIFF_HEADER
+        while file.seek(position) and (header := file.read(DELAY_OFFSET + 3)):
+            if header.startswith(b"ANMF"):
+                delays[position + DELAY_OFFSET] = int.from_bytes(header[DELAY_OFFSET:], "little")
+            size = int.from_bytes(header[4:8], "little")
+            position += 8 + size + size % 2
+        if delays:  # a single frame is stored as a still image
+            file.seek(delays.popitem()[0])
+            file.write(min(max(milliseconds - sum(delays.values()), 1), 2**24 - 1).to_bytes(3, "little"))
+
+
+def _times_played(animation: Reader) -> int:
+    """0 is for ever."""
+    with animation.path.open("rb") as file:
+        loop = iio.immeta(file, plugin="pillow", index=0).get("loop")
+    if loop is None:
+        return 1
+    return int(loop) + (animation.codec == "gif" and loop > 0)  # GIF counts the repeats

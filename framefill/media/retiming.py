@@ -1,0 +1,75 @@
+"""Moving the other tracks from the input's clock to the output's: shifted, cut to a range, and stretched."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from framefill.media.ffmpeg import seconds
+from framefill.media.source import Source
+from framefill.media.tracks import Chapter, Track
+
+GRAIN_SECONDS = 1 / 48
+ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this share of a grain, for each time that the length is added
+
+
+@dataclass(frozen=True)
+class Retiming:
+    """`zero` on the input's clock becomes 0. `stop` is counted from there, and both are before stretching."""
+
+    zero: Fraction
+    stop: Fraction | None
+    slow: Fraction
+    cuts_start: bool
+    picture_start: Fraction
+
+    @classmethod
+    def of(cls, source: Source, slow: Fraction, *, holds_late_start: bool) -> "Retiming":
+        contents = source.reader.contents
+        first = contents.first_picture + source.start
+        if source.start:
+            zero = first
+        elif contents.has_broadcast_clock or slow != 1 or not holds_late_start:
+            zero = min(contents.start, first)
+        else:
+            zero = min(Fraction(0), first)
+        stop = None if source.end is None else contents.first_picture + source.end - zero
+        return cls(zero, stop, slow, bool(source.start), (first - zero) * slow)
+
+    @property
+    def cuts(self) -> bool:
+        return self.cuts_start or self.stop is not None
+
+    def sound_filters(self, track: Track) -> Iterator[str]:
+        if self.cuts:
+            yield "atrim=start=0" + (f":end={seconds(self.stop)}" if self.stop else "")
+        if self.slow == 1:
+            return
+        grain = 2 ** round(math.log2(track.sample_rate * GRAIN_SECONDS))
+        steps = math.ceil(abs(math.log2(self.slow)))  # atempo does well between half and double speed
+        # It counts samples, so a late start and any gaps must become silence.
+        yield f"aresample=async=1:min_hard_comp=0.02:first_pts={round(ATTACK_LEAD * grain * (1 / self.slow - 1))}"
+        # Its grain is 1/24 s, which smears attacks over several frames. A false sample rate shortens it.
+        yield f"asetrate={24 * grain}"
+        yield from [f"atempo={float(self.slow) ** (-1 / steps)!r}"] * steps
+        yield f"asetrate={track.sample_rate},asetpts=N/SR/TB"
+
+    def packet_filters(self, track: Track) -> Iterator[str]:
+        """For a track that is not decoded."""
+        is_subtitle, slow, stop = track.kind == "subtitle", self.slow, seconds(self.stop or 10**9)
+        if self.cuts:
+            # Sound and video begin at their first key frame in the range; st and ld remember that it has come.
+            early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"
+            yield f"noise=amount=0:drop={early if self.cuts_start else 0}+gte(pts*tb,{stop})"
+        if is_subtitle and (self.cuts or slow != 1):
+            shown = f"max(min(PTS+DURATION,{stop}/TB)-max(PTS,0),0)"
+            yield f"setts=ts=max(PTS,0)*{slow}:duration={shown}*{slow}"
+        elif slow != 1:
+            yield f"setts=pts=PTS*{slow}:dts=DTS*{slow}:duration=DURATION*{slow}"
+
+    def chapters(self, chapters: tuple[Chapter, ...]) -> Iterator[Chapter]:
+        for chapter in chapters:
+            start, end = max(chapter.start - self.zero, Fraction(0)), chapter.end - self.zero
+            end = min(end, self.stop or end)
+            if start < end or (start == end and not self.cuts):
+                yield Chapter(start * self.slow, end * self.slow, chapter.tags)

@@ -1,0 +1,113 @@
+"""Image folders, animations and pipes, in and out."""
+
+import subprocess
+import sys
+
+import cv2
+import imageio.v3 as iio
+import numpy as np
+import pytest
+from clips import decoded, make_clip, moving_luma, read_luma, write_y4m
+
+from framefill.errors import FramefillError
+
+LUMA = moving_luma(11)
+COLOURS = np.stack([LUMA, 255 - LUMA, LUMA // 2], axis=-1)
+
+
+def write_folder(folder, images, suffix):
+    folder.mkdir()
+    for number, image in enumerate(images, 1):
+        cv2.imwrite(str(folder / f"Shot %d_{number}{suffix}"), image)
+    (folder / f"._Shot %d_1{suffix}").write_bytes(b"\0")
+    (folder / "notes.txt").write_text("not an image")
+    return folder
+
+
+def read_folder(folder):
+    return np.stack([cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in sorted(folder.iterdir())])
+
+
+def read_animation(path):
+    """Frames, delays in milliseconds and loop count, by a decoder other than FFmpeg."""
+    with iio.imopen(path, "r", plugin="pillow") as file:
+        frames = np.stack(list(file.iter(mode="RGB")))
+    with iio.imopen(path, "r", plugin="pillow") as file:
+        tags = [(file.read(index=n), dict(file.metadata(index=n)))[1] for n in range(len(frames))]
+    return frames, [tag["duration"] for tag in tags], tags[0].get("loop")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "images"),
+    [
+        (".png", COLOURS),
+        (".png", np.concatenate([COLOURS, LUMA[..., None]], axis=-1).astype(np.uint16) * 251),
+        (".tif", COLOURS.astype(np.uint16) * 251),
+        (".TIFF", LUMA),
+        (".bmp", COLOURS),
+        (".webp", COLOURS),
+    ],
+)
+def test_folder_comes_back_in_natural_order_at_full_depth(tmp_path, fill, suffix, images):
+    result = fill(write_folder(tmp_path / "in", images, suffix)).output
+    assert sorted(path.name for path in result.iterdir()) == [f"{n:08}{suffix}" for n in range(1, 23)]
+    assert np.array_equal(read_folder(result)[::2], images)
+
+
+def test_jpeg_folder_stays_jpeg(tmp_path, fill):
+    source = write_folder(tmp_path / "in", COLOURS[:9], ".jpg")
+    originals = np.stack([cv2.imread(str(path)) for path in sorted(source.glob("S*.jpg"))])
+    assert abs(read_folder(fill(source, "out/").output)[::2].astype(float) - originals).mean() < 2
+
+
+def test_folder_becomes_a_video_that_plays_anywhere(tmp_path, fill):
+    frames = decoded(fill(write_folder(tmp_path / "in", COLOURS, ".png"), "out.mp4", input_fps=10).output)
+    assert (frames[0].format.name, frames[0].colorspace, frames[1].time) == ("yuv420p", 1, 0.05)
+    assert abs(frames[0].to_ndarray(format="bgr24").mean(axis=(0, 1)) - COLOURS[0].mean(axis=(0, 1))).max() < 2
+
+
+def test_existing_folder_loses_only_earlier_frames_and_only_when_asked(tmp_path, fill):
+    source = make_clip(tmp_path / "in.mp4", frames=3)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "1.png").write_bytes(b"precious")
+    fill(source, "out/", factor=3)
+    with pytest.raises(FramefillError, match="exist"):
+        fill(source, "out/")
+    fill(source, "out/", overwrite=True)
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        *(f"{n:08}.png" for n in range(1, 7)),
+        "1.png",
+    ]
+
+
+def test_broken_image_is_named(tmp_path, fill):
+    source = write_folder(tmp_path / "in", COLOURS, ".png")
+    (source / "Shot %d_7.png").write_bytes(b"")
+    with pytest.raises(FramefillError, match=r"_7\.png"):
+        fill(source)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp", ".png"])
+def test_animation_keeps_its_frames_delays_and_loops(tmp_path, fill, suffix):
+    images = COLOURS[:3] // 4 * 4
+    iio.imwrite(tmp_path / f"in{suffix}", images, plugin="pillow", duration=[100, 200, 600], loop=3, lossless=True)
+    frames, delays, loop = read_animation(fill(tmp_path / f"in{suffix}").output)
+    assert (delays[:4], sum(delays), loop) == ([50, 50, 100, 100], 900, 3)
+    assert np.array_equal(frames[::2], images)
+
+
+def test_gif_has_no_delay_under_20_ms(tmp_path, fill):
+    uneven = tmp_path / "uneven.gif"
+    iio.imwrite(uneven, COLOURS[:6], plugin="pillow", duration=[100, 20, 100, 30, 100, 100])
+    for source, milliseconds in ((make_clip(tmp_path / "fast.mp4", rate=30), 400), (uneven, 450)):
+        _, delays, _ = read_animation(fill(source, f"{milliseconds}.gif").output)
+        assert min(delays) >= 20
+        assert sum(delays) == milliseconds
+
+
+def test_y4m_passes_through_pipes(tmp_path):
+    command = [sys.executable, "-m", "framefill", "-", "-o", "-", "--method", "blend"]
+    given = write_y4m(tmp_path / "in.y4m", LUMA).read_bytes()
+    (tmp_path / "out.y4m").write_bytes(subprocess.run(command, input=given, capture_output=True, check=True).stdout)
+    assert np.array_equal(read_luma(tmp_path / "out.y4m")[::2], LUMA)

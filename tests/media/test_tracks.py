@@ -1,0 +1,148 @@
+"""Sound, subtitles, chapters, attachments, cover art and tags come through."""
+
+from fractions import Fraction
+
+import av
+import pytest
+from av.stream import Disposition
+from clips import ffmpeg, make_clip, read_times
+
+from framefill.errors import FramefillError
+from framefill.media import open_source, plan_output
+
+SUBTITLES = "1\n00:00:00,200 --> 00:00:00,700\nGrüße\n\n2\n00:00:01,200 --> 00:00:01,600\nBye\n"
+CHAPTERS = ";FFMETADATA1\ntitle=A film\n" + "".join(
+    f"[CHAPTER]\nTIMEBASE=1/1\nSTART={n}\nEND={n + 1}\ntitle=Part \\= {n}\n" for n in (0, 1)
+)
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("film")
+    (folder / "lines.srt").write_text(SUBTITLES, encoding="utf-8")
+    (folder / "chapters.txt").write_text(CHAPTERS)
+    return make_clip(
+        folder / "film.mkv",
+        *("-i", folder / "lines.srt", "-i", folder / "chapters.txt", "-map_metadata", 3),
+        *("-map", 0, "-map", 1, "-map", 1, "-map", 2, "-c:a:0", "flac", "-c:a:1", "ac3", "-c:s", "srt"),
+        *("-metadata:s:v", "title=Main", "-metadata:s:a:0", "language=jpn", "-metadata:s:a:1", "language=deu"),
+        *("-metadata:s:s", "language=fra", "-disposition:a:1", "default", "-disposition:s", "forced"),
+        frames=48,
+        sound=True,
+    )
+
+
+def tracks(path):
+    with av.open(path) as container:
+        return [(s.type, s.name, s.language, int(s.disposition), s.metadata.get("title")) for s in container.streams]
+
+
+def payloads(path, index):
+    with av.open(path) as container:
+        return [bytes(packet) for packet in container.demux(container.streams[index]) if packet.size]
+
+
+def subtitles(path):
+    return ffmpeg("-copyts", "-i", path, "-map", "0:s", "-f", "srt", "-").decode().replace("\r", "").strip()
+
+
+def chapters(path):
+    with av.open(path) as container:
+        return [(float(c["start"] * c["time_base"]), c["metadata"]["title"]) for c in container.chapters()]
+
+
+def test_every_track_is_copied_with_its_flags(film, fill):
+    result = fill(film, "out.mkv").output
+    assert tracks(result) == tracks(film)
+    assert all(payloads(result, index) == payloads(film, index) for index in (1, 2, 3))
+    assert (subtitles(result), chapters(result)) == (subtitles(film), chapters(film))
+    with av.open(result) as container:
+        assert container.metadata["title"] == "A film"
+
+
+@pytest.mark.parametrize(
+    ("name", "codecs"), [("out.mp4", ["flac", "ac3", "mov_text"]), ("out.webm", ["opus", "opus", "webvtt"])]
+)
+def test_tracks_that_a_container_cannot_hold_are_converted(film, fill, name, codecs):
+    done = fill(film, name)
+    assert [track[1:3] for track in tracks(done.output)[1:4]] == list(zip(codecs, ["jpn", "deu", "fra"], strict=True))
+    assert "Grüße" in subtitles(done.output)
+    assert [title for _, title in chapters(done.output)] == ["Part = 0", "Part = 1"]
+    assert any("subtitle track 3" in note for note in done.notes)
+
+
+@pytest.mark.parametrize("name", ["out.mkv", "out.mp4"])
+def test_subtitles_and_chapters_follow_slow_motion_and_cuts(film, fill, name):
+    result = fill(film, name, slow=3, start=0.5, end=1.5).output
+    assert "00:00:00,000 --> 00:00:00,600\nGrüße" in subtitles(result)
+    assert "00:00:02,100 --> 00:00:03,000\nBye" in subtitles(result)
+    assert chapters(result) == [(0, "Part = 0"), (1.5, "Part = 1")]
+    with av.open(result) as container:
+        assert container.duration == pytest.approx(3e6, abs=1e5)
+
+
+def test_attachments_are_kept_or_the_job_names_a_container_that_can(tmp_path, fill):
+    (tmp_path / "font.ttf").write_bytes(b"glyphs")
+    source = make_clip(tmp_path / "in.mkv", "-attach", tmp_path / "font.ttf", "-metadata:s:t", "mimetype=font/ttf")
+    assert open_source(fill(source).output).attachment("font.ttf") == b"glyphs"
+    with pytest.raises(FramefillError, match=r"font\.ttf.*write to \.mkv"):
+        fill(source, "out.mp4")
+
+
+def test_attachment_is_added_and_left_out_again(tmp_path):
+    def rewrite(path, name, **options):
+        source = open_source(path)
+        output = plan_output(source, tmp_path / name, rate=source.rate, constant_rate=False, **options)
+        with output.writer() as writer:
+            for frame in source.frames():
+                if frame.time * 24 % 3 != 1:
+                    writer.write(frame)
+        return open_source(output.path)
+
+    packed = rewrite(make_clip(tmp_path / "in.mp4", sound=True), "packed.mkv", attachment=("latents", b"\0\1\2"))
+    assert packed.attachment("latents") == b"\0\1\2"
+    assert packed.frame_times() == pytest.approx([Fraction(n, 24) for n in range(12) if n % 3 != 1], abs=0.001)
+    assert rewrite(packed.path, "unpacked.mp4", without_attachment="latents").attachment("latents") is None
+
+
+def test_cover_art_stays_cover_art(tmp_path, fill):
+    cover = make_clip(tmp_path / "cover.jpg", frames=1, size=(128, 96))
+    options = ["-i", cover, "-map", 0, "-map", 1, "-c:v:0", "libx264", "-c:v:1", "copy"]
+    source = make_clip(tmp_path / "in.mp4", *options, "-disposition:v:1", "attached_pic")
+    for name in ("a.mkv", "b.mkv", "c.mp4"):
+        source = fill(source, name).output
+        assert tracks(source)[1][3] & Disposition.attached_pic
+        assert payloads(source, 1) == [cover.read_bytes()]
+
+
+def test_main_video_is_filled_and_the_other_copied(tmp_path, fill):
+    options = ["-filter_complex", "split[main][b];[b]scale=32:24[inset]", "-map", "[inset]", "-map", "[main]"]
+    source = make_clip(tmp_path / "in.mkv", *options, "-disposition:0", 0)
+    result = fill(source).output
+    assert len(read_times(result)) == 24
+    assert payloads(result, 1) == payloads(source, 0)
+
+
+def test_tags_of_a_phone_and_a_timecode_are_kept(tmp_path, fill):
+    tags = {"com.apple.quicktime.make": "Maker", "com.apple.quicktime.location.ISO6709": "+01.0-002.0/"}
+    options = [part for item in tags.items() for part in ("-metadata", "=".join(item))]
+    done = fill(make_clip(tmp_path / "in.mov", *options, "-movflags", "use_metadata_tags", "-timecode", "01:00:00:00"))
+    with av.open(done.output) as container:
+        assert tags.items() <= container.metadata.items()
+        assert container.streams.video[0].metadata["timecode"] == "01:00:00:00"
+    assert done.notes == []
+
+
+def test_time_of_recording_is_kept(tmp_path, fill):
+    with av.open(
+        fill(make_clip(tmp_path / "in.mp4", "-metadata", "creation_time=2020-02-03T04:05:06Z")).output
+    ) as file:
+        assert file.metadata["creation_time"].startswith("2020-02-03T04:05:06")
+
+
+def test_tracks_left_behind_are_named(tmp_path, fill):
+    (tmp_path / "private").write_bytes(b"telemetry")
+    data = ["-f", "data", "-i", tmp_path / "private", "-map", 0, "-map", 1, "-map", 2]
+    source = make_clip(tmp_path / "in.ts", *data, sound=True)
+    assert any("data track 2" in note for note in fill(source, "out.mp4").notes)
+    assert any("not carried: audio" in note for note in fill(source, "out.y4m").notes)
