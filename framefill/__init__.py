@@ -15,6 +15,7 @@ _HOMES = {
     "Settings": "settings",
     "FramefillError": "errors",
     "between": "synthesis.between",
+    "read_frames": "media.viewing",
     "LQR": "manifold.reconstruction",
     "LinearReconstruction": "manifold.reconstruction",
     "IsomapLQR": "manifold.isomap",

@@ -1,0 +1,88 @@
+"""Pictures as a viewer sees them: upright, and in ordinary 8-bit form."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framefill.frame import Layout, Plane, Planes
+from framefill.media.opening import open_source
+from framefill.media.picture import BT709, FULL_RANGE, LIMITED_RANGE, RGB, SUBSAMPLING, UNSPECIFIED, Colour, Picture
+from framefill.settings import Settings
+
+BT601 = 6
+TALLEST_STANDARD_DEFINITION = 576
+
+
+def upright(plane: Plane, picture: Picture) -> Plane:
+    """A view of a stored plane, turned as a player turns it."""
+    turned = np.rot90(plane, round(picture.rotation / 90))
+    return turned[:, ::-1] if picture.mirrored else turned
+
+
+def is_sideways(picture: Picture) -> bool:
+    return round(picture.rotation / 90) % 2 == 1
+
+
+def paired_size(picture: Picture) -> tuple[int, int]:
+    """The stored width and height of two pictures that play side by side. Each starts on a chroma sample."""
+    across, down = SUBSAMPLING[picture.chroma]
+    if is_sideways(picture):
+        return picture.width, ceil(picture.height / down) * down + picture.height
+    return ceil(picture.width / across) * across + picture.width, picture.height
+
+
+def plain(picture: Picture) -> Picture:
+    """The nearest 8-bit 4:2:0 picture, which every tool takes."""
+    colour = _stated(picture)
+    if picture.layout.family == "rgb":
+        colour = Colour(LIMITED_RANGE, BT709)
+    return replace(picture, layout=Layout("yuv"), chroma="420", colour=colour)
+
+
+def convert(planes: Planes, picture: Picture, target: Picture) -> Planes:
+    """The same picture in the form `target`. HDR is not tone-mapped."""
+    from framefill.media.av_frames import planes_of, to_av_frame
+
+    if (picture.pixel_format, picture.width) == (target.pixel_format, target.width):
+        return planes
+    frame, colour = to_av_frame(planes, picture), _stated(picture)
+    frame.color_range, frame.colorspace = colour.range, colour.matrix or target.colour.matrix
+    return planes_of(frame, target)
+
+
+def to_rgb(planes: Planes, picture: Picture) -> NDArray[np.uint8]:
+    """An upright array of shape (height, width, 3), with square pixels."""
+    width = ceil(picture.width * (picture.pixel_aspect or 1))
+    target = Picture(width, picture.height, Layout("rgb"), colour=Colour(FULL_RANGE, RGB))
+    return np.dstack([upright(plane, picture) for plane in convert(planes, picture, target)])
+
+
+def read_frames(
+    input: str | os.PathLike[str],
+    *,
+    start: float | Fraction | str | None = None,
+    end: float | Fraction | str | None = None,
+) -> Iterator[NDArray[np.uint8]]:
+    """Yield a video's frames as upright 8-bit RGB arrays of shape (height, width, 3).
+
+    >>> next(read_frames("samples/sample.mp4")).shape  # doctest: +SKIP
+    (360, 640, 3)
+    """
+    span = Settings.parse(start=start, end=end)
+    source = open_source(Path(input), start=span.start, end=span.end)
+    return (to_rgb(frame.planes, source.reader.picture) for frame in source.frames())
+
+
+def _stated(picture: Picture) -> Colour:
+    """The colour tags, with what players assume where there are none."""
+    colour = picture.colour
+    usual_range = LIMITED_RANGE if picture.layout.family == "yuv" else FULL_RANGE
+    usual_matrix = BT709 if picture.height > TALLEST_STANDARD_DEFINITION else BT601
+    matrix = usual_matrix if colour.matrix == UNSPECIFIED else colour.matrix
+    return replace(colour, range=colour.range or usual_range, matrix=matrix)
