@@ -35,6 +35,7 @@ class Settings:
         cuts: A list of cuts to use in place of those found.
         repair: Rebuild dropped and repeated frames.
         loop: Fill from the last frame back to the first.
+        compare: Show the original and the result side by side.
         lossless, crf, codec, encoder_options: How the result is encoded.
     """
 
@@ -50,6 +51,7 @@ class Settings:
     cuts: Path | None = None
     repair: bool = False
     loop: bool = False
+    compare: bool = False
     lossless: bool = False
     crf: int | None = None
     codec: str | None = None

@@ -22,6 +22,7 @@ Examples:
   framefill clip.mp4                              twice the frame rate, in a new file beside it
   framefill film.mkv --fps 60 -o smooth.mkv       a constant 60 frames per second
   framefill jump.mov --slow 4 --start 3 --end 5   two seconds in slow motion
+  framefill film.mkv --compare --end 5            a preview, with the original beside it
   framefill screen.mkv --repair                   rebuild dropped and repeated frames
   framefill shots/ --input-fps 12 -o frames/      images in, images out
 """
@@ -52,6 +53,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @option(
     PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
 )
+@option(PICTURES, "--compare", is_flag=True, help="Show the original and the result side by side, labelled.")
 @options.lossless
 @options.crf
 @options.codec

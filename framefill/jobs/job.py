@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from framefill.media import Encoding, Output, Source, open_source, plan_output
+from framefill.media.viewing import paired_size
 from framefill.planning.timeline import Timeline, plan_timeline
 from framefill.settings import Settings
 
@@ -48,6 +49,7 @@ def plan_job(
         overwrite=overwrite,
         folder=output is not None and os.fspath(output).endswith(("/", os.sep)),
         into=into,
+        size=paired_size(source.reader.picture) if settings.compare else None,
     )
     # The output's format may force a constant rate, or cap it.
     return Job(settings, source, planned, replace(timeline, rate=planned.rate, constant=planned.constant_rate))

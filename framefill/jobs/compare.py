@@ -1,0 +1,87 @@
+"""The stage behind --compare: the original and the result side by side, labelled."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from math import ceil
+
+import cv2
+import numpy as np
+
+from framefill.frame import Plane, Planes
+from framefill.jobs.gaps import Gap
+from framefill.jobs.job import Job
+from framefill.jobs.render import Rendered, render
+from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
+from framefill.media.viewing import is_sideways, paired_size, upright
+from framefill.planning.timeline import Moment
+from framefill.pool import Pool
+from framefill.synthesis.methods import Method
+
+LABEL_HEIGHT = 1 / 18  # of the picture's shorter side
+LEAST_LABEL_PIXELS = 12
+HDR_WHITE = {16: 0.58, 18: 0.75}  # PQ and HLG: the level for graphics in ITU-R BT.2408. Their peak would dazzle.
+
+
+def render_compared(moments: Iterable[Moment[Gap]], method: Method, pool: Pool, job: Job) -> Iterator[Rendered]:
+    """Like `render`, but each frame has at its left what the input shows at that moment."""
+    rates = {"Original": job.timeline.source_rate / job.timeline.slow, "framefill": job.timeline.rate}
+    labels = (f"{name} {round(float(rate), 2):g} fps" for name, rate in rates.items())
+    pair = SideBySide(job.source.reader.picture, *labels)
+    originals: deque[Planes] = deque()
+
+    def remember(moment: Moment[Gap]) -> Moment[Gap]:
+        originals.append(moment.span.first.frame.planes)
+        return moment
+
+    for frame, tally in render(map(remember, moments), method, pool):
+        yield Rendered(replace(frame, planes=pair.join(originals.popleft(), frame.planes)), tally)
+
+
+class SideBySide:
+    """Joins pairs of pictures in their own planes, so that neither changes but under its label."""
+
+    def __init__(self, picture: Picture, left: str, right: str) -> None:
+        width, height = paired_size(picture)
+        self._half, self._joint = picture, replace(picture, width=width, height=height)
+        self._labels = list(_label(left, picture)), list(_label(right, picture))
+        # Which half is stored first: the left, unless turning the picture swaps them.
+        order = upright(np.array([[0], [1]] if is_sideways(picture) else [[0, 1]]), picture)
+        self._places = [int(place) for place in order[0]]
+
+    def join(self, left: Planes, right: Planes) -> Planes:
+        joint = tuple(np.zeros(shape, self._joint.dtype) for shape in self._joint.plane_shapes)
+        for planes, labels, place in zip((left, right), self._labels, self._places, strict=True):
+            for canvas, plane, label in zip(joint, planes, labels, strict=True):
+                rows, columns = plane.shape
+                half = canvas[-rows:, -columns:] if place else canvas[:rows, :columns]
+                half[:] = plane
+                corner = upright(half, self._half)[: len(label), : label.shape[1]]
+                corner[:] = label[: len(corner), : corner.shape[1]]
+        return joint
+
+
+def _label(text: str, picture: Picture) -> Iterator[Plane]:
+    """White text in a black, opaque box, upright, for each plane."""
+    layout = picture.layout
+    ink = _lettering(text, max(round(LABEL_HEIGHT * min(picture.width, picture.height)), LEAST_LABEL_PIXELS))
+    is_limited = layout.family == "yuv" and picture.colour.range != FULL_RANGE
+    black, white = (level << layout.bits - 8 for level in (16, 235)) if is_limited else (0, layout.peak)
+    light = np.rint(black + (white - black) * HDR_WHITE.get(picture.colour.transfer, 1) * ink)
+    yield from [light] * (3 if layout.family == "rgb" else 1)
+    if layout.family == "yuv":
+        across, down = SUBSAMPLING[picture.chroma][:: -1 if is_sideways(picture) else 1]
+        yield from [np.full(light[::down, ::across].shape, 1 << layout.bits - 1)] * 2
+    if layout.alpha:
+        yield np.full(light.shape, layout.peak)
+
+
+def _lettering(text: str, height: int) -> Plane:
+    """The text's coverage, from 0 to 1, in a box whose sides any chroma divides."""
+    font, scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, 2, 4
+    (width, rise), _ = cv2.getTextSize(text, font, scale, thickness)
+    margin = rise // 2
+    large = np.zeros((rise + 2 * margin, width + 2 * margin), np.uint8)
+    cv2.putText(large, text, (margin, margin + rise * 9 // 10), font, scale, 255, thickness, cv2.LINE_AA)
+    size = [4 * ceil(side * height / len(large) / 4) for side in large.shape[::-1]]
+    return cv2.resize(large, size, interpolation=cv2.INTER_AREA) / 255
