@@ -1,0 +1,1 @@
+"""Measuring the results: metrics, experiments and their plots."""
