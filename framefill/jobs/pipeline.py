@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, dropwhile, islice, takewhile
 
+from framefill.analysis import scenes
 from framefill.jobs.chunks import WHOLE, Chunk
+from framefill.jobs.compare import render_compared
 from framefill.jobs.gaps import find_gaps
 from framefill.jobs.job import Job
 from framefill.jobs.loop import close_loop
@@ -20,7 +22,7 @@ from framefill.synthesis.methods import METHODS
 
 def look_back(job: Job) -> int:
     """How many source frames before a gap can change what fills it."""
-    return METHODS[job.settings.method].reach
+    return METHODS[job.settings.method].reach + scenes.reach(job.settings.scenes)
 
 
 @contextmanager
@@ -39,6 +41,7 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
             stream = close_loop(stream, head, settings.quality)
         else:
             stream = measure(frames, settings.quality, pool)
+        stream = scenes.mark_scenes(stream, settings.scenes, pool)
         moments = job.timeline.moments(find_gaps(stream, method.reach, job.timeline.pause), chunk.slots_before)
         wanted = takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, moments))
-        yield render(wanted, method, pool)
+        yield render_compared(wanted, method, pool, job) if settings.compare else render(wanted, method, pool)

@@ -1,0 +1,1 @@
+"""What the frames of a stream are to each other: cuts, repeats and segments."""
