@@ -14,6 +14,7 @@ _HOMES = {
     "Observer": "jobs.report",
     "Settings": "settings",
     "FramefillError": "errors",
+    "evaluate": "evaluation.evaluate",
     "between": "synthesis.between",
     "read_frames": "media.viewing",
     "LQR": "manifold.reconstruction",

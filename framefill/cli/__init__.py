@@ -13,7 +13,9 @@ from framefill.cli.console import complain
 from framefill.errors import FramefillError
 
 # The name is also the module's. Anything else as a first word goes to the main command, `fill`.
-SUBCOMMANDS: dict[str, str] = {}
+SUBCOMMANDS: dict[str, str] = {
+    "evaluate": "score the methods on your own footage",
+}
 
 INTERRUPTED = 128 + signal.SIGINT
 

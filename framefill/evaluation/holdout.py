@@ -1,0 +1,160 @@
+"""The hold-out protocol: hide frames, have them rebuilt, and compare.
+
+Every contender reads and writes the same raw 8-bit 4:2:0 video, so no codec is scored or timed.
+"""
+
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from statistics import fmean
+
+from framefill.errors import FramefillError
+from framefill.evaluation.contenders import Contender
+from framefill.evaluation.metrics import psnr, ssim
+from framefill.frame import Frame
+from framefill.media import Source, open_source
+from framefill.media.picture import Picture
+from framefill.media.timing import clock_time
+from framefill.media.viewing import convert, plain
+from framefill.media.y4m import Y4mWriter
+
+SHOWN_RATE = Fraction(15)  # Any rate would do: the frames count as evenly spaced.
+# minterpolate drops the last two intervals, and has no earlier motion to start from in the first.
+UNSCORED_FIRST, UNSCORED_LAST = 1, 2
+HIGHEST_PSNR = 60.0  # Or a few still frames would outweigh all the others.
+
+
+@dataclass(frozen=True)
+class Score:
+    """One contender's luma PSNR (in dB) and SSIM for each scored frame, and its output frames per second."""
+
+    name: str
+    psnr: list[float]
+    ssim: list[float]
+    frames_per_second: float
+
+    @property
+    def mean_psnr(self) -> float:
+        return fmean(self.psnr)
+
+    @property
+    def mean_ssim(self) -> float:
+        return fmean(self.ssim)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The `scores` of the hidden frames that play at `times`, between the frames at `start` and `end` seconds."""
+
+    input: Path
+    factor: int
+    start: Fraction
+    end: Fraction
+    times: list[Fraction]
+    scores: list[Score]
+    notes: list[str]
+    warnings: list[str]
+
+    @property
+    def summary(self) -> str:
+        span = f"{clock_time(self.start)} to {clock_time(self.end)}"
+        return f"From {span}, one frame in {self.factor} was kept, and {len(self.times)} rebuilt frames were scored."
+
+    @property
+    def table(self) -> list[tuple[str, ...]]:
+        """A heading, then a row for each score."""
+        rows = [
+            (s.name, f"{s.mean_psnr:.2f}", f"{min(s.psnr):.2f}", f"{s.mean_ssim:.4f}", f"{s.frames_per_second:.1f}")
+            for s in self.scores
+        ]
+        return [("method", "PSNR dB", "worst dB", "SSIM", "frames/s"), *rows]
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """A clip of which one frame in `factor` is shown. `times` holds when each frame plays in the input."""
+
+    folder: Path
+    picture: Picture
+    factor: int
+    times: list[Fraction]
+
+    @property
+    def truth(self) -> Path:
+        return self.folder / "truth.y4m"
+
+    @property
+    def shown(self) -> Path:
+        return self.folder / "shown.y4m"
+
+    @property
+    def rebuilt(self) -> Path:
+        """The result of the latest call to `score`."""
+        return self.folder / "rebuilt.y4m"
+
+    @property
+    def opening(self) -> Path:
+        return self.folder / "opening.y4m"
+
+    @property
+    def scored(self) -> list[int]:
+        intervals = range(UNSCORED_FIRST, (len(self.times) - 1) // self.factor - UNSCORED_LAST)
+        return [interval * self.factor + step for interval in intervals for step in range(1, self.factor)]
+
+    def score(self, contender: Contender) -> Score:
+        self._time(contender, self.opening)  # Loading and compiling are no part of the speed.
+        seconds = self._time(contender, self.shown)
+        pairs = zip(pick(self.truth, self.scored), pick(self.rebuilt, self.scored), strict=True)
+        lumas = ((truth.planes[0], rebuilt.planes[0], truth.layout.peak) for truth, rebuilt in pairs)
+        psnrs, ssims = zip(*((min(psnr(*luma), HIGHEST_PSNR), ssim(*luma)) for luma in lumas), strict=True)
+        return Score(contender.name, list(psnrs), list(ssims), (open_source(self.rebuilt).frame_count or 0) / seconds)
+
+    def _time(self, contender: Contender, source: Path) -> float:
+        self.rebuilt.unlink(missing_ok=True)
+        began = time.perf_counter()
+        contender.run(source, self.rebuilt, SHOWN_RATE * self.factor)
+        return time.perf_counter() - began
+
+
+def fewest_frames(factor: int) -> int:
+    """The length of the shortest clip that has an interval to score."""
+    return (UNSCORED_FIRST + 1 + UNSCORED_LAST) * factor + 1
+
+
+@contextmanager
+def hold_out(source: Source, factor: int) -> Iterator[Holdout]:
+    """Write the source's frames to a temporary folder, with and without the hidden ones."""
+    picture, fewest = plain(source.reader.picture), fewest_frames(factor)
+    times: list[Fraction] = []
+
+    def converted(frame: Frame) -> Frame:
+        times.append(source.start + frame.time)
+        return replace(frame, planes=convert(frame.planes, source.reader.picture, picture), layout=picture.layout)
+
+    with tempfile.TemporaryDirectory(prefix="framefill-") as folder:
+        holdout = Holdout(Path(folder), picture, factor, times)
+        with closing(source.frames()) as frames:
+            write_y4m(holdout.truth, map(converted, frames), picture, SHOWN_RATE * factor)
+        if len(times) < fewest:
+            raise FramefillError(f"{source.path}: at least {fewest} frames are needed, not {len(times)}")
+        for path, stop in (holdout.shown, len(times)), (holdout.opening, fewest):
+            write_y4m(path, pick(holdout.truth, range(0, stop, factor)), picture, SHOWN_RATE)
+        yield holdout
+
+
+def write_y4m(path: Path, frames: Iterable[Frame], picture: Picture, rate: Fraction) -> None:
+    with path.open("wb") as file:
+        writer = Y4mWriter(file, picture, rate)
+        for frame in frames:
+            writer.write(frame)
+
+
+def pick(clip: Path, numbers: Iterable[int]) -> Iterator[Frame]:
+    """The frames with these numbers, from a .y4m file."""
+    source = open_source(clip)
+    for number in numbers:
+        yield from source.frames(number / source.rate, (number + 1) / source.rate)
