@@ -34,13 +34,14 @@ def plan_output(
     overwrite: bool = False,
     folder: bool = False,
     into: Path | None = None,
+    tag: str = "",
     size: tuple[int, int] | None = None,
     attachment: tuple[str, bytes] | None = None,
     without_attachment: str | None = None,
 ) -> Output:
     """Plan to write frames at `rate` to `path`: a file, a `folder` of images, or "-".
 
-    Without a `path`, the output is named after the input, and goes beside it or `into` a folder.
+    Without a `path`, the output is named after the input and `tag`, and goes beside it or `into` a folder.
     The format may need a constant or a lower rate than asked for, so take both from the result.
     `slow` stretches the other tracks. `size` is (width, height) if the frames differ from the source's.
     An `attachment` is (name, content); the input's attachment of that name, or `without_attachment`, is left out.
@@ -77,7 +78,7 @@ def plan_output(
         elif encoder.constant_rate != constant_rate:
             notes.append("the output cannot hold a variable frame rate, so its rate is constant")
         if path is None and target != PIPE:
-            target = _default_name(source, encoder.rate, slow, target.suffix, into)
+            target = _default_name(source, encoder.rate, slow, tag + target.suffix, into)
         target = target if target == PIPE else target.absolute()
         destination = Destination(target, overwrite, image_suffix(source) if container == FOLDER else None)
         output = Output(
@@ -149,11 +150,11 @@ def _holds(choice: Choice, plan: Callable[[Choice], Output]) -> bool:
     return True
 
 
-def _default_name(source: Source, rate: Fraction, slow: Fraction, suffix: str, into: Path | None) -> Path:
+def _default_name(source: Source, rate: Fraction, slow: Fraction, ending: str, into: Path | None) -> Path:
     path = source.path.resolve() if source.path.name == ".." else source.path
     stem = path.name if path.is_dir() else path.stem
     label = f"_{round(float(rate), 2):g}fps" + (f"_slow{round(float(slow), 2):g}" if slow != 1 else "")
-    return (into or path.parent) / (stem + label + suffix)
+    return (into or path.parent) / (stem + label + ending)
 
 
 def _losses(picture: Picture, stored: Picture) -> Iterator[str]:
