@@ -50,6 +50,7 @@ def plan_job(
         folder=output is not None and os.fspath(output).endswith(("/", os.sep)),
         into=into,
         size=paired_size(source.reader.picture) if settings.compare else None,
+        tag="_compare" if settings.compare else "",
     )
     # The output's format may force a constant rate, or cap it.
     return Job(settings, source, planned, replace(timeline, rate=planned.rate, constant=planned.constant_rate))
