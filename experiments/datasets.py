@@ -39,27 +39,40 @@ def disk_robot(seed: int, *, whole_pixels: bool = False) -> Split:
     return Split(centers, np.array(pictures, np.float32), np.arange(1000) >= 800)
 
 
-def robot_arm(seed: int, *, length: float = 22) -> Split:
-    """Two white links on black, hinged at the centre. No sizes are given: ours are 6 wide and fill the picture."""
-    angles = np.random.default_rng(seed).uniform(0, np.pi, (735, 2))
+def robot_arm(seed: int, *, length: float = 22, grid: tuple[int, int] | None = None) -> Split:
+    """Two white links on black, hinged at the centre. No sizes are given: ours are 6 wide and fill the picture.
+
+    Nor is the sampling of the 735 poses: ours are random, unless `grid` gives the number of steps of each angle.
+    """
+    random = np.random.default_rng(seed)
+    if grid:
+        angles = random.permutation(np.pi * np.argwhere(np.ones(grid)) / np.subtract(grid, 1))
+    else:
+        angles = random.uniform(0, np.pi, (735, 2))
     base = complex(PICTURE_SIDE / 2, PICTURE_SIDE / 2)
     pictures = [
         np.minimum(_distance_from_link(base, upper), _distance_from_link(base + upper, lower)) <= 3
         for upper, lower in length * np.exp(-1j * angles)
     ]
-    return Split(angles, np.array(pictures, np.float32), np.arange(735) >= 600)
+    return Split(angles, np.array(pictures, np.float32), np.arange(len(angles)) >= 600)
 
 
 def teapots(path: Path) -> np.ndarray:
     """The 100 pictures as rows, with values from 0 to 1."""
-    return loadmat(path)["teapots"].T / 255
+    with path.open("rb") as file:
+        return loadmat(file)["teapots"].T / 255
 
 
 def foreman(path: Path) -> np.ndarray:
-    """The frames as rows of RGB values from 0 to 1, with every other row and column to save memory."""
+    """The frames as points at the same distances from each other as their RGB values from 0 to 1.
+
+    Isomap and LQR depend on nothing but those distances, and n points need only n coordinates to keep them.
+    """
     with av.open(str(path)) as container:
-        frames = [frame.to_ndarray(format="rgb24")[::2, ::2].ravel() for frame in container.decode(video=0)]
-    return np.divide(frames, 255)
+        frames = np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+    scan_lines = (line.reshape(len(frames), -1) / 255 for line in frames.swapaxes(0, 1))
+    variances, axes = np.linalg.eigh(sum(line @ line.T for line in scan_lines))
+    return axes * np.sqrt(variances.clip(0))
 
 
 def parabola() -> np.ndarray:
@@ -79,15 +92,16 @@ def noisy_parabola(seed: int) -> np.ndarray:
     return parabola() + np.random.default_rng(seed).normal(0, [0, 0.1], (121, 2))
 
 
-def joined_plates(noise: float = 0) -> np.ndarray:
+def joined_plates(*, steps: int = 20, noise: float = 0) -> np.ndarray:
     """D4: two 5 x 5 plates at z = 1 and z = -1, joined along y = 0 by half a cylinder, with 400 points each.
 
     The recipe assigns x twice and z never on the sheet. We keep x uniform, and let the cosine and sine of pi t, for
-    20 equal steps from 0 to 1, be z and -y: so that the arc joins the plates smoothly.
+    `steps` equal steps from 0 to 1, be z and -y: so that the arc joins the plates smoothly.
     """
     u, v = (axis.ravel() for axis in np.meshgrid(np.linspace(0, 1, 20), np.linspace(0, 1, 20)))
     random = np.random.default_rng(0)
-    sheet = np.c_[random.uniform(0, 5, 400), -np.sin(np.pi * v), np.cos(np.pi * v)]
+    angles = np.linspace(0, np.pi, steps).repeat(400 // steps)
+    sheet = np.c_[random.uniform(0, 5, 400), -np.sin(angles), np.cos(angles)]
     points = np.vstack([np.c_[5 * u, 5 * v, np.ones(400)], sheet, np.c_[5 * u, 5 * v, -np.ones(400)]])
     return points + random.normal(0, noise, points.shape)
 

@@ -19,36 +19,39 @@ SETS: dict[str, tuple[Callable[[int], np.ndarray], int]] = {
     "D2": (lambda _: datasets.spike(), 1),
     "D3": (datasets.noisy_parabola, 1),
     "D4": (lambda _: datasets.joined_plates(), 2),
+    "D4, 400 steps": (lambda _: datasets.joined_plates(steps=400), 2),
     "noisy D4": (lambda _: datasets.joined_plates(noise=0.02), 2),
     "D5": (lambda _: datasets.paraboloid(), 2),
 }
-# The mean and the maximum distance for each set and number of flats, from tables 4.2 to 4.8.
+# From tables 4.2 to 4.8: the points' mean and maximum distance, each as its mean and deviation over the runs.
 PUBLISHED = {
-    ("D1", 2): (0.358, 1.2131),
-    ("D1", 4): (0.0888, 0.3945),
-    ("D1", 6): (0.0365, 0.1702),
-    ("D1", 8): (0.0193, 0.0907),
-    ("D3", 7): (0.0339, 0.1691),
-    ("D4", 5): (0.0091, 0.1203),
-    ("D5", 3): (0.2095, 0.9256),
-    ("D5", 5): (0.1059, 0.3918),
-    ("D5", 7): (0.0697, 0.2841),
-    ("D5", 9): (0.0505, 0.1998),
+    ("D1", 2): ((0.358, 0.0632), (1.2131, 0.1917)),
+    ("D1", 4): ((0.0888, 0.0092), (0.3945, 0.0695)),
+    ("D1", 6): ((0.0365, 0.0027), (0.1702, 0.0273)),
+    ("D1", 8): ((0.0193, 0.001), (0.0907, 0.0149)),
+    ("D3", 7): ((0.0339, 0.0027), (0.1691, 0.0427)),
+    ("D4", 5): ((0.0091, 0.001), (0.1203, 0.0215)),
+    ("D4, 400 steps", 5): ((0.0091, 0.001), (0.1203, 0.0215)),
+    ("D5", 3): ((0.2095, 0.0189), (0.9256, 0.2163)),
+    ("D5", 5): ((0.1059, 0.0078), (0.3918, 0.0643)),
+    ("D5", 7): ((0.0697, 0.0037), (0.2841, 0.0516)),
+    ("D5", 9): ((0.0505, 0.0022), (0.1998, 0.0265)),
 }
 AS_WRITTEN: dict[str, Any] = {"n_init": 1, "refine": False, "step": 1}
 THESIS, DEFAULTS = MLBF(**AS_WRITTEN), MLBF()
 
 
 @cache
-def fits(model: FlatModel, name: str, n_flats: int, runs: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each seed, the points' labels and their distances from their flats."""
+def fit(model: FlatModel, name: str, n_flats: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The points' labels and their distances from their flats."""
     make, dim = SETS[name]
-    results = []
-    for seed in range(runs):
-        points = make(seed)
-        fitted = clone(model).set_params(n_flats=n_flats, dim=dim, random_state=seed).fit(points)
-        results.append((fitted.labels_, np.linalg.norm(points - fitted.project(points), axis=1)))
-    return results
+    points = make(seed)
+    fitted = clone(model).set_params(n_flats=n_flats, dim=dim, random_state=seed).fit(points)
+    return fitted.labels_, np.linalg.norm(points - fitted.project(points), axis=1)
+
+
+def fits(model: FlatModel, name: str, n_flats: int, runs: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [fit(model, name, n_flats, seed) for seed in range(runs)]
 
 
 def mean_and_max(results: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -62,14 +65,18 @@ def draw(panel: Any, points: np.ndarray, labels: np.ndarray) -> None:
 
 
 def published(report: Report, runs: int) -> None:
-    rows = []
-    for (name, k), (mean, maximum) in PUBLISHED.items():
-        thesis, defaults = (mean_and_max(fits(model, name, k, runs)) for model in (THESIS, DEFAULTS))
-        rows.append((name, k, str(mean), thesis[0], defaults[0], str(maximum), thesis[1], defaults[1]))
-        if name != "D4":
-            report.expect(f"{name}, {k} flats: mean at most 1.1 times the thesis's", defaults[0] <= 1.1 * mean)
-    header = [f"{error}: {source}" for error in ("mean", "max") for source in ("thesis", "as written", "defaults")]
-    report.table(f"MLBF: distance from the flats over {runs} runs", ["set", "flats", *header], rows)
+    for index, (title, measure) in enumerate([("mean", np.mean), ("maximum", np.max)]):
+        rows = []
+        for (name, k), figures in PUBLISHED.items():
+            ours = [[measure(distances) for _, distances in fits(model, name, k, runs)] for model in (THESIS, DEFAULTS)]
+            cells = [f"{np.mean(found):.3g} ± {np.std(found):.4f}" for found in ours]
+            rows.append((name, k, "{} ± {}".format(*figures[index]), *cells))
+        header = ["set", "flats", "thesis", "ours as written", "our defaults"]
+        report.table(f"MLBF: {title} distance from the flats, over {runs} runs", header, rows)
+    for (name, k), ((mean, _), _) in PUBLISHED.items():
+        if name in ("D1", "D3", "D5"):
+            met = mean_and_max(fits(DEFAULTS, name, k, runs))[0] <= 1.1 * mean
+            report.expect(f"{name}, {k} flats: mean at most 1.1 times the thesis's", met)
 
     for plot, cases, projection in (
         ("curves", [("D1", 8), ("D3", 7)], None),
@@ -77,7 +84,7 @@ def published(report: Report, runs: int) -> None:
     ):
         with report.plot(plot, [f"{name}, {k} flats" for name, k in cases], projection) as panels:
             for panel, (name, k) in zip(panels, cases, strict=True):
-                draw(panel, SETS[name][0](0), fits(DEFAULTS, name, k, runs)[0][0])
+                draw(panel, SETS[name][0](0), fit(DEFAULTS, name, k, 0)[0])
 
 
 def improvements(report: Report, runs: int) -> None:
@@ -106,9 +113,8 @@ def locality(report: Report, runs: int) -> None:
     for label, found in results.items():
         pieces = np.array([1 + np.count_nonzero(np.diff(labels)) for labels, _ in found])
         rows.append((label, *mean_and_max(found), pieces.mean(), f"{np.sum(pieces <= 7)} of {runs}"))
-    report.table(
-        "D2 with 7 flats", ["MLBF", "mean", "max", "pieces of curve", "runs with each flat in one piece"], rows
-    )
+    header = ["MLBF", "mean", "max", "pieces of curve", "runs with each flat in one piece"]
+    report.table(f"D2 with 7 flats, over {runs} runs", header, rows)
     shown = ["as written", "defaults", "locality=0.05"]
     with report.plot("locality", shown) as panels:
         for panel, label in zip(panels, shown, strict=True):
@@ -137,18 +143,21 @@ def mksvd(report: Report, runs: int) -> None:
     shown = ["k-means alone", "from k-means", "from MLBF"]
     with report.plot("mksvd", shown, "3d") as panels:
         for panel, label in zip(panels, shown, strict=True):
-            draw(panel, datasets.joined_plates(), fits(models[label], "D4", 5, runs)[0][0])
+            draw(panel, datasets.joined_plates(), fit(models[label], "D4", 5, 0)[0])
 
 
 def scale(report: Report) -> None:
     points = datasets.joined_plates()
-    nearest = (points[np.linalg.norm(points - point, axis=1).argsort(kind="stable")] for point in points)
+    centers = points[::3]
+    nearest = (points[np.linalg.norm(points - center, axis=1).argsort(kind="stable")] for center in centers)
     sizes = np.array([neighborhood_size(neighbors, 2, step=1) for neighbors in nearest])
-    on_plates = abs(points[:, 2]) == 1
+    on_plates = abs(centers[:, 2]) == 1
     rows = [("plates", np.median(sizes[on_plates])), ("sheet", np.median(sizes[~on_plates]))]
-    report.table("Neighbourhoods chosen by the beta number on D4", ["part", "median size"], rows)
+    report.table(
+        "Neighbourhoods chosen by the beta number, around every third point of D4", ["part", "median size"], rows
+    )
     with report.plot("scale", ["neighbourhood size"], "3d") as (panel,):
-        panel.figure.colorbar(panel.scatter(*points.T, c=sizes, marker="."), pad=0.15)
+        panel.figure.colorbar(panel.scatter(*centers.T, c=sizes, marker="."), pad=0.15)
 
 
 def other_options(report: Report) -> None:
@@ -157,7 +166,7 @@ def other_options(report: Report) -> None:
     cases = [
         *(("D1", datasets.parabola(), MLBF(tolerance=tolerance)) for tolerance in (0.1, 0.03, 0.01)),
         *(("a line through a plane", datasets.plane_and_line(), MLBF(dim=dim)) for dim in ([1, 1], [1, 2], [2, 2])),
-        *(("paraboloid, 100,000 points", many, MLBF(9, dim=2, max_samples=size)) for size in (200, 2000, 5000)),
+        *(("paraboloid, 100,000 points", many, MLBF(9, dim=2, max_samples=size)) for size in (200, 2000)),
     ]
     rows = []
     for name, points, model in cases:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from scipy.linalg import subspace_angles
 from sklearn.base import clone
 
 from experiments import datasets
@@ -14,10 +14,10 @@ from experiments.report import Report
 from framefill.manifold.isomap import IsomapLQR
 from framefill.manifold.reconstruction import LQR, LinearReconstruction
 
-POINT_SET_DRAWS = 100
-NOISE_DRAWS = 20
 # A held-out picture is on the rim if its latent vector is within this share of the range from either end.
 RIM = 0.05
+# The PCA has found the tangent space if every latent direction lies within 45 degrees of it.
+ALIGNED = np.cos(np.pi / 4)
 
 ON_ROLL = LQR(k_tangent=18, k_linear=5, n_normal=1, neighbors="ambient")
 ON_SPIRAL = LQR(k_tangent=8, k_linear=4, n_normal=2, reg_quadratic=0.01, neighbors="ambient")
@@ -38,9 +38,9 @@ def errors(split: Split, lqr: LQR) -> np.ndarray:
     return np.square(rebuilt(split, lqr) - split.points[split.held_out]).sum(axis=-1, dtype=float)
 
 
-def point_sets(report: Report) -> None:
+def point_sets(report: Report, draws: int) -> None:
     def measure(make: Callable[[int], Split], lqr: LQR) -> np.ndarray:
-        return np.array([errors(make(seed), lqr).mean(axis=1) for seed in range(POINT_SET_DRAWS)])
+        return np.array([errors(make(seed), lqr).mean(axis=1) for seed in range(draws)])
 
     roll, spiral = measure(datasets.swiss_roll, ON_ROLL), measure(datasets.spiral, ON_SPIRAL)
     by_energy = measure(datasets.swiss_roll, clone(ON_ROLL).set_params(n_normal=None))
@@ -49,12 +49,13 @@ def point_sets(report: Report) -> None:
         ("swiss roll", "0.011", "0.103", roll),
         ("the same, `n_normal=None`", "", "", by_energy),
         ('the same, `neighbors="latent"`', "", "", by_latent),
+        ("the same, `LQR()`", "", "", measure(datasets.swiss_roll, LQR())),
         ("spiral", "lower", "higher", spiral),
     ]
     report.table(
-        f"Point sets: mean squared error over {POINT_SET_DRAWS} draws",
+        f"Point sets: mean squared error over {draws} draws",
         ["set", "thesis LQR", "thesis linear", "LQR", "linear", "LQR, best and worst draw"],
-        [(*row, *draws.mean(axis=0), f"{draws[:, 0].min():.2g}, {draws[:, 0].max():.2g}") for *row, draws in rows],
+        [(*row, *found.mean(axis=0), f"{found[:, 0].min():.2g}, {found[:, 0].max():.2g}") for *row, found in rows],
     )
     report.expect("swiss roll: LQR at most 0.013", roll[:, 0].mean() <= 0.013)
     report.expect("spiral: LQR below linear", spiral[:, 0].mean() < spiral[:, 1].mean())
@@ -65,31 +66,54 @@ def point_sets(report: Report) -> None:
                 panel.scatter(points[:, 0], points[:, 1], s=3)
 
 
-def robots(report: Report, draws: int) -> None:
-    def row(name: str, make: Callable[[int], Split], lqr: LQR = ON_ROBOTS) -> tuple[object, ...]:
-        found, inside = [], []
-        for split in map(make, range(draws)):
-            found.append(errors(split, lqr))
-            place = (split.latents - split.latents.min(axis=0)) / np.ptp(split.latents, axis=0)
-            inside.append((abs(place[split.held_out] - 0.5) < 0.5 - RIM).all(axis=1))
-        wins, every = [np.sum(ours < linear) for ours, linear in found], np.hstack(found)
-        better = f"{np.mean(wins):.0f} of {len(inside[0])} ({min(wins)} to {max(wins)})"
-        return name, *every.mean(axis=1), gain(every), gain(every[:, np.hstack(inside)]), better
+def off_the_rim(split: Split) -> np.ndarray:
+    place = (split.latents - split.latents.min(axis=0)) / np.ptp(split.latents, axis=0)
+    return (abs(place[split.held_out] - 0.5) < 0.5 - RIM).all(axis=1)
 
+
+def tangent_found(split: Split) -> np.ndarray:
+    """For each held-out picture, whether its neighbours' first principal components follow their latent vectors."""
+    latents, points = split.latents[~split.held_out], split.points[~split.held_out]
+    cosines = []
+    for query in split.latents[split.held_out]:
+        near = np.linalg.norm(latents - query, axis=1).argsort(kind="stable")[: ON_ROBOTS.k_tangent]
+        offsets = points[near] - points[near].mean(axis=0)
+        components = np.linalg.eigh(offsets @ offsets.T).eigenvectors[:, -len(query) :]
+        cosines.append(np.cos(subspace_angles(components, latents[near] - latents[near].mean(axis=0)).max()))
+    return np.array(cosines) > ALIGNED
+
+
+def robots(report: Report, draws: int) -> None:
+    arm = datasets.robot_arm
+    sets: dict[str, Callable[[int], Split]] = {
+        "disk": datasets.disk_robot,
+        "disk on whole pixels": partial(datasets.disk_robot, whole_pixels=True),
+        "arm": arm,
+        **{f"arm, links of {length}": partial(arm, length=length) for length in (16, 11, 8)},
+        **{f"arm, {a} by {b} grid": partial(arm, grid=(a, b)) for a, b in ((35, 21), (21, 35))},
+    }
+    results: list[tuple[object, ...]] = [
+        ("disk, thesis", "", "", "", "183 of 200"),
+        ("arm, thesis", 8.74, 9.63, "9.3%", ""),
+    ]
+    causes = []
+    for name, make in sets.items():
+        drawn = [(errors(s, ON_ROBOTS), off_the_rim(s), tangent_found(s)) for s in map(make, range(draws))]
+        wins = [np.less(*found).sum() for found, _, _ in drawn]
+        every, inside, aligned = (np.hstack(column) for column in zip(*drawn, strict=True))
+        better = f"{np.mean(wins):.0f} of {len(inside) // draws} ({min(wins)} to {max(wins)})"
+        results.append((name, *every.mean(axis=1), gain(every), better))
+        gains = [gain(every[:, part]) for part in (inside, ~inside, aligned, ~aligned)]
+        causes.append((name, *gains, f"{aligned.mean():.0%}"))
+        if name == "disk":
+            report.expect("disk: LQR below linear", np.less(*every.mean(axis=1)))
     report.table(
-        f"Robots: mean squared error over {draws} draws",
-        ["set", "LQR", "linear", "gain", "gain off the rim", "LQR better on"],
-        [
-            ("disk, thesis", "", "", "", "", "183 of 200"),
-            row("disk", datasets.disk_robot),
-            row("disk on whole pixels", partial(datasets.disk_robot, whole_pixels=True)),
-            ("arm, thesis", 8.74, 9.63, "9.3%", "", ""),
-            row("arm, links of 22 pixels", datasets.robot_arm),
-            row(
-                'the same, `neighbors="ambient"`', datasets.robot_arm, clone(ON_ROBOTS).set_params(neighbors="ambient")
-            ),
-            *(row(f"arm, links of {length}", partial(datasets.robot_arm, length=length)) for length in (16, 11, 8)),
-        ],
+        f"Robots: mean squared error over {draws} draws", ["set", "LQR", "linear", "gain", "LQR better on"], results
+    )
+    report.table(
+        "Robots: where LQR gains",
+        ["set", "off the rim", "on the rim", "tangent found", "tangent missed", "share found"],
+        causes,
     )
     for name, split in ("disk", datasets.disk_robot(0)), ("arm", datasets.robot_arm(0)):
         with report.plot(name, ["truth", "LQR", "linear"]) as panels:
@@ -97,8 +121,7 @@ def robots(report: Report, draws: int) -> None:
                 panel.imshow(rows[0].reshape(datasets.PICTURE_SIDE, -1), cmap="gray", vmin=0, vmax=1)
 
 
-def teapot(report: Report, path: Path) -> None:
-    pictures = datasets.teapots(path)
+def teapot(report: Report, pictures: np.ndarray) -> None:
     circle = [IsomapLQR(n_neighbors=4, n_components=m).fit(pictures).residual_variance_ for m in (1, 2)]
     isomap = IsomapLQR(n_neighbors=4, n_components=1).fit(pictures[:90])
     by_start = [errors(Split(isomap.embedding_, pictures[:90], np.arange(90) % 5 == i), ON_TEAPOT) for i in range(5)]
@@ -115,14 +138,14 @@ def teapot(report: Report, path: Path) -> None:
             ("the same, for each of the five possible starts", "", ", ".join(str(np.less(*e).sum()) for e in by_start)),
         ],
     )
+    report.expect("teapot: errors of 80.44 and 99.97", np.allclose(middle.mean(axis=1), [80.44, 99.97], atol=0.01))
     report.expect("teapot: LQR better on all 18 pictures", np.less(*middle).all())
     with report.plot("teapot", ["squared error by angle"]) as (panel,):
         panel.plot(3.6 * np.arange(2, 90, 5), middle.T, label=["LQR", "linear"])
         panel.legend()
 
 
-def foreman(report: Report, path: Path) -> None:
-    frames = datasets.foreman(path)
+def foreman(report: Report, frames: np.ndarray) -> None:
     isomap = IsomapLQR(n_neighbors=4, n_components=1).fit(frames)
     found = errors(Split(isomap.embedding_, frames, np.arange(len(frames)) % 5 == 2), ON_VIDEO)
     report.table(
@@ -139,13 +162,15 @@ def foreman(report: Report, path: Path) -> None:
         panel.plot(isomap.embedding_)
 
 
-def noise(report: Report) -> None:
+def noise(report: Report, draws: int) -> None:
+    random = np.random.default_rng(1000)
+
     def noisy(split: Split, deviation: float) -> Split:
-        added = np.random.default_rng(1000).normal(0, deviation, split.points.shape)
+        added = random.normal(0, deviation, split.points.shape)
         return replace(split, points=split.points + added * ~split.held_out[:, None])
 
     sets = {
-        "swiss roll": ([datasets.swiss_roll(i) for i in range(NOISE_DRAWS)], ON_ROLL, [0, 0.1, 0.2, 0.4, 0.8, 1.6]),
+        "swiss roll": ([datasets.swiss_roll(i) for i in range(draws)], ON_ROLL, [0, 0.1, 0.2, 0.4, 0.8, 1.6]),
         "disk": ([datasets.disk_robot(0)], ON_ROBOTS, [0, 0.05, 0.1, 0.2, 0.4, 0.8]),
     }
     rows = []
@@ -161,4 +186,4 @@ def noise(report: Report) -> None:
 
 def gain(found: np.ndarray) -> str:
     """How much lower LQR's mean error is than the linear one."""
-    return f"{1 - found[0].mean() / found[1].mean():.1%}"
+    return f"{1 - found[0].mean() / found[1].mean():.1%}" if found.size else ""

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import click
 from matplotlib.figure import Figure
 
 
@@ -15,7 +16,7 @@ class Report:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.text = ""
-        self.missed: list[str] = []
+        self.bounds: dict[str, bool] = {}
 
     def say(self, paragraph: str) -> None:
         print(paragraph, end="\n\n", flush=True)
@@ -29,9 +30,15 @@ class Report:
         lines = ("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
         self.say(f"### {title}\n\n" + "\n".join(lines))
 
-    def expect(self, target: str, met: bool) -> None:
-        if not met:
-            self.missed.append(target)
+    def expect(self, bound: str, held: object) -> None:
+        self.bounds[bound] = bool(held)
+
+    def conclude(self) -> None:
+        """List the bounds, and fail if one is broken."""
+        verdicts = [(bound, "holds" if held else "BROKEN") for bound, held in self.bounds.items()]
+        self.table("Bounds", ["bound", "verdict"], verdicts)
+        if broken := [bound for bound, held in self.bounds.items() if not held]:
+            raise click.ClickException("broken: " + "; ".join(broken))
 
     @contextmanager
     def plot(self, name: str, titles: Sequence[str], projection: str | None = None) -> Iterator[list[Any]]:

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from framefill.manifold.flat_model import FlatModel, Seed
 from framefill.manifold.flat_search import FlatSearch, Run, combine
 from framefill.manifold.parameters import amount, whole
+from framefill.manifold.regression import NEGLIGIBLE
 
 PASSES_PER_FLAT = 5
 # Where the search for a tolerance gives up, unless n_flats says otherwise.
@@ -128,11 +129,12 @@ class LBF(FlatModel):
         tolerance = amount("tolerance", self.tolerance)
         if len(set(dims)) > 1:
             raise ValueError(f"tolerance needs flats of one dimension, not dim={self.dim!r}")
+        reachable = max(tolerance, NEGLIGIBLE * abs(points).max())
         run_with = cache(lambda count: self._best(search, dims[:count]))
 
         def enough(count: int) -> bool:
             self._adopt(search, run_with(count))
-            return self._error(points, self._assign(points)) <= tolerance
+            return self._error(points, self._assign(points)) <= reachable
 
         too_few, count = 0, 1
         while not enough(count):

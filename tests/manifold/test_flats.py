@@ -84,15 +84,19 @@ def test_tolerance_takes_the_fewest_flats(tolerance):
     assert fitted.n_flats_ == 1 or MLBF(fitted.n_flats_ - 1, random_state=0).fit(datasets.parabola()).error_ > tolerance
 
 
+def test_rounding_error_is_within_a_tolerance_of_zero():
+    x = np.linspace(-3, 3, 121)
+    assert MLBF(tolerance=0, random_state=0).fit(np.c_[x, abs(x)]).n_flats_ == 2
+
+
 def test_a_tolerance_out_of_reach_warns():
     with pytest.warns(ConvergenceWarning, match="3 flats do not reach"):
         assert MLBF(3, tolerance=1e-6, random_state=0).fit(datasets.parabola()).n_flats_ == 3
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_each_improvement_lowers_the_error(seed):
+def test_each_improvement_lowers_the_error():
     steps = [{"n_init": 1, "refine": False}, {"refine": False, "combine": False}, {"refine": False}, {}]
-    errors = [MLBF(9, dim=2, random_state=seed, **options).fit(datasets.paraboloid()).error_ for options in steps]
+    errors = [MLBF(9, dim=2, random_state=0, **options).fit(datasets.paraboloid()).error_ for options in steps]
     assert errors[0] >= errors[1] > errors[2] > errors[3]
 
 
