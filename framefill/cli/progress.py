@@ -9,12 +9,15 @@ from framefill.jobs.report import Observer
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+LONGEST_LABEL = 20  # A line that is too long loses its end, which tells the time left.
+
 
 class ProgressBar(Observer):
     """A context that shows a job's speed and time left on a terminal, and then clears them away."""
 
     def __init__(self, label: str, quiet: bool) -> None:
-        self._label, self._quiet = label, quiet
+        self._label = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 3]}..."
+        self._quiet = quiet
         self._bar: tqdm | None = None
 
     def __enter__(self) -> Self:
@@ -25,6 +28,8 @@ class ProgressBar(Observer):
             self._bar.close()
 
     def begin(self, total: int | None, done: int = 0) -> None:
+        if self._bar is not None:
+            self._bar.close()
         if not self._quiet and sys.stderr.isatty():
             from tqdm import tqdm
 
@@ -32,6 +37,7 @@ class ProgressBar(Observer):
                 desc=self._label,
                 total=total,
                 initial=done,
+                bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt}, {rate_noinv_fmt}, {remaining} left" if total else None,
                 unit=" frames",
                 smoothing=0,
                 leave=False,
@@ -41,6 +47,11 @@ class ProgressBar(Observer):
     def advance(self, frames: int) -> None:
         if self._bar is not None:
             self._bar.update(frames)
+
+    def finish(self) -> None:
+        if self._bar is not None:
+            self._bar.bar_format = "{desc}: joining the chunks"
+            self._bar.refresh()
 
     def tell(self, message: str) -> None:
         if self._bar is not None:

@@ -32,7 +32,9 @@ WHOLE = Chunk()
 
 
 def is_long(job: Job) -> bool:
-    frames = job.expected_frames or 0
+    frames = job.expected_frames  # A pipe has no length.
+    if frames is None or not job.output.chunkable:
+        return False
     if job.output.path.suffix.lower() == ".y4m" and frames * job.source.width * job.source.height < FEWEST_RAW_PIXELS:
         return False
     return frames > 2 * CHUNK_SECONDS * job.timeline.rate
@@ -43,10 +45,12 @@ def plan_chunks(job: Job, look_back: int) -> list[Chunk]:
     source, timeline = job.source, job.timeline
     times = source.frame_times()
     count = max(round(times[-1] * timeline.slow / CHUNK_SECONDS), 1)
+    # Where the stored timestamps are uneven and unreliable too, only reading from the start tells the frames' places.
+    times_are_known = source.seekable or source.constant_rate
     chunks, previous, slots = [], 0, 0
     for number in range(count):
         start = Fraction(number * CHUNK_SECONDS)
-        first = max(bisect_right(times, start / timeline.slow) - 1 - look_back, 0)
+        first = max(bisect_right(times, start / timeline.slow) - 1 - look_back, 0) if times_are_known else 0
         slots += sum(1 for _ in timeline.slots(times[previous : first + 1]))
         chunks.append(Chunk(number, start, start + CHUNK_SECONDS if number + 1 < count else None, times[first], slots))
         previous = first

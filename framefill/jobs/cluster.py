@@ -1,10 +1,8 @@
 """Chunks on a Dask cluster. Dask schedules them, and gives a lost worker's chunks to another."""
 
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
 from framefill.errors import FramefillError
 from framefill.jobs.chunks import Chunk
@@ -12,7 +10,7 @@ from framefill.jobs.encode import encode_chunks
 from framefill.jobs.fingerprint import sample, versions
 from framefill.jobs.job import Job
 from framefill.jobs.report import Observer
-from framefill.jobs.store import Receipt, Store
+from framefill.jobs.store import Store
 
 try:
     from distributed import Client, KilledWorker, as_completed
@@ -20,7 +18,6 @@ except ImportError as error:
     raise FramefillError("--scheduler needs Dask: install framefill with its extra, framefill[cluster]") from error
 
 CONNECT_SECONDS = 10
-FIRST_WORKER_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -47,30 +44,28 @@ class Requirements:
 
 def encode_on_cluster(
     address: str, job: Job, store: Store, chunks: list[Chunk], workers: int, observer: Observer
-) -> Iterator[tuple[int, Receipt]]:
-    """Check the cluster's workers, then yield each chunk's number and receipt as one of them finishes it."""
-    input = job.source.path
-    needs = Requirements(versions(), input, sample(input), store.folder / f"{uuid4().hex}.token")
+) -> None:
+    """Check the cluster's workers, then have them save the chunks."""
+    input = job.source.reader.files[-1]
+    needs = Requirements(versions(), input, sample(input), store.draft_path())
     needs.token.touch()
     with _connect(address) as client:
-        _check_workers(client, address, needs)
-        futures = {
-            client.submit(_encode, job, store, chunk, workers, needs, pure=False, priority=-chunk.number): chunk.number
-            for chunk in chunks
-        }
-        for future in as_completed(futures):
-            number = futures.pop(future)
-            try:
-                receipt = future.result()
-            except KilledWorker as error:
-                raise FramefillError(
-                    f"chunk {number} killed every worker that took it: do they lack memory?"
-                ) from error
-            except CancelledError as error:
-                raise FramefillError(f"lost the Dask scheduler at {address}: run again to carry on") from error
-            future.release()  # Or Dask would make the chunk again if the worker that holds its receipt were lost.
-            observer.advance(receipt.tally.frames)
-            yield number, receipt
+        try:
+            _check_cluster(client, needs, observer)
+            # A job holds the time of every frame, so it travels once. Unlike scattered data, a task outlives a worker.
+            shared = client.submit(_unchanged, job, pure=False)
+            tasks = as_completed(loop=client.loop)
+            for chunk in chunks:
+                tasks.add(
+                    client.submit(_encode, shared, store, chunk, workers, needs, pure=False, priority=-chunk.number)
+                )
+            for task in tasks:
+                observer.advance(task.result())
+                task.release()  # Or Dask would make the chunk again if the worker that holds its result were lost.
+        except KilledWorker as error:
+            raise FramefillError("a chunk killed every Dask worker that took it: do they lack memory?") from error
+        except CancelledError as error:
+            raise FramefillError(f"lost the Dask scheduler at {address}") from error
 
 
 def _connect(address: str) -> Client:
@@ -80,19 +75,26 @@ def _connect(address: str) -> Client:
         raise FramefillError(f"--scheduler: cannot connect to {address}: {error}") from error
 
 
-def _check_workers(client: Client, address: str, needs: Requirements) -> None:
-    try:
-        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
-    except TimeoutError as error:
-        raise FramefillError(f"the Dask scheduler at {address} has no workers") from error
+def _check_cluster(client: Client, needs: Requirements, observer: Observer) -> None:
+    if not client.nthreads():
+        observer.tell("Waiting for a Dask worker to join")
+        client.wait_for_workers(1)
     for worker, problem in client.run(needs.problem, on_error="return").items():
         if isinstance(problem, Exception):
             problem = f"cannot run {needs.versions}: {problem}"
         if problem:
             raise FramefillError(f"the Dask worker at {worker} {problem}")
+    try:
+        client.run_on_scheduler(versions)  # It has to load the tasks that it hands out.
+    except ImportError as error:
+        raise FramefillError(f"the Dask scheduler needs framefill too: {error}") from error
 
 
-def _encode(job: Job, store: Store, chunk: Chunk, workers: int, needs: Requirements) -> Receipt:
+def _unchanged(job: Job) -> Job:
+    return job
+
+
+def _encode(job: Job, store: Store, chunk: Chunk, workers: int, needs: Requirements) -> int:
     if problem := needs.problem():  # This worker may have joined after the check.
         raise FramefillError(f"a Dask worker {problem}")
-    return encode_chunks(job, store, [chunk], workers, Observer())[0]
+    return encode_chunks(job, store, [chunk], workers, Observer())

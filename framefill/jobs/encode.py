@@ -10,20 +10,23 @@ from framefill.jobs.report import Observer, Tally
 from framefill.jobs.store import Receipt, Store
 
 
-def encode_chunks(job: Job, store: Store, chunks: Sequence[Chunk], workers: int, observer: Observer) -> list[Receipt]:
-    """Make consecutive chunks from one unbroken stream, so that only the encoder restarts between them."""
-    receipts = []
+def encode_chunks(job: Job, store: Store, chunks: Sequence[Chunk], workers: int, observer: Observer) -> int:
+    """Save consecutive chunks, and count their frames. They come from one stream: only the encoder restarts."""
+    count = 0
     with fill(job, workers, replace(chunks[0], stop=chunks[-1].stop)) as frames:
         ahead = next(frames, None)
         for chunk in chunks:
-            tally = Tally()
+            tally, draft = Tally(), store.draft_path()
             if ahead and chunk.holds(ahead.frame.time):
-                with store.drafting(chunk.number) as draft, job.output.chunk_writer(draft) as writer:
+                with job.output.chunk_writer(draft) as writer:
                     while ahead and chunk.holds(ahead.frame.time):
                         writer.write(ahead.frame)
                         tally.extend(ahead.tally)
                         observer.advance(1)
                         ahead = next(frames, None)
-            receipts.append(Receipt(tally, list(job.source.warnings)))
-            store.save(chunk.number, receipts[-1])
-    return receipts
+            with job.output.destination.reporting():
+                if tally.frames:
+                    draft.replace(store.chunk_path(chunk.number))
+                store.save(chunk.number, Receipt(tally, job.source.findings()))
+            count += tally.frames
+    return count

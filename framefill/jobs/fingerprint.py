@@ -16,25 +16,24 @@ def versions() -> str:
 
 
 def sample(path: Path) -> str:
-    """A digest of a file's size and its two ends, or of the names and sizes in a folder. All machines agree on it."""
-    if path.is_dir():
-        return _digest([(file.name, file.stat().st_size) for file in _files(path)])
+    """A digest of a file's size and its two ends. Unlike its modification time, all machines agree on it."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(SAMPLE_BYTES)
         file.seek(max(size - SAMPLE_BYTES, 0))
-        return _digest((size, head, file.read()))
+        return _digest((size, head, file.read(SAMPLE_BYTES)))
+
+
+def input_state(job: Job) -> str:
+    """A digest that changes with the input."""
+    files = job.source.reader.files
+    return _digest(([(file.name, file.stat().st_mtime_ns) for file in files], sample(files[-1])))
 
 
 def fingerprint(job: Job) -> str:
     """A name for the job that changes with its input, its settings and our version."""
-    path = job.source.path
-    changed = [file.stat().st_mtime_ns for file in _files(path)]
-    return _digest((versions(), sample(path), changed, job.settings, job.timeline))
-
-
-def _files(path: Path) -> list[Path]:
-    return sorted(file for file in path.iterdir() if not file.name.startswith(".")) if path.is_dir() else [path]
+    cuts = job.settings.cuts and sample(job.settings.cuts)
+    return _digest((versions(), input_state(job), job.settings, cuts, job.timeline))
 
 
 def _digest(value: object) -> str:

@@ -14,6 +14,9 @@ class Observer:
     def advance(self, frames: int) -> None:
         """That many more frames are written."""
 
+    def finish(self) -> None:
+        """The frames of a long job are all made. Joining them and adding the sound remain."""
+
     def tell(self, message: str) -> None:
         """Something that the user should know now."""
 

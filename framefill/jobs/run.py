@@ -53,15 +53,16 @@ def interpolate(
 
 def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Observer) -> Report:
     began = time.perf_counter()
-    can_split = job.source.seekable and job.output.chunkable
-    if scheduler is not None and not can_split:
-        raise FramefillError(f"{job.source.path}: --scheduler cannot split a pipe, an animation or an unseekable file")
-    if scheduler is not None or (can_split and is_long(job)):
+    if scheduler is not None and not job.output.chunkable:
+        raise FramefillError("--scheduler cannot write a pipe or an animation: name a video file with -o")
+    if scheduler is not None and not job.source.seekable:
+        raise FramefillError(f"{job.source.path}: can be read only from its start, so --scheduler cannot split it")
+    if scheduler is not None or is_long(job):
         from framefill.jobs.long import run_in_chunks
 
-        tally, warnings = run_in_chunks(job, workers, scheduler, observer)
+        tally = run_in_chunks(job, workers, scheduler, observer)
     else:
-        tally, warnings = run_whole(job, workers or count_cores(), observer), job.source.warnings
+        tally = run_whole(job, workers or count_cores(), observer)
     notes = [*job.source.notes, *job.output.notes]
     if not job.settings.repair and tally.after_repeat > MANY_REPEATS * tally.frames:
         notes.append(f"{tally.after_repeat / tally.frames:.0%} of the frames are repeats: --repair rebuilds them")
@@ -74,7 +75,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
         tally=tally,
         seconds=time.perf_counter() - began,
         notes=notes,
-        warnings=warnings,
+        warnings=job.source.warnings,
     )
 
 

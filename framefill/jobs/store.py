@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from fractions import Fraction
@@ -15,15 +15,15 @@ from filelock import FileLock, Timeout
 from framefill.errors import FramefillError
 from framefill.jobs.report import Tally
 
-LOCK = "lock"
+LOCK = "framefill.lock"
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """What a chunk holds, and what reading its part of the source had to report."""
+    """What a chunk holds, and what reading the source had found by its end."""
 
     tally: Tally
-    warnings: list[str]
+    findings: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -39,77 +39,74 @@ class Store:
     suffix: str
 
     def chunk_path(self, number: int) -> Path:
-        return self.folder / f"{self.fingerprint}-{number:05}{self.suffix}"
+        return self.folder / f"framefill-{self.fingerprint}-{number:05}{self.suffix}"
 
-    @contextmanager
-    def drafting(self, number: int) -> Iterator[Path]:
-        """Give a private path to write a chunk to: a Dask worker that is thought lost may still be making it."""
-        draft = self.folder / f"{uuid4().hex}{self.suffix}"
-        yield draft
-        draft.replace(self.chunk_path(number))
+    def draft_path(self) -> Path:
+        """A name that no other process uses: a Dask worker that is thought lost may still be writing."""
+        return self.folder / f"framefill-draft-{uuid4().hex}{self.suffix}"
 
     def save(self, number: int, receipt: Receipt) -> None:
         """Mark a chunk as finished."""
         text = json.dumps(asdict(receipt), default=str).encode()
         self._receipt_path(number).write_bytes(self._checksum(number, text) + b"\n" + text)
 
-    def load(self, number: int) -> Receipt | None:
-        """Return a chunk's receipt, or None if it is unfinished or damaged."""
-        try:
-            checksum, _, text = self._receipt_path(number).read_bytes().partition(b"\n")
-            if checksum != self._checksum(number, text):
-                return None
-        except FileNotFoundError:
-            return None
-        saved = json.loads(text)
-        times = {name: Fraction(saved["tally"][name]) for name in ("start", "end")}
-        return Receipt(Tally(**saved["tally"] | times), saved["warnings"])
-
-    def keep_only(self, numbers: list[int]) -> None:
-        """Delete all but these chunks."""
-        wanted = {self.folder / LOCK, *map(self.chunk_path, numbers), *map(self._receipt_path, numbers)}
-        for path in set(self.folder.iterdir()) - wanted:
-            if path.is_dir():
-                shutil.rmtree(path, ignore_errors=True)
-            else:
-                with suppress(OSError):  # On Windows, a killed run's encoder may still hold it open.
-                    path.unlink()
+    def receipts(self) -> dict[int, Receipt]:
+        """Those of the chunks that are finished and undamaged, by number."""
+        found = {}
+        for path in sorted(self.folder.glob(f"framefill-{self.fingerprint}-?????.done")):
+            number = int(path.stem.rpartition("-")[2])
+            checksum, _, text = path.read_bytes().partition(b"\n")
+            if checksum == self._checksum(number, text):
+                saved = json.loads(text)
+                times = {name: Fraction(saved["tally"][name]) for name in ("start", "end")}
+                found[number] = Receipt(Tally(**saved["tally"] | times), saved["findings"])
+        return found
 
     def has_receipts(self) -> bool:
         """Whether any job has finished a chunk here."""
-        return any(self.folder.glob("*.done"))
+        return any(self.folder.glob("framefill-*.done"))
+
+    def keep_only(self, numbers: Iterable[int]) -> None:
+        """Delete all our files but these chunks. The folder may be a link to one that holds the user's files too."""
+        wanted = {path for number in numbers for path in (self.chunk_path(number), self._receipt_path(number))}
+        for path in set(self.folder.glob("framefill-*-*")) - wanted:
+            with suppress(OSError):  # On Windows, a killed run's encoder may still hold it open.
+                path.unlink()
+        for broken_off_join in self.folder.glob(".framefill-*"):
+            shutil.rmtree(broken_off_join, ignore_errors=True)
 
     def _receipt_path(self, number: int) -> Path:
         return self.chunk_path(number).with_suffix(".done")
 
     def _checksum(self, number: int, text: bytes) -> bytes:
         digest = hashlib.sha256(text)
-        chunk = self.chunk_path(number)
-        if chunk.exists():  # A chunk that falls within one long frame has no file.
-            with chunk.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+        # A chunk that falls within one long frame has no file.
+        with suppress(FileNotFoundError), self.chunk_path(number).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest().encode()
 
 
 @contextmanager
 def open_store(output: Path, fingerprint: str, suffix: str) -> Iterator[Store]:
-    """Claim the work folder beside `output`. It goes on success, and after a failure if nothing in it is finished."""
-    store = Store(output.with_name(f"{output.name}.framefill"), fingerprint, suffix)
-    store.folder.mkdir(exist_ok=True)
-    lock = FileLock(store.folder / LOCK)  # The system releases it however the process ends.
+    """Claim the output's work folder. It goes on success, and after a failure if nothing in it is finished."""
+    # A folder for images may be a disk of its own, with no room or no permission beside it.
+    folder = output / "unfinished.framefill" if output.is_dir() else output.with_name(f"{output.name}.framefill")
+    folder.mkdir(exist_ok=True)
+    store = Store(folder, fingerprint, suffix)
+    lock = FileLock(folder / LOCK)  # The system releases it however the process ends.
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
         raise FramefillError(f"another run is already writing {output}") from error
+    complete = False
     try:
         yield store
-        store.keep_only([])
+        complete = True
     finally:
-        spent = not store.has_receipts()
-        if spent:
+        if spent := complete or not store.has_receipts():
             store.keep_only([])
         lock.release()
         if spent:
             with suppress(OSError):  # Another run may have claimed it by now.
-                (store.folder / LOCK).unlink(missing_ok=True)
-                store.folder.rmdir()
+                (folder / LOCK).unlink(missing_ok=True)
+                folder.rmdir()

@@ -26,6 +26,10 @@ MILLISECOND = Fraction(1, 1000)
 class FolderReader(Reader):
     names: list[str]
 
+    @property
+    def files(self) -> list[Path]:
+        return [self.path / name for name in self.names]
+
     def read(self, from_time: Fraction) -> Frames:
         picture, period = self.picture, 1 / self.timing.rate
         for index in range(from_time // period, len(self.names)):

@@ -44,6 +44,11 @@ class Reader(ABC):
         if text not in self.remarks:
             self.remarks.append(text)
 
+    @property
+    def files(self) -> list[Path]:
+        """Where the frames are stored."""
+        return [self.path]
+
     def frame_times(self) -> list[Fraction]:
         return [index / self.timing.rate for index in range(self.timing.frame_count or 0)]
 

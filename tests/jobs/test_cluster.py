@@ -17,7 +17,10 @@ LOOPBACK = "127.0.0.1"
 def cluster(tmp_path_factory):
     """A scheduler's client, and its two worker processes by name."""
     folder = tmp_path_factory.mktemp("workers")
-    with LocalCluster(n_workers=0, host=LOOPBACK, dashboard_address=f"{LOOPBACK}:0") as local, Client(local) as client:
+    with (
+        LocalCluster(n_workers=0, host=LOOPBACK, dashboard_address=f"{LOOPBACK}:0") as local,
+        Client(local, set_as_default=False) as client,
+    ):
         command = [sys.executable, "-m", "dask", "worker", local.scheduler_address, "--nthreads=1", "--no-nanny"]
         command += ["--host", LOOPBACK, "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"]
         workers = {

@@ -1,15 +1,21 @@
 import os
+import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import av
 import pytest
+from clips import decoded, make_clip
 from long_clips import Listener, content, long_clip, unbroken
 
 import framefill
 from framefill.jobs.chunks import plan_chunks
+from framefill.jobs.fingerprint import fingerprint
 from framefill.jobs.job import plan_job
 from framefill.jobs.pipeline import fill, look_back
+from framefill.media import open_source
 
 CHUNK, WHOLE = 80, 320  # Output frames, at the default factor.
 UNEVEN = ["-vf", "select='not(eq(mod(n,7),3)+between(n,38,41)+between(n,75,125))'", "-fps_mode", "passthrough"]
@@ -143,6 +149,79 @@ def test_a_damaged_chunk_is_made_again(source, expected, output, pattern, damage
     assert content(output) == expected
 
 
+def test_a_chunk_that_is_lost_while_the_job_runs_is_made_again(source, expected, output):
+    heard = run(source, output, Listener(250, lambda: next(output.parent.glob("*/*-00001.mp4")).unlink()))
+    assert heard.made == WHOLE + CHUNK
+    assert content(output) == expected
+
+
+@pytest.mark.parametrize("when", [CHUNK + 1, WHOLE], ids=["in a chunk", "in the join"])
+def test_after_a_full_disk_the_job_carries_on(source, expected, output, when):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    # The next FFmpeg inherits this limit. It leaves room for receipts.
+    heard = Listener(when, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1])))
+    try:
+        with pytest.raises(framefill.FramefillError, match=r"out\.mp4: cannot be written"):
+            run(source, output, heard)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "kept in out.mp4.framefill" in heard.messages[-1] and not output.exists()
+    assert run(source, output).done_before == min(when - 1 + CHUNK, WHOLE)
+    assert content(output) == expected
+
+
+def test_an_input_that_changes_while_the_job_runs_gives_no_result(tmp_path, output):
+    source = long_clip(tmp_path / "in.mp4")
+    with pytest.raises(framefill.FramefillError, match="input changed"):
+        run(source, output, Listener(CHUNK + 1, lambda: os.utime(source, (0, 0))), method="blend")
+    assert not any(output.parent.iterdir())
+
+
+def test_the_content_of_a_list_of_cuts_is_part_of_the_job(source, output, tmp_path):
+    job = plan_job(source, output, framefill.Settings(), overwrite=False)
+    job = replace(job, settings=framefill.Settings(cuts=(cuts := tmp_path / "cuts.csv")))
+    cuts.write_text("one list")
+    before = fingerprint(job)
+    cuts.write_text("new list")
+    assert fingerprint(job) != before
+
+
+def test_images_resume_with_the_result_in_their_own_folder(tmp_path):
+    make_clip(tmp_path / "%03d.png", frames=60)
+    output, options = tmp_path / "out.mkv", {"input_fps": 2, "method": "blend"}
+    interrupt(tmp_path, output, 41, **options)
+    framefill.interpolate(tmp_path, output, lossless=True, observer=(heard := Listener()), **options)
+    assert (heard.done_before, len(decoded(output))) == (40, 120)
+
+
+def test_a_folder_for_images_holds_its_own_work(source, output):
+    folder = output.parent
+    with pytest.raises(KeyboardInterrupt):
+        framefill.interpolate(source, folder, fps=1, observer=Listener(11, ctrl_c))
+    assert list(folder.parent.iterdir()) == [folder]
+    framefill.interpolate(source, folder, fps=1, observer=(heard := Listener()))
+    assert (heard.done_before, sorted(os.listdir(folder))) == (10, [f"{n:08}.png" for n in range(1, 41)])
+
+
+def test_other_files_in_the_work_folder_are_left_alone(source, output):
+    (folder := output.with_name("out.mp4.framefill")).mkdir()
+    (folder / "framefill-notes.txt").touch()
+    framefill.interpolate(source, output, fps=1)
+    assert os.listdir(folder) == ["framefill-notes.txt"]
+
+
+@pytest.mark.parametrize("making", [[], UNEVEN], ids=["even", "uneven"])
+def test_a_recording_that_cannot_be_sought_resumes_too(tmp_path, output, making):
+    source = long_clip(tmp_path / "in.ts", *making, "-frames:v", 60)
+    source.write_bytes(2 * source.read_bytes())  # Its clock jumps back.
+    assert not open_source(source).seekable
+    output, options = output.with_suffix(".ts"), {"factor": 1.5, "method": "blend"}
+    interrupt(source, output, 130, **options)
+    assert run(source, output, **options).done_before > 0
+    assert content(output) == unbroken(source, **options)
+
+
 @pytest.mark.parametrize("change", ["input", "settings", "version"])
 def test_a_changed_job_starts_afresh(tmp_path, output, monkeypatch, change):
     source = long_clip(tmp_path / "in.mp4")
@@ -172,8 +251,10 @@ def test_a_second_run_at_the_same_output_is_turned_away(source, expected, output
 
 def test_a_warning_outlives_the_run_that_found_it(source, tmp_path, output):
     data = bytearray(source.read_bytes())
-    data[len(data) // 10 : len(data) // 10 + 1500] = bytes(1500)
+    with av.open(source) as container:
+        for packet in list(container.demux(video=0))[20:150:120]:
+            data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
     (damaged := tmp_path / "damaged.mp4").write_bytes(data)
     interrupt(damaged, output, 250)
     (warning,) = framefill.interpolate(damaged, output, lossless=True).warnings
-    assert "damaged" in warning
+    assert re.search(r"damaged frames between 0:0.* and 0:3", warning)
