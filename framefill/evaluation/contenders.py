@@ -27,7 +27,7 @@ MINTERPOLATE = Contender("minterpolate", minterpolate)
 
 def ours(methods: Sequence[str], qualities: Sequence[str], scenes: str, workers: int | None) -> list[Contender]:
     """Each method, and for "motion" each tier."""
-    named = {}
+    named: dict[str, Settings] = {}
     for method in methods:
         if method == "motion":
             named |= {f"motion {quality}": Settings(quality=quality, scenes=scenes) for quality in qualities}
