@@ -15,6 +15,7 @@ _HOMES = {
     "Settings": "settings",
     "FramefillError": "errors",
     "evaluate": "evaluation.evaluate",
+    "find_scenes": "jobs.survey",
     "between": "synthesis.between",
     "read_frames": "media.viewing",
     "LQR": "manifold.reconstruction",

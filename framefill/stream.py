@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, pairwise
 from typing import TypeVar
 
 from framefill.alpha import premultiply
@@ -43,15 +42,21 @@ class Measured:
 def measure(frames: Iterable[Frame], quality: str, pool: Pool) -> Iterator[Measured]:
     """Prepare each frame and measure the motion that leads to it."""
 
-    def link(pair: tuple[Measured | None, Measured | None]) -> Measured:
+    def link(pair: tuple[Measured | None, Measured]) -> Measured:
         earlier, later = pair
-        assert later is not None
         return (
             Measured(later.frame, later.prepared, measure_step(earlier.prepared, later.prepared)) if earlier else later
         )
 
     unlinked = pool.map(lambda frame: Measured(frame, prepare(premultiply(frame), quality)), frames)
-    return pool.map(link, pairwise(chain([None], unlinked)))
+    return pool.map(link, with_previous(unlinked))
+
+
+def with_previous(items: Iterable[Item]) -> Iterator[tuple[Item | None, Item]]:
+    previous = None
+    for item in items:
+        yield previous, item
+        previous = item
 
 
 def windows(items: Iterable[Item], before: int, after: int) -> Iterator[tuple[tuple[Item, ...], int]]:

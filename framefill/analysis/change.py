@@ -15,8 +15,8 @@ PATCH_SIZE = (7, 7)
 FAINTEST_ENERGY = 0.1  # in squared 8-bit levels: rounding noise
 FAINTEST_SHARE = 0.02  # of the picture's median energy
 SPARSE_DETAIL = 0.06  # Detail that covers only this share of the picture counts half, so a pointer cannot make a cut.
-BLANK_DETAIL = 0.01
 OTHER_COLOUR = 24.0  # Blank pictures this many 8-bit levels apart are unrelated.
+COLOUR_SAMPLES = (32, 24)
 LARGEST_GAIN = 8.0
 
 
@@ -36,10 +36,10 @@ def change(earlier: Prepared, later: Prepared, step: Step) -> float:
     one, other = (cv2.subtract(picture, cv2.blur(picture, DETAIL_SIZE)) for picture in (first, followed))
     energy, error = (cv2.blur(power, PATCH_SIZE)[::3, ::3] for power in (one * one + other * other, (one - other) ** 2))
     weights = 1 / (energy + (FAINTEST_ENERGY + FAINTEST_SHARE * np.sort(energy, None)[energy.size // 2]))
-    detail = float((energy * weights).sum()) / energy.size
-    if detail < BLANK_DETAIL:
-        return min(float(np.abs(_colour(earlier.frame) - _colour(later.frame)).max()) / OTHER_COLOUR, 1.0)
-    return float((error * weights).sum()) / energy.size / (detail + SPARSE_DETAIL)
+    detail, unexplained = (float((power * weights).sum()) / energy.size for power in (energy, error))
+    recoloured = min(float(np.abs(_colour(earlier.frame) - _colour(later.frame)).max()) / OTHER_COLOUR, 1.0)
+    # Where there is little detail, as in a cartoon or on a title card, the colour speaks for it.
+    return max(unexplained / (detail + SPARSE_DETAIL), recoloured * (1 - detail) ** 2)
 
 
 def relit_change(earlier: Prepared, later: Prepared) -> float:
@@ -63,4 +63,5 @@ def _grid(shape: tuple[int, int]) -> Floats:
 
 
 def _colour(frame: Frame) -> Floats:
-    return np.array([plane[::8, ::8].mean() * 255 / frame.layout.peak for plane in frame.planes], np.float32)
+    samples = (cv2.resize(plane, COLOUR_SAMPLES, interpolation=cv2.INTER_NEAREST) for plane in frame.planes)
+    return np.array([cv2.mean(sample)[0] for sample in samples], np.float32) * (255 / frame.layout.peak)

@@ -8,13 +8,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import cv2
+import numpy as np
 
-from framefill.analysis.scores import Scored, score_steps
-from framefill.motion.step import Prepared, Step
-from framefill.pool import Pool
-from framefill.stream import Measured, windows
+from framefill.frame import Frame, Plane
+from framefill.motion.pyramid import Floats, unpad
+from framefill.stream import Measured, windows, with_previous
 
 LEVEL = 2
 LOCAL_NOISE = 5.0  # The most that a codec changes in one place while it leaves the rest alone.
@@ -23,6 +25,13 @@ SPREAD_GAIN = 150.0  # From the one to the other, per level of mean difference b
 DITHER = 1.0
 COLLAPSE = 3.0  # The steps around a repeat are at least this many times as large as its own.
 AHEAD = 3
+
+
+class Scored(NamedTuple):
+    """A frame, and how much it differs from the previous one."""
+
+    measured: Measured
+    score: float
 
 
 def reach(pause: Fraction, rate: Fraction) -> int:
@@ -34,17 +43,17 @@ def longest_run(pause: Fraction, rate: Fraction) -> int:
     return int(pause * rate) - 1
 
 
-def mark_repeats(stream: Iterable[Measured], pause: Fraction, rate: Fraction, pool: Pool) -> Iterator[Measured]:
+def mark_repeats(stream: Iterable[Measured], pause: Fraction, rate: Fraction) -> Iterator[Measured]:
     """Set `repeat` on each frame that shows the previous one again, unless that lasts longer than `pause` seconds."""
     longest = longest_run(pause, rate)
     recent: deque[float] = deque(maxlen=longest + 1)
     run: list[Scored] = []
     before: Scored | None = None  # The frame that the run repeats. There is none in a pause.
-    for window, _ in windows(score_steps(stream, _difference, pool), 0, AHEAD):
+    for window, _ in windows(starmap(_scored, with_previous(stream)), 0, AHEAD):
         here = window[0]
         movement = max(*recent, *(scored.score for scored in window), 0)
         recent.append(here.score)
-        if here.measured.step is None or not _is_noise(here, movement):
+        if here.measured.step is None or not _is_noise(here.score, movement):
             yield from _judge(before, run, here, pause) if before and run else ()
             yield here.measured
             before, run = here, []
@@ -69,32 +78,50 @@ def drop_repeats(stream: Iterable[Measured]) -> Iterator[Measured]:
             run.append(measured)
             continue
         else:
-            yield replace(measured, dropped=tuple(repeat.frame.time for repeat in run))
+            border = any(shown.border for shown in (*run, measured))
+            yield replace(measured, border=border, dropped=tuple(repeat.frame.time for repeat in run))
         run = []
 
 
 def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) -> Iterator[Measured]:
     movement = min(before.score, after.score) if before.measured.step else after.score
     is_stall = movement > LOCAL_NOISE and after.measured.frame.time - before.measured.frame.time <= pause
-    return (replace(scored.measured, repeat=is_stall and _is_noise(scored, movement)) for scored in run)
+    for previous, here in pairwise([before, *run]):
+        is_repeat = (
+            is_stall
+            and _is_noise(here.score, movement)
+            and _is_noise(_colour_difference(previous.measured.prepared.frame, here.measured.prepared.frame), movement)
+        )
+        yield replace(here.measured, repeat=is_repeat)
 
 
-def _is_noise(scored: Scored, movement: float) -> bool:
-    return scored.score <= min(SPREAD_NOISE, movement / COLLAPSE)
+def _is_noise(difference: float, movement: float) -> bool:
+    return difference <= min(SPREAD_NOISE, movement / COLLAPSE)
 
 
-def _difference(earlier: Prepared, later: Prepared, _: Step) -> float:
+def _scored(previous: Measured | None, measured: Measured) -> Scored:
+    if previous is None:
+        return Scored(measured, 0.0)
+    earlier, later = previous.prepared.levels, measured.prepared.levels
+    level = min(max(LEVEL, min(later)), max(later))
+    return Scored(measured, _difference(unpad(earlier[level]), unpad(later[level])))
+
+
+def _colour_difference(earlier: Frame, later: Frame) -> float:
+    """The same in the planes besides the first. It is dear, so it is left until all else says "repeat"."""
+
+    def reduced(plane: Plane) -> Floats:
+        return np.multiply(cv2.pyrDown(cv2.pyrDown(plane)), 255 / later.layout.peak, dtype=np.float32)
+
+    pairs = zip(earlier.planes[1:], later.planes[1:], strict=True)
+    return max((_difference(reduced(one), reduced(other)) for one, other in pairs), default=0.0)
+
+
+def _difference(one: Floats, other: Floats) -> float:
     """The largest difference. One that is too concentrated for a codec's noise counts as more than any noise."""
-    level = min(max(LEVEL, min(earlier.levels)), max(earlier.levels))
-    one, other = earlier.levels[level], later.levels[level]
     peak = cv2.norm(one, other, cv2.NORM_INF)
-    if peak > SPREAD_NOISE:
-        return peak
-    for planes in zip(earlier.frame.planes[1:], later.frame.planes[1:], strict=True):
-        colours = [cv2.pyrDown(cv2.pyrDown(plane)) for plane in planes]
-        peak = max(peak, cv2.norm(colours[0], colours[1], cv2.NORM_INF) * 255 / earlier.frame.layout.peak)
-    if peak > LOCAL_NOISE:
-        spread = float((cv2.absdiff(one, other) - DITHER).clip(min=0).mean())
+    if LOCAL_NOISE < peak <= SPREAD_NOISE:
+        spread = cv2.mean(np.maximum(cv2.absdiff(one, other), DITHER))[0] - DITHER
         if peak > LOCAL_NOISE + SPREAD_GAIN * spread:
             return peak + SPREAD_NOISE
     return peak

@@ -14,6 +14,7 @@ from framefill.errors import FramefillError
 
 # The name is also the module's. Anything else as a first word goes to the main command, `fill`.
 SUBCOMMANDS: dict[str, str] = {
+    "scenes": "list and plot the shots of a video",
     "evaluate": "score the methods on your own footage",
 }
 

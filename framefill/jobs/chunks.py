@@ -15,7 +15,8 @@ FEWEST_RAW_PIXELS = 10**9
 class Chunk:
     """The output's frames from `start` until `stop`. The last chunk has no stop, since lengths are estimates.
 
-    To make them, read the source from the time `read_from`, which `slots_before` of the timeline's slots precede.
+    To make them, read the source from the time `read_from`. That many of the timeline's slots, `slots_before`,
+    and of the source's frames, `frames_before`, precede it.
     """
 
     number: int = 0
@@ -23,6 +24,7 @@ class Chunk:
     stop: Fraction | None = None
     read_from: Fraction = Fraction(0)
     slots_before: int = 0
+    frames_before: int = 0
 
     def holds(self, time: Fraction) -> bool:
         return self.start <= time and (self.stop is None or time < self.stop)
@@ -52,6 +54,7 @@ def plan_chunks(job: Job, look_back: int) -> list[Chunk]:
         start = Fraction(number * CHUNK_SECONDS)
         first = max(bisect_right(times, start / timeline.slow) - 1 - look_back, 0) if times_are_known else 0
         slots += sum(1 for _ in timeline.slots(times[previous : first + 1]))
-        chunks.append(Chunk(number, start, start + CHUNK_SECONDS if number + 1 < count else None, times[first], slots))
+        stop = start + CHUNK_SECONDS if number + 1 < count else None
+        chunks.append(Chunk(number, start, stop, times[first], slots, first))
         previous = first
     return chunks

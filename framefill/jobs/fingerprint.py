@@ -32,8 +32,7 @@ def input_state(job: Job) -> str:
 
 def fingerprint(job: Job) -> str:
     """A name for the job that changes with its input, its settings and our version."""
-    cuts = job.settings.cuts and sample(job.settings.cuts)
-    return _digest((versions(), input_state(job), job.settings, cuts, job.timeline))
+    return _digest((versions(), input_state(job), job.settings, job.cuts, job.timeline))
 
 
 def _digest(value: object) -> str:

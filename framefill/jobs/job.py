@@ -2,8 +2,10 @@
 
 import os
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
+from framefill.jobs.numbering import cut_times
 from framefill.media import Encoding, Output, Source, open_source, plan_output
 from framefill.media.viewing import paired_size
 from framefill.planning.timeline import Timeline, plan_timeline
@@ -20,6 +22,7 @@ class Job:
     source: Source
     output: Output
     timeline: Timeline
+    cuts: tuple[Fraction, ...] | None = None  # the times of those that the user listed
 
     @property
     def expected_frames(self) -> int | None:
@@ -38,6 +41,7 @@ def plan_job(
     Without an `output`, the result gets a name of its own, in the folder `into` or else beside the input.
     """
     source = open_source(Path(input), input_fps=settings.input_fps, start=settings.start, end=settings.end)
+    cuts = None if settings.cuts is None else cut_times(settings.cuts, source)
     timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame)
     planned = plan_output(
         source,
@@ -53,4 +57,4 @@ def plan_job(
         tag="_compare" if settings.compare else "",
     )
     # The output's format may force a constant rate, or cap it.
-    return Job(settings, source, planned, replace(timeline, rate=planned.rate, constant=planned.constant_rate))
+    return Job(settings, source, planned, replace(timeline, rate=planned.rate, constant=planned.constant_rate), cuts)

@@ -1,0 +1,85 @@
+"""MLBF scene partitioning: a shot's frames lie near a few flats, and a segment is a stretch that keeps to one.
+
+MLBF is from Bertrand (2012). The features, the windows and the way from labels to segments are ours.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from framefill.frame import Frame
+from framefill.stream import Measured, windows
+
+# Flats are fitted anew for each block of frames. Frames ahead are held whole, those behind only as features.
+BLOCK, BEHIND, AHEAD = 32, 96, 32
+OVERLAP = 8  # A block also looks this far into the next, lest each leave a border to the other.
+SHORTEST = 12  # frames in a segment
+REACH = SHORTEST + OVERLAP + BLOCK + BEHIND
+
+GRID = (4, 3)  # So coarse that a pan is nearly a straight line, and a nod or a wave nearly a point.
+FLATS = 3
+LOCALITY = 0.5  # Without it, one line would serve both the view before a pan and the view after it.
+BORDER_COST = 11.0  # A border must bring this many frames nearer to their flat by the picture's own contrast.
+FAINTEST_CONTRAST = 0.01  # of the range
+
+
+def mark_borders(stream: Iterable[Measured], frames_before: int = 0) -> Iterator[Measured]:
+    """Set `border` where a shot's segments meet. Blocks are counted from the clip's first frame."""
+    recent: deque[tuple[bool, NDArray]] = deque(maxlen=BEHIND + BLOCK + AHEAD)
+
+    def remember(measured: Measured) -> Measured:
+        recent.append((measured.cut, _features(measured.prepared.frame)))
+        return measured
+
+    proposed: set[int] = set()
+    for number, (coming, _) in enumerate(windows(map(remember, stream), 0, BLOCK + AHEAD - 1), frames_before):
+        if number % BLOCK == 0:
+            here = len(recent) - len(coming)
+            found = _find_borders(list(recent), range(here, here + BLOCK + OVERLAP))
+            proposed = {old for old in proposed if old > number - SHORTEST} | {number + new - here for new in found}
+        is_border = number in proposed and proposed.isdisjoint(range(number - SHORTEST + 1, number))
+        yield replace(coming[0], border=True) if is_border else coming[0]
+
+
+def _features(frame: Frame) -> NDArray[np.float32]:
+    """The mean of each plane in each cell of the grid, shaped (planes, cells)."""
+    thinned = (plane[:: len(plane) // 128 + 1].astype(np.float32) for plane in frame.planes)
+    cells = [cv2.resize(plane, GRID, interpolation=cv2.INTER_AREA).ravel() for plane in thinned]
+    return np.array(cells) / frame.layout.peak
+
+
+def _find_borders(window: Sequence[tuple[bool, NDArray]], wanted: range) -> Iterator[int]:
+    starts = [index for index, (cut, _) in enumerate(window) if cut or index == 0]
+    for start, end in pairwise([*starts, len(window)]):
+        allowed = range(max(start + SHORTEST, wanted.start), min(end - SHORTEST + 1, wanted.stop))
+        if allowed:
+            labels = _steady_labels(_costs(np.array([features for _, features in window[start:end]], np.float64)))
+            yield from (index for index in allowed if labels[index - start] != labels[index - start - 1])
+
+
+def _costs(features: NDArray) -> NDArray:
+    """Each frame's distance from each flat, in units of the picture's contrast, so that night counts as day."""
+    from framefill.manifold.mlbf import MLBF  # Slow to import, and the other modes do without it.
+
+    contrast = np.linalg.norm(features - features.mean(axis=2, keepdims=True), axis=(1, 2)).mean()
+    points = features.reshape(len(features), -1) / max(contrast, FAINTEST_CONTRAST * np.sqrt(features.shape[2]))
+    model = MLBF(FLATS, dim=1, locality=LOCALITY, n_init=2, random_state=0).fit(points)
+    return np.column_stack([flat.costs(points, LOCALITY) for flat in model.flats_])
+
+
+def _steady_labels(costs: NDArray) -> list[int]:
+    """The labels with the least total cost, when each change of label costs BORDER_COST (Viterbi's algorithm)."""
+    totals, origins = costs[0], []
+    for row in costs[1:]:
+        changed = totals.min() + BORDER_COST
+        origins.append(np.where(totals > changed, totals.argmin(), np.arange(len(row))))
+        totals = np.minimum(totals, changed) + row
+    labels = [int(totals.argmin())]
+    for origin in reversed(origins):
+        labels.append(int(origin[labels[-1]]))
+    return labels[::-1]
