@@ -70,7 +70,7 @@ def ball(x: NDArray, y: NDArray, turn: float) -> Image:
     return np.dstack([colour * light[..., None], np.clip(RADIUS - np.hypot(x, y), 0, 1)]).astype(np.float32)
 
 
-def over(picture: Image, layer: Image) -> Image:
+def over(picture: Image, layer: NDArray) -> Image:
     return picture + (layer[..., :3] - picture) * layer[..., 3:]
 
 
@@ -112,18 +112,8 @@ def main() -> None:
         track = Path(folder, "sound.raw")
         track.write_bytes(sound().tobytes())
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y"]
-        command += [
-            "-f",
-            "rawvideo",
-            "-pix_fmt",
-            "rgb24",
-            "-s",
-            f"{WIDTH // 2}x{HEIGHT // 2}",
-            "-r",
-            str(RATE),
-            "-i",
-            "-",
-        ]
+        command += ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{WIDTH // 2}x{HEIGHT // 2}"]
+        command += ["-r", str(RATE), "-i", "-"]
         command += ["-f", "f32le", "-ar", str(SOUND_RATE), "-i", str(track)]
         command += ["-vf", bt709, "-crf", "19", "-preset", "slow", "-b:a", "48k", "-movflags", "+faststart"]
         subprocess.run([*command, str(Path(__file__).with_name("sample.mp4"))], input=frames, check=True)
