@@ -11,7 +11,6 @@ from pathlib import Path
 from framefill.errors import FramefillError
 from framefill.evaluation.contenders import MINTERPOLATE, ours
 from framefill.evaluation.holdout import Evaluation, fewest_frames, hold_out
-from framefill.evaluation.page import Page
 from framefill.jobs.job import PathName
 from framefill.jobs.report import Observer
 from framefill.media import Source, open_source
@@ -69,7 +68,11 @@ def evaluate(
 
     observer = observer or Observer()
     with hold_out(source, int(factor)) as holdout:
-        page = Page(holdout, workers) if destination else None
+        page = None
+        if destination:
+            from framefill.evaluation.page import Page  # Matplotlib is slow to import.
+
+            page = Page(holdout, workers)
         observer.begin(len(contenders) * len(holdout.scored))
         scores = {}
         # The page shows the worst frames of the first to be scored, which should be what the plain command gives.

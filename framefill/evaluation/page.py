@@ -3,41 +3,26 @@
 import base64
 import io
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING
+from typing import Any
 
 import cv2
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from framefill.evaluation.holdout import Evaluation, Holdout, Score, pick
 from framefill.frame import Frame
+from framefill.jobs.survey import find_scenes
 from framefill.media.timing import clock_time
 from framefill.media.viewing import to_rgb
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 WORST_FRAMES = 4
 LONGEST_SIDE = 1280
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92)
-
-
-def _survey(clip, workers):
-    from framefill.analysis.scenes import mark_scenes
-    from framefill.manifold.embedding import embed
-    from framefill.media import open_source
-    from framefill.pool import Pool
-    from framefill.stream import measure
-
-    with Pool(1, 10**6) as pool:
-        marks = [
-            (m.cut, m.step and m.step.distance)
-            for m in mark_scenes(measure(open_source(clip).frames(), "fast", pool), "auto", pool)
-        ]
-    return embed([d for _, d in marks[1:]]), [n for n, (cut, _) in enumerate(marks) if cut]
+LINE: dict[str, Any] = {"marker": ".", "markersize": 3, "linewidth": 1}
 
 
 class Page:
@@ -45,7 +30,8 @@ class Page:
 
     def __init__(self, holdout: Holdout, workers: int | None) -> None:
         self._holdout = holdout
-        self._latents, self._cuts = _survey(holdout.truth, workers)
+        scenes = find_scenes(holdout.truth, workers=workers)
+        self._latents, self._cuts = scenes.latents, [shot.start_frame for shot in scenes.segments[1:]]
         self._worst: list[int] = []
         self._truths: list[str] = []
         self._rebuilds: dict[str, list[str]] = {}
@@ -100,24 +86,23 @@ class Page:
         return addresses
 
     def _score_chart(self, evaluation: Evaluation) -> str:
-        upper, lower = self._axes("PSNR (dB)", "SSIM")
+        figure, (upper, lower) = self._chart("PSNR (dB)", "SSIM")
+        times = np.array(evaluation.times, float)
         for score in evaluation.scores:
-            upper.plot(_floats(evaluation.times), score.psnr, ".-", markersize=3, linewidth=1, label=score.name)
-            lower.plot(_floats(evaluation.times), score.ssim, ".-", markersize=3, linewidth=1)
-        return _svg(upper)
+            upper.plot(times, score.psnr, label=score.name, **LINE)
+            lower.plot(times, score.ssim, **LINE)
+        return _svg(figure)
 
     def _embedding_chart(self) -> str:
-        (axes,) = self._axes("Isomap coordinate")
-        times = _floats(self._holdout.times)
-        axes.plot(times, self._latents, ".-", markersize=3, linewidth=1, label="frames")
-        axes.plot([times[n] for n in self._worst], [self._latents[n] for n in self._worst], "o", label="the worst")
-        return _svg(axes)
+        figure, (axes,) = self._chart("Isomap coordinate")
+        times, latents = np.array([self._holdout.times, self._latents], float)
+        axes.plot(times, latents, label="frames", **LINE)
+        axes.plot(times[self._worst], latents[self._worst], "o", label="the worst")
+        return _svg(figure)
 
-    def _axes(self, *labels: str) -> list["Axes"]:
-        """A column of charts over the clip's time, with its cuts marked."""
-        from matplotlib.figure import Figure
-
-        times = _floats(self._holdout.times)
+    def _chart(self, *labels: str) -> tuple[Figure, list[Axes]]:
+        """A column of axes over the clip's time, with its cuts marked."""
+        times = np.array(self._holdout.times, float)
         figure = Figure(figsize=(10, 0.6 + 2.2 * len(labels)), layout="constrained")
         column = list(figure.subplots(len(labels), sharex=True, squeeze=False)[:, 0])
         for axes, label in zip(column, labels, strict=True):
@@ -126,14 +111,13 @@ class Page:
             for cut in self._cuts:
                 axes.axvline(times[cut], color="grey", linestyle=":", label="cut" if cut == self._cuts[0] else None)
         column[-1].set_xlabel("seconds")
-        return column
+        return figure, column
 
 
-def _svg(top: "Axes") -> str:
-    """The chart that has these axes at its top, with their legend above them."""
-    top.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=6, frameon=False)
+def _svg(figure: Figure) -> str:
+    figure.axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
     drawing = io.BytesIO()
-    top.get_figure(root=True).savefig(drawing, format="svg")  # type: ignore[union-attr]
+    figure.savefig(drawing, format="svg")
     return _data_address("svg+xml", drawing.getvalue())
 
 
@@ -143,7 +127,3 @@ def _data_address(kind: str, content: bytes) -> str:
 
 def _row(tag: str, cells: Iterable[str]) -> str:
     return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
-
-def _floats(times: Iterable[Fraction]) -> list[float]:
-    return [float(time) for time in times]
