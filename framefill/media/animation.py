@@ -7,7 +7,7 @@ import imageio.v3 as iio
 
 from framefill.media.chunk_files import CHUNKS_INPUT, last_frame_time, run_on_chunks
 from framefill.media.containers import APNG, GIF, WEBP, Container
-from framefill.media.ffmpeg import file_url
+from framefill.media.ffmpeg import EXACT_SCALING, file_url
 from framefill.media.reader import Reader
 
 # A palette for each frame: one for all would have to hold every frame in memory.
@@ -30,7 +30,7 @@ def write_animation(pictures: Path, end_time: Fraction, origin: Reader, containe
     else:
         options = ["-enc_time_base", "1/1000", "-c:v", "libwebp_anim", "-pix_fmt", "bgra", "-loop", plays]
         options += ["-lossless", 1, "-compression_level", 1]
-    options += ["-fps_mode", "passthrough", "-f", container.muxer]
+    options += ["-sws_flags", EXACT_SCALING, "-fps_mode", "passthrough", "-f", container.muxer]
     run_on_chunks([pictures], [*CHUNKS_INPUT, *options, file_url(result)])
     if container == WEBP:
         _set_webp_length(result, round((last + delay) * 1000))

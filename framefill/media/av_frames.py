@@ -24,7 +24,7 @@ NOT_CARRIED = {
 }
 
 
-def describe(frame: av.VideoFrame, pixel_aspect: Fraction | None = None) -> Picture:
+def describe(frame: av.VideoFrame, pixel_aspect: Fraction | None = None, siting: str = "unspecified") -> Picture:
     """The planar picture that holds `frame` without loss."""
     layout, chroma = _planar_form(frame)
     side_data = {entry.name: bytes(frame.side_data[entry]) for entry in frame.side_data}
@@ -37,6 +37,7 @@ def describe(frame: av.VideoFrame, pixel_aspect: Fraction | None = None) -> Pict
         matrix=RGB if layout.family == "rgb" else int(matrix),
         primaries=int(frame.color_primaries) if frame.color_primaries in PRIMARIES else UNSPECIFIED,
         transfer=int(frame.color_trc) if frame.color_trc in TRANSFERS else UNSPECIFIED,
+        chroma_location=siting,
         mastering_display=_mastering_display(side_data.get("MASTERING_DISPLAY_METADATA")),
         content_light="{},{}".format(*struct.unpack_from("2I", light)) if light else None,
     )

@@ -22,11 +22,12 @@ class Carried:
 
 
 def carry(
-    contents: Contents, tracks: list[Track], container: Container, *, stretched: bool, trusting: bool
+    contents: Contents, tracks: list[Track], container: Container, *, stretched: bool, cut: bool, trusting: bool
 ) -> tuple[list[Carried], list[str]]:
     """Return the tracks to write and notes for the user.
 
-    When `trusting`, a container is taken to hold whatever came out of the same format.
+    When `trusting`, a container is taken to hold any further video, and whatever came out of the same format.
+    Video that is `cut` is encoded again, since a copy could begin only at a key frame.
     """
     tracks = [track for track in tracks if not _is_rebuilt(track, contents, container)]
     if container.sound_encoder is None:
@@ -42,7 +43,10 @@ def carry(
         elif track.kind == "audio":
             encoder = _sound_encoder(track, contents, container, stretched, is_same_format)
         elif track.kind == "subtitle":
-            encoder = "copy" if is_same_format or track.codec in container.subtitles else _convert(track, container)
+            is_held = is_same_format or track.codec in container.subtitles
+            encoder = "copy" if is_held else _subtitle_encoder(track, contents, container)
+        elif track.kind == "video" and "video" in container.extras and (cut or not trusting):
+            encoder = container.codecs[0].encoder
         elif track.kind in container.extras:
             encoder = "copy"
         else:
@@ -80,7 +84,9 @@ def _sound_encoder(track: Track, contents: Contents, container: Container, stret
     return str(container.sound_encoder)
 
 
-def _convert(track: Track, container: Container) -> str | None:
+def _subtitle_encoder(track: Track, contents: Contents, container: Container) -> str | None:
+    if track.index in contents.garbled:  # FFmpeg would drop those lines
+        raise CannotHold(f"{track}, whose text is not UTF-8")
     if track.codec in TEXT_SUBTITLES and container.subtitle_encoder:
         return container.subtitle_encoder
     if container.muxer == "matroska":  # no other container would do better

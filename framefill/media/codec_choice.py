@@ -9,7 +9,8 @@ from framefill.media.containers import FOLDER, MKV, MOV, RAW, Container
 from framefill.media.picture import Picture
 from framefill.media.source import Source
 
-EDITING_CODECS = ("prores", "dnxhd", "cfhd")
+EDITING_CODECS = ("prores", "dnxhd", "cfhd", "v210")
+GRAPHICS_CODECS = ("qtrle", "png")  # editors take them in a .mov, and no RGB H.264
 ARCHIVE_CODECS = ("ffv1", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "lagarith")
 PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
 
@@ -23,7 +24,7 @@ def choose_codec(
     candidates = _candidates(source, picture, container, encoding)
     if picture.layout.alpha and not candidates[0].alpha_chromas:
         if not source.is_transparent():
-            picture = replace(picture, layout=replace(picture.layout, alpha=False))
+            picture = picture.with_alpha(False)
         elif not (candidates := [codec for codec in candidates if codec.alpha_chromas]):
             if encoding.codec:
                 raise FramefillError(f"the codec {encoding.codec} cannot hold transparency; prores, vp9 and ffv1 can")
@@ -79,6 +80,8 @@ def _candidates(source: Source, picture: Picture, container: Container, encoding
     elif encoding.crf is None and not encoding.options:
         if source.reader.codec in EDITING_CODECS and container in (MOV, MKV):
             return [PRORES]
+        if source.reader.codec in GRAPHICS_CODECS and container == MOV:
+            return [named_codec(source.reader.codec)]
         if source.reader.codec in ARCHIVE_CODECS or picture.layout.bits > 12:
             preferred = [FFV1]
     if picture.layout.bits > 8:  # few players take H.264 beyond 8 bits

@@ -42,7 +42,7 @@ class Codec:
         layout, colour = picture.layout, picture.colour
         alpha = layout.alpha and bool(self.alpha_chromas)
         if self.picks_format:
-            return replace(picture, layout=replace(layout, alpha=alpha))
+            return picture.with_alpha(alpha)
         bits = next((depth for depth in self.depths if depth >= layout.bits), self.depths[-1])
         keeps_family = layout.family in self.families and not (alpha and self.alpha_chromas == ("420",))
         if alpha and self.alpha_chromas == ("420",):
@@ -140,7 +140,6 @@ FFV1 = Codec(
 Y4M = Codec(
     "rawvideo",
     "wrapped_avframe",
-    {"strict": "unofficial"},
     lossy=None,
     lossless={},
     families=("yuv", "grey"),

@@ -31,7 +31,7 @@ CHANGING_FIT = 0.12  # ideally 0, but about 0.3 for telecine
 REPEATING = 0.2  # ideally 0, but 0.4 for telecine
 
 Field = NDArray[np.float32]
-# One row for each frame that moves: its combing against (own, previous, next), scaled to 0..1, and 1 if a field repeats.
+# A row for each frame that moves: its combing against (own, previous, next), scaled to 0..1, and 1 if a field repeats.
 Evidence = list[tuple[float, float, float, float]]
 
 

@@ -37,6 +37,10 @@ class Container:
         return 1 / self.highest_rate if self.highest_rate else Fraction(0)
 
     @property
+    def counts_milliseconds(self) -> bool:
+        return self.muxer in ("matroska", "webm", "flv")
+
+    @property
     def is_animation(self) -> bool:
         return self.muxer in ("gif", "apng", "webp")
 

@@ -5,6 +5,7 @@ from collections.abc import Generator
 from typing import cast
 
 import av
+from av.codec.context import Flags
 from av.container import InputContainer
 
 from framefill.media.demuxing import packets
@@ -30,6 +31,7 @@ def decode(
     if alpha and has_side_alpha(video):
         decoder = cast(av.VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r"))
     decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # with room for the decoder's padding
+    decoder.flags |= Flags.unaligned  # else a margin that the stream crops on the left stays
     if threaded:
         # Decoding is a small share of a job, and each thread holds frames.
         decoder.thread_type, decoder.thread_count = "AUTO", min(-(-(os.cpu_count() or 1) // 4), 8)

@@ -14,10 +14,12 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from framefill.errors import FramefillError
+from framefill.media.codecs import IMAGE_CODECS
 from framefill.media.ffmpeg import CONFINED, file_url
 from framefill.media.tracks import Chapter, Contents, Kind, Track
 
 MICROSECOND = Fraction(1, 10**6)
+PLAIN_SUBTITLES = ("subrip", "ass", "webvtt")
 REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
 
 
@@ -25,6 +27,8 @@ def open_container(path: Path) -> InputContainer:
     try:
         return av.open(file_url(path), container_options=CONFINED, metadata_errors="replace")
     except av.FFmpegError as error:
+        if path.suffix.lower() in IMAGE_CODECS:
+            raise FramefillError(f"{path}: not an animation; to fill between images, give their folder") from error
         raise FramefillError(f"{path}: not a video that can be read, or its header or index is missing") from error
 
 
@@ -34,10 +38,14 @@ def exact(rational: Any) -> Fraction:
 
 
 def main_video(container: InputContainer) -> av.VideoStream | None:
-    """The track that a player would show: a default one before others, then the largest."""
+    """The track that a player would show: a moving one before others, then a default one, then the largest."""
     stills = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
     videos = [video for video in container.streams.video if video.codec_context and not video.disposition & stills]
-    return max(videos, key=lambda v: (bool(v.disposition & Disposition.default), v.width * v.height), default=None)
+
+    def rank(video: av.VideoStream) -> tuple[bool, bool, int]:
+        return video.frames != 1, bool(video.disposition & Disposition.default), video.width * video.height
+
+    return max(videos, key=rank, default=None)
 
 
 def list_contents(container: InputContainer, video: Stream) -> Contents:
@@ -102,6 +110,7 @@ class Survey:
     last_duration: int = 0
     faults: list[int] = field(default_factory=list)  # how many packets came before each
     cut_off: bool = False
+    garbled: set[int] = field(default_factory=set)  # the subtitle tracks, as in `Contents`
 
 
 def survey(container: InputContainer, video: Stream, until: Fraction | None = None) -> Survey:
@@ -109,6 +118,7 @@ def survey(container: InputContainer, video: Stream, until: Fraction | None = No
     found, tick = Survey(), exact(video.time_base)
     stop = None if until is None else (until + REORDER_SECONDS) // tick
     ends: dict[int, int] = {}
+    texts = {stream.index for stream in container.streams.subtitles if _track(stream).codec in PLAIN_SUBTITLES}
     with _complaints() as complaints:
         for packet in packets(container):
             if packet is None:
@@ -117,6 +127,8 @@ def survey(container: InputContainer, video: Stream, until: Fraction | None = No
             index, pts, dts = packet.stream_index, packet.pts, packet.dts
             if pts is not None:
                 ends[index] = max(ends.get(index, pts), pts + (packet.duration or 0))
+            if index in texts and bytes(packet).decode(errors="replace").encode() != bytes(packet):
+                found.garbled.add(index)
             if index != video.index or packet.is_discard:
                 continue
             if packet.is_corrupt or _from_demuxer(complaints, container):

@@ -11,7 +11,7 @@ import numpy as np
 
 from framefill.frame import Frame
 from framefill.media.codecs import Codec, Options
-from framefill.media.ffmpeg import PIPE_BYTES, flags, running
+from framefill.media.ffmpeg import EXACT_SCALING, PIPE_BYTES, flags, running
 from framefill.media.picture import Picture
 
 FINE_TICK = Fraction(1, 360000)  # divides the frame times of all the usual rates and clocks
@@ -48,13 +48,14 @@ class Encoder:
 
     def _arguments(self) -> list[object]:
         is_rgb_h264 = self.codec.encoder == "libx264" and self.stored.layout.family == "rgb"
+        siting = {"chroma_sample_location": self.stored.colour.chroma_location} if self.stored.chroma == "420" else {}
         return [
             *(orientation_options(self.picture) if self.turns_upright else []),
             *hdr_options(self.picture),
             *("-copyts", "-threads", 1, "-probesize", 32, "-f", "nut", "-i", "pipe:0"),
             *("-vf", ",".join(self._filters(is_rgb_h264)), "-fps_mode", "passthrough", "-enc_time_base", self.tick),
             *("-c:v", "libx264rgb" if is_rgb_h264 else self.codec.encoder),
-            *flags({"color_range": self.stored.colour.range or None, **self.options}, ":v"),
+            *flags({"color_range": self.stored.colour.range or None, **siting, **self.options}, ":v"),
         ]
 
     def _filters(self, packed_rgb: bool) -> Iterator[str]:
@@ -68,7 +69,7 @@ class Encoder:
             yield f"setsar=r={1 / aspect if sideways else aspect}:max=65535"
         if self.stored != self.picture or self.codec.picks_format:
             recolour = f":out_color_matrix={stored.matrix}:out_range={stored.range}" if stored != given else ""
-            yield f"scale=flags=bicubic+accurate_rnd+full_chroma_int{recolour}"
+            yield f"scale=flags={EXACT_SCALING}{recolour}"
         if not self.codec.picks_format:
             yield f"format={'rgb24' if packed_rgb else self.stored.pixel_format}"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from framefill.errors import FramefillError
+from framefill.media.picture import Margins
 
 # Formats that hold their own data. Playlists and scripts, which name other files or addresses, are left out.
 DEMUXERS = (
@@ -18,6 +19,7 @@ DEMUXERS = (
 )
 CONFINED = {"protocol_whitelist": "file", "format_whitelist": DEMUXERS}
 PIPE_BYTES = 1 << 20
+EXACT_SCALING = "bicubic+accurate_rnd+full_chroma_int"  # the default darkens what it turns into RGB
 
 
 class FFmpegFailed(FramefillError):
@@ -75,10 +77,24 @@ def running(arguments: Sequence[object], folder: Path | None = None) -> Iterator
             raise FFmpegFailed(_account(log.read().decode(errors="replace"), status))
 
 
+def _ask(*arguments: object) -> str:
+    command = [executable(), "-hide_banner", "-nostdin", *map(str, arguments)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return (done.stdout + done.stderr).decode(errors="replace")
+
+
+def siting_and_margins(path: Path, index: int) -> tuple[str, Margins]:
+    """Where a video track's chroma samples lie, and what its container crops. PyAV 18 tells neither."""
+    listing = _ask("-v", "verbose", *flags(CONFINED), "-i", file_url(path))
+    track = "".join(re.findall(rf"^ +Stream #0:{index}\b.*(?:\n {{4}}.*)*", listing, re.MULTILINE)[:1])
+    siting = re.match(r".*, yuv\w+\([^)]*\b(left|center|topleft|top|bottomleft|bottom)\)", track)
+    crop = re.search(r"^ +Frame cropping: (\d+)/(\d+)/(\d+)/(\d+)", track, re.MULTILINE | re.IGNORECASE)
+    return siting[1] if siting else "unspecified", Margins(*map(int, crop.groups() if crop else ()))
+
+
 def encoder_formats(name: str) -> list[str] | None:
     """The pixel formats that a video encoder takes, or None if there is no such encoder."""
-    command = [executable(), "-hide_banner", "-h", f"encoder={name}"]
-    manual = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False).stdout
+    manual = _ask("-h", f"encoder={name}")
     if not manual.startswith("Encoder ") or "sample formats" in manual:
         return None
     return " ".join(re.findall(r"Supported pixel formats: (.*)", manual)[:1]).split()
@@ -86,6 +102,7 @@ def encoder_formats(name: str) -> list[str] | None:
 
 def _account(log: str, status: int) -> str:
     """The first lines name the cause; the later ones are its consequences."""
+    log = re.sub(r"^Svt\[(info|warn)\].*", "", log, flags=re.MULTILINE)  # the AV1 encoder talks at any log level
     lines = [re.sub(r"\[[^]]* @ \w+\] ", "", line).strip().rstrip(".") for line in log.splitlines() if line.strip()]
     lines = [line for line in lines if "No space left" in line][:1] or list(dict.fromkeys(lines))[:2]
     return "; ".join(lines) if status > 0 and lines else f"FFmpeg was stopped (status {status})"

@@ -2,12 +2,14 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
+from PIL import Image
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout
@@ -19,6 +21,7 @@ from framefill.media.timing import Timing, fit_timing
 
 FOLDER_RATE = Fraction(24)
 STILL_FORMATS = "png_pipe,jpeg_pipe,tiff_pipe,bmp_pipe,webp_pipe,dpx_pipe,ppm_pipe,pgm_pipe"
+HEADER_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")
 MILLISECOND = Fraction(1, 1000)
 
 
@@ -49,12 +52,34 @@ def open_folder(path: Path, rate: Fraction | None) -> FolderReader:
     first = _decode_image(path / names[0])
     return FolderReader(
         path=path,
-        picture=describe(first),
+        picture=_holding_all(describe(first), [path / name for name in names]),
         timing=Timing.regular(rate or FOLDER_RATE, len(names)),
         codec=Path(names[0]).suffix,
         remarks=not_carried(first),
         names=names,
     )
+
+
+def _holding_all(first: Picture, files: list[Path]) -> Picture:
+    """Optimisers store each image in its own smallest form, so a dark or opaque first one says little of the rest."""
+    pictures = [describe(_decode_image(file)) for file in {_form(file): file for file in files}.values()]
+    layouts = {picture.layout for picture in (first, *pictures)}
+    bits, alpha = max(layout.bits for layout in layouts), any(layout.alpha for layout in layouts)
+    richest = max((first, *pictures), key=_richness)
+    layout = Layout(richest.layout.family, bits, alpha)
+    return replace(first, layout=layout, chroma=richest.chroma, colour=richest.colour)
+
+
+def _richness(picture: Picture) -> tuple[bool, bool, str]:
+    return picture.layout.family != "grey", picture.layout.family == "rgb", picture.chroma
+
+
+def _form(path: Path) -> str:
+    """How an image stores its pixels, as far as its header tells."""
+    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path, formats=HEADER_FORMATS) as image:
+        packing = [tile.args if isinstance(tile.args, str) else tile.args[:1] for tile in image.tile[:1]]
+        return f"{image.mode} {packing} {image.has_transparency_data}"
+    return ""
 
 
 def _natural_order(name: str) -> tuple[list[int | str], str]:

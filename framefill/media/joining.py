@@ -10,6 +10,7 @@ import av
 
 from framefill.media.carrying import Carried
 from framefill.media.chunk_files import CHUNKS_INPUT, last_frame_time, lasting_until, run_on_chunks
+from framefill.media.codecs import Encoding
 from framefill.media.containers import Container
 from framefill.media.demuxing import MICROSECOND, embedded_file
 from framefill.media.encoding import Encoder, hdr_options, orientation_options
@@ -91,8 +92,10 @@ class Joiner:
             yield from ("-metadata:s:0", "alpha_mode=1")
         if codec == "hevc" and self.container.demuxer == "mov":
             yield from ("-tag:0", "hvc1")  # Apple's players take no other
-        if codec == "h264" and self.container.muxer == "avi":
-            yield from ("-bsf:0", "dump_extra")  # AVI players look for the parameter sets in the stream
+        if self.container.muxer == "avi":
+            yield from ("-time_base:0", 1 / self.encoder.rate)  # its clock is its frame rate
+            if codec == "h264":
+                yield from ("-bsf:0", "dump_extra")  # AVI players look for the parameter sets in the stream
         if not self.encoder.constant_rate:
             yield from ("-bsf:0", lasting_until(end_time, last_frame_time(last_chunk)))
 
@@ -119,6 +122,9 @@ class Joiner:
             yield from (f"-filter:{place}", ",".join(filters))
             if encoder in BITS_PER_CHANNEL:
                 yield from (f"-b:{place}", BITS_PER_CHANNEL[encoder] * track.channels)
+        elif track.kind == "video" and encoder != "copy":
+            yield from (f"-filter:{place}", self.retiming.video_filters, f"-fps_mode:{place}", "passthrough")
+            yield from flags(self.container.codecs[0].settings(Encoding()), f":{place}")
         elif track.kind not in ("cover", "attachment") and (filters := list(self.retiming.packet_filters(track))):
             yield from (f"-bsf:{place}", packet_filter_list(filters))
 

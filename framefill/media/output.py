@@ -1,7 +1,6 @@
 """Writing a planned output, in one go or in chunks."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -22,7 +21,7 @@ from framefill.media.ffmpeg import file_url
 from framefill.media.reader import PIPE
 from framefill.media.retiming import Retiming
 from framefill.media.source import Source
-from framefill.media.y4m import Y4mWriter, join_y4m
+from framefill.media.y4m import join_y4m, writing_y4m
 
 CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut", "yuv4mpegpipe": ".y4m"}
 TRIAL_SIDE = 64
@@ -165,18 +164,10 @@ class Output:
         exact = ["-video_track_timescale", ticks, "-movie_timescale", ticks] if muxer in ("mp4", "mov") else []
         return self.encoder.encode(["-f", muxer, *exact, file_url(path)])
 
-    @contextmanager
-    def _straight_to(self, path: Path) -> Iterator[Writer]:
+    def _straight_to(self, path: Path) -> AbstractContextManager[Writer]:
+        if self._is_plain_y4m:
+            return writing_y4m(path, self.encoder.picture, self.rate)
         if self.container == FOLDER:
             path.mkdir()
-            with self.encoder.encode(["-f", "image2", self._image_pattern], path) as writer:
-                yield writer
-        elif not self._is_plain_y4m:
-            with self.encoder.encode(["-f", RAW.muxer, "pipe:1" if path == PIPE else file_url(path)]) as writer:
-                yield writer
-        elif path == PIPE:
-            yield Y4mWriter(sys.stdout.buffer, self.encoder.picture, self.rate)
-            sys.stdout.buffer.flush()
-        else:
-            with path.open("wb") as file:
-                yield Y4mWriter(file, self.encoder.picture, self.rate)
+            return self.encoder.encode(["-f", "image2", self._image_pattern], path)
+        return self.encoder.encode(["-f", RAW.muxer, "-strict", "unofficial", "-" if path == PIPE else file_url(path)])

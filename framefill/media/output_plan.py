@@ -58,8 +58,12 @@ def plan_output(
         target, container = choice
         if attachment and "attachment" not in container.extras:
             raise CannotHold("an attachment")
+        if container.counts_milliseconds and rate > 1000:
+            raise CannotHold("more than 1000 frames a second")
         codec, stored, options = choose_codec(source, picture, container, encoding)
-        carried, notes = carry(contents, tracks, container, stretched=slow != 1, trusting=trusting)
+        carried, notes = carry(
+            contents, tracks, container, stretched=slow != 1, cut=source.start > 0, trusting=trusting
+        )
         highest = container.highest_rate
         if not constant_rate and container.demuxer == "mov" and codec.name in ("h264", "hevc"):
             options = {"bf": "0"} | options  # MP4 cannot state the durations of uneven frames that are reordered
@@ -89,7 +93,7 @@ def plan_output(
         except FFmpegFailed as error:
             if trusting and carried:
                 return plan(choice, trusting=False)
-            raise CannotHold(f"this video with the codec {codec.name} ({error})") from error
+            raise CannotHold(f"this file with {codec.name} video ({error})") from error
         return output
 
     choices = [_chosen(path, folder)] if path else list(_default_choices(source, constant_rate))

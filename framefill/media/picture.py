@@ -1,7 +1,8 @@
 """What all the frames of a video share: size, planes, colour and shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from framefill.errors import FramefillError
 from framefill.frame import Layout, Planes
@@ -64,9 +65,36 @@ class Picture:
     def turned(self) -> bool:
         return bool(self.rotation or self.mirrored)
 
+    def with_alpha(self, alpha: bool) -> "Picture":
+        return replace(self, layout=replace(self.layout, alpha=alpha))
+
     def in_ffmpeg_order(self, planes: Planes) -> Planes:
         """FFmpeg stores RGB as green, blue, red."""
         return (planes[1], planes[2], planes[0], *planes[3:]) if self.layout.family == "rgb" else planes
+
+
+class Margins(NamedTuple):
+    """Pixels that are stored but that the container tells players to hide."""
+
+    left: int = 0
+    right: int = 0
+    top: int = 0
+    bottom: int = 0
+
+    def shown(self, stored: Picture) -> Picture:
+        """Like FFmpeg, keep to whole chroma samples."""
+        across, down = SUBSAMPLING[stored.chroma]
+        width, height = stored.width - self.left - self.right, stored.height - self.top - self.bottom
+        if not any(self) or width < across or height < down:
+            return stored
+        return replace(stored, width=width - width % across, height=height - height % down)
+
+    def crop(self, planes: Planes, shown: Picture) -> Planes:
+        across, down = SUBSAMPLING[shown.chroma]
+        small = self.top // down, self.left // across
+        full = small[0] * down, small[1] * across
+        places = zip(planes, (full, small, small, full), shown.plane_shapes, strict=False)
+        return tuple(plane[y : y + rows, x : x + columns] for plane, (y, x), (rows, columns) in places)
 
 
 def check_size(name: object, width: int, height: int) -> None:

@@ -14,6 +14,7 @@ from framefill.errors import FramefillError
 from framefill.media.av_frames import describe, not_carried
 from framefill.media.decoding import decode, has_side_alpha
 from framefill.media.demuxing import Survey, exact, list_contents, main_video, open_container, survey
+from framefill.media.ffmpeg import siting_and_margins
 from framefill.media.picture import check_size
 from framefill.media.timing import Timing, fit_timing, without_second_fields
 from framefill.media.video import JUMP_SECONDS, VideoReader
@@ -34,9 +35,12 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         context, contents = video.codec_context, list_contents(container, video)
         index, tick, codec = video.index, exact(video.time_base), context.codec.canonical_name
         claimed = [exact(claim) for claim in (video.guessed_rate, video.average_rate) if claim] or [DEFAULT_RATE]
-        picture = describe(first, exact(video.sample_aspect_ratio) or None)
+        siting, margins = siting_and_margins(path, index)
+        picture = describe(first, exact(video.sample_aspect_ratio) or None, siting)
         if has_side_alpha(video):
-            picture = replace(picture, layout=replace(picture.layout, alpha=True))
+            picture = picture.with_alpha(True)
+        elif codec == "gif":  # its decoder gives an alpha plane whether it is used or not
+            picture = picture.with_alpha(_shows_through(path))
         profile, reorders = context.profile, context.has_b_frames
         flagged_order = "bff" if context.field_order in BOTTOM_FIELD_FIRST else "tff"
         if contents.demuxer in BARE_STREAMS:
@@ -63,16 +67,18 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
     first_picture = (int(stamps[0]) if stamp == "dts" and len(stamps) else origin or 0) * tick
     reader = VideoReader(
         path=path,
-        picture=picture,
+        picture=margins.shown(picture),
         timing=timing,
         codec=codec,
         profile=profile,
         seekable=is_orderly and not (counted or jumps or found.faults or codec in ANIMATIONS),
         field_order=flagged_order if first.interlaced_frame else None if codec in NEVER_INTERLACED else "unsure",
-        contents=replace(contents, first_picture=first_picture, clock_jumps=jumps),
+        contents=replace(contents, first_picture=first_picture, clock_jumps=jumps, garbled=tuple(found.garbled)),
         remarks=not_carried(first),
         broken_off_at=timing.duration if found.cut_off else None,
         index=index,
+        stored=picture,
+        margins=margins,
         tick=tick,
         origin=origin or 0,
         stamp=None if counted else stamp,
@@ -95,6 +101,11 @@ def _first_frame(path: Path, container: InputContainer, video: av.VideoStream) -
     if second is None or second.pts is None or first.pts is None:
         return first, 0
     return first, max(second.pts - first.pts, 0)
+
+
+def _shows_through(gif: Path) -> bool:
+    with open_container(gif) as container, closing(decode(container, container.streams.video[0])) as frames:
+        return any(frame.to_ndarray(format="bgra")[..., 3].min() < 255 for frame in frames if frame)
 
 
 def _close_jumps(stamps: NDArray[np.int64], found: Survey, tick: Fraction) -> bool:

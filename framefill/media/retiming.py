@@ -40,9 +40,17 @@ class Retiming:
     def cuts(self) -> bool:
         return self.cuts_start or self.stop is not None
 
+    @property
+    def _range(self) -> str:
+        return "start=0" + (f":end={seconds(self.stop)}" if self.stop else "")
+
+    @property
+    def video_filters(self) -> str:
+        return f"trim={self._range},setpts=PTS*{self.slow}"
+
     def sound_filters(self, track: Track) -> Iterator[str]:
         if self.cuts:
-            yield "atrim=start=0" + (f":end={seconds(self.stop)}" if self.stop else "")
+            yield f"atrim={self._range}"
         if self.slow == 1:
             return
         grain = 2 ** round(math.log2(track.sample_rate * GRAIN_SECONDS))
@@ -58,7 +66,7 @@ class Retiming:
         """For a track that is not decoded."""
         is_subtitle, slow, stop = track.kind == "subtitle", self.slow, seconds(self.stop or 10**9)
         if self.cuts:
-            # Sound and video begin at their first key frame in the range; st and ld remember that it has come.
+            # Sound begins at its first key frame in the range; st and ld remember that it has come.
             early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"
             yield f"noise=amount=0:drop={early if self.cuts_start else 0}+gte(pts*tb,{stop})"
         if is_subtitle and (self.cuts or slow != 1):

@@ -42,6 +42,7 @@ class Contents:
     start: Fraction = Fraction(0)
     first_picture: Fraction = Fraction(0)
     clock_jumps: bool = False
+    garbled: tuple[int, ...] = ()  # subtitle tracks whose text is not UTF-8
 
     @property
     def has_broadcast_clock(self) -> bool:

@@ -14,6 +14,7 @@ from framefill.frame import Frame
 from framefill.media.av_frames import planes_of
 from framefill.media.decoding import decode
 from framefill.media.demuxing import open_container
+from framefill.media.picture import Margins, Picture
 from framefill.media.reader import Frames, Reader
 
 JUMP_SECONDS = 10  # FFmpeg closes a longer gap in a broadcast clock when it copies the sound
@@ -24,6 +25,8 @@ Timed = tuple[Fraction, av.VideoFrame]
 @dataclass(kw_only=True)
 class VideoReader(Reader):
     index: int
+    stored: Picture  # `picture` with its `margins`
+    margins: Margins
     tick: Fraction
     # The timestamp of the first frame, and which of a frame's timestamps to trust. With neither, frames are counted.
     origin: int
@@ -50,10 +53,12 @@ class VideoReader(Reader):
                 yield from self._shown(frame, time, end)
 
     def _shown(self, frame: av.VideoFrame, time: Fraction, end: Fraction) -> Iterator[Frame]:
-        picture, period = self.picture, 1 / self.timing.rate
+        picture, period = self.stored, 1 / self.timing.rate
         if (frame.width, frame.height) != (picture.width, picture.height):
             self.remark(f"the picture size changes in the input; all is scaled to {picture.width}x{picture.height}")
         planes = planes_of(frame, picture)
+        if picture != self.picture:
+            planes = self.margins.crop(planes, self.picture)
         if not self.timing.constant or end - time == period:
             yield Frame(planes, picture.layout, time, end - time)
             return

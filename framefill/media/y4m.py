@@ -1,11 +1,12 @@
 """YUV4MPEG2, the raw format that video tools pipe to each other. It is simple enough to need no FFmpeg."""
 
 import itertools
+import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from io import BufferedReader
@@ -23,6 +24,8 @@ from framefill.media.timing import Timing
 SIGNATURE = b"YUV4MPEG2 "
 MARKER = b"FRAME\n"
 LONGEST_LINE = 4096
+BUFFER_BYTES = 1 << 20  # small frames share a system call; larger planes are written from where they lie
+RESERVED_FRAMES = 64
 SITINGS = {"jpeg": "center", "mpeg2": "left", "paldv": "topleft"}
 RANGES = {"XCOLORRANGE=FULL": FULL_RANGE, "XCOLORRANGE=LIMITED": LIMITED_RANGE}
 FORMAT_TAG = re.compile(r"(mono|411|420|422|444)(?:p?(9|10|12|14|16)|(jpeg|mpeg2|paldv)|(?<=444)(alpha))?")
@@ -136,13 +139,38 @@ class Y4mWriter:
             self._file.write(np.ascontiguousarray(plane).data)
 
 
+class _ReservingWriter(Y4mWriter):
+    """Asks for disk space ahead. Else ext4 finds it page by page, and stalls when the file replaces another."""
+
+    _written = 0
+
+    def write(self, frame: Frame) -> None:
+        if sys.platform == "linux" and self._written % RESERVED_FRAMES == 0:
+            size = RESERVED_FRAMES * (len(MARKER) + sum(plane.nbytes for plane in frame.planes))
+            with suppress(OSError):  # the frames that remain may need less
+                os.posix_fallocate(self._file.fileno(), self._file.tell(), size)
+        self._written += 1
+        super().write(frame)
+
+
+@contextmanager
+def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Y4mWriter]:
+    if path == PIPE:
+        yield Y4mWriter(sys.stdout.buffer, picture, rate)
+        sys.stdout.buffer.flush()
+        return
+    with path.open("wb", buffering=BUFFER_BYTES) as file:
+        yield _ReservingWriter(file, picture, rate)
+        file.truncate()
+
+
 def join_y4m(chunks: Sequence[Path], result: Path) -> None:
     with result.open("wb") as joined:
         for number, chunk in enumerate(chunks):
             with chunk.open("rb") as file:
                 if number:
                     file.readline()  # the header
-                shutil.copyfileobj(file, joined)
+                shutil.copyfileobj(file, joined, BUFFER_BYTES)
 
 
 def _format_tag(picture: Picture) -> str:

@@ -111,3 +111,21 @@ def test_y4m_passes_through_pipes(tmp_path):
     given = write_y4m(tmp_path / "in.y4m", LUMA).read_bytes()
     (tmp_path / "out.y4m").write_bytes(subprocess.run(command, input=given, capture_output=True, check=True).stdout)
     assert np.array_equal(read_luma(tmp_path / "out.y4m")[::2], LUMA)
+
+
+def test_plain_first_image_does_not_strip_the_rest(tmp_path, fill):
+    deep = np.dstack([COLOURS[2], LUMA[2]]).astype(np.uint16) * 251
+    results = read_folder(fill(write_folder(tmp_path / "in", [LUMA[0], COLOURS[1], deep], ".png")).output)
+    assert np.array_equal(results[4], deep)
+    assert abs(results[0] / 257 - np.dstack([LUMA[0]] * 3 + [np.full_like(LUMA[0], 255)])).max() < 1
+    assert abs(results[2, ..., :3] / 257 - COLOURS[1]).max() < 1
+
+
+def test_single_image_is_answered_with_the_way_to_do_it(tmp_path, fill):
+    with pytest.raises(FramefillError, match="give their folder"):
+        fill(make_clip(tmp_path / "one.jpg", frames=1))
+
+
+def test_opaque_gif_gives_opaque_video(tmp_path, fill):
+    source = make_clip(tmp_path / "in.gif", frames=3, rate=10)
+    assert decoded(fill(source, "out.y4m").output)[0].format.name == "yuv444p"

@@ -1,5 +1,6 @@
 """Shape, colour, depth and transparency come through."""
 
+import struct
 from fractions import Fraction
 
 import av
@@ -76,6 +77,7 @@ def test_lossless_keeps_every_sample(tmp_path, fill, pixel_format):
     ("name", "options", "codec", "pixel_format"),
     [
         ("in.mov", ["-c:v", "prores", "-pix_fmt", "yuv422p10le"], "prores", "yuv422p10le"),
+        ("in.mov", ["-c:v", "qtrle", "-pix_fmt", "argb"], "qtrle", "argb"),
         ("in.webm", ["-deadline", "realtime"], "vp9", "yuv420p"),
         ("in.mp4", ["-pix_fmt", "yuv420p10le"], "hevc", "yuv420p10le"),
         ("in.mp4", ["-pix_fmt", "yuv444p"], "h264", "yuv444p"),
@@ -124,7 +126,7 @@ def test_mp4_takes_an_unused_alpha_plane_but_refuses_a_used_one(tmp_path, fill):
     [("a.mkv", {"lossless": True}), ("a.mov", {"codec": "prores"}), ("a.webm", {}), ("a.y4m", {}), ("a.png", {})],
 )
 def test_full_range_video_keeps_its_levels(tmp_path, fill, name, options):
-    source = make_clip(tmp_path / "in.mp4", "-vf", "eq=contrast=0.7,scale=out_range=pc", frames=3)
+    source = make_clip(tmp_path / "in.mp4", "-vf", "eq=contrast=0.7:saturation=0.3,scale=out_range=pc", frames=3)
     assert abs(as_shown(fill(source, name, **options).output) - as_shown(source)).mean() < 1.5
 
 
@@ -141,3 +143,35 @@ def test_output_may_differ_in_size(tmp_path):
         for frame in source.frames():
             out.write(Frame(tuple(np.hstack([p, p]) for p in frame.planes), frame.layout, frame.time, frame.duration))
     assert [frame.width for frame in decoded(tmp_path / "a.mp4")] == [128] * 3
+
+
+def with_clean_aperture(path, width, height):
+    """Add the box in which a phone or a camera tells players to show only the middle of the picture."""
+    data = bytearray(path.read_bytes())
+    box = struct.pack(">I4s8I", 40, b"clap", width, 1, height, 1, 0, 1, 0, 1)
+    for parent in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        place = data.rindex(parent) - 4
+        struct.pack_into(">I", data, place, struct.unpack_from(">I", data, place)[0] + len(box))
+    place = data.rindex(b"avcC") - 4
+    path.write_bytes(data[:place] + box + data[place:])
+    return path
+
+
+def test_margins_that_players_hide_stay_hidden(tmp_path, fill):
+    in_stream = make_clip(tmp_path / "a.mp4", "-bsf:v", "h264_metadata=crop_left=2:crop_top=4", frames=3)
+    in_container = with_clean_aperture(make_clip(tmp_path / "b.mov", frames=3), 50, 38)
+    for source, size in ((in_stream, (62, 44)), (in_container, (50, 38))):
+        result = fill(source, lossless=True).output
+        assert (decoded(result)[0].width, decoded(result)[0].height) == size
+        assert raw(result, "yuv420p", "-frames:v", 1) == raw(source, "yuv420p", "-frames:v", 1)
+
+
+@pytest.mark.parametrize(("name", "siting"), [("a.mp4", "topleft"), ("a.webm", "center")])
+def test_chroma_keeps_its_place(tmp_path, fill, name, siting):
+    source = make_clip(tmp_path / "in.mp4", "-vf", f"setparams=chroma_location={siting}", frames=3)
+    assert open_source(fill(source, name).output).reader.picture.colour.chroma_location == siting
+
+
+def test_rgb_reaches_y4m_at_full_depth(tmp_path, fill):
+    source = make_clip(tmp_path / "in.mkv", "-c:v", "ffv1", "-pix_fmt", "gbrp10", frames=3)
+    assert decoded(fill(source, "out.y4m").output)[0].format.name == "yuv444p10le"

@@ -58,11 +58,17 @@ def test_fields_in_packets_of_their_own_count_as_one_frame():
     assert without_second_fields(stamps, 40).tolist() == [0, 40, 80, 120, 160]
 
 
-def test_flash_and_beep_stay_together_for_ten_minutes(tmp_path, fill):
-    source = flash_and_beep(tmp_path / "film.mkv", 14390, 601, "-c:a", "flac")
-    result = fill(source, "out.mp4").output
-    assert flash_time(result) == pytest.approx(14390 / FILM, abs=0.001)
-    assert beep(result)[0] == pytest.approx(flash_time(result), abs=0.002)
+@pytest.fixture(scope="module")
+def ten_minutes(tmp_path_factory):
+    return flash_and_beep(tmp_path_factory.mktemp("long") / "film.mkv", 14390, 601, "-c:a", "flac")
+
+
+@pytest.mark.parametrize(("skipped", "slow", "tolerance"), [(0, 1, 0.002), (10790, 4, ONE_FRAME)])
+def test_flash_and_beep_stay_together_for_ten_minutes(ten_minutes, fill, skipped, slow, tolerance):
+    result = fill(ten_minutes, "out.mp4", start=skipped / FILM, slow=slow, scenes="none").output
+    flash = flash_time(result)
+    assert flash == pytest.approx((14390 - skipped) / FILM * slow, abs=0.001)
+    assert beep(result)[0] == pytest.approx(flash, abs=tolerance)
 
 
 @pytest.mark.parametrize(("name", "slow"), [("out.mp4", 4), ("out.mkv", 2.5), ("out.webm", 8), ("out.mov", 0.5)])
@@ -152,3 +158,14 @@ def test_range_inside_a_long_frame_shows_that_frame(tmp_path):
     (frame,) = open_source(source, start=Fraction(3), end=Fraction(5)).frames()
     assert (frame.time, frame.duration) == (0, 2)
     assert np.array_equal(frame.planes[0], read_luma(source)[2])
+
+
+def test_avi_states_its_true_rate(tmp_path, fill):
+    with av.open(fill(make_clip(tmp_path / "in.avi", rate=FILM)).output) as container:
+        video = container.streams.video[0]
+        assert (video.frames, float(video.time_base)) == (24, pytest.approx(1 / (2 * FILM)))
+
+
+def test_rate_beyond_the_containers_clock_is_refused(tmp_path, fill):
+    with pytest.raises(FramefillError, match=r"1000 frames a second; write to \.mov"):
+        fill(make_clip(tmp_path / "in.mp4", rate=240, frames=2), "out.mkv", factor=8)

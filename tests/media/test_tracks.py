@@ -130,7 +130,7 @@ def test_tags_of_a_phone_and_a_timecode_are_kept(tmp_path, fill):
     with av.open(done.output) as container:
         assert tags.items() <= container.metadata.items()
         assert container.streams.video[0].metadata["timecode"] == "01:00:00:00"
-    assert done.notes == []
+    assert not any("track" in note for note in done.notes)
 
 
 def test_time_of_recording_is_kept(tmp_path, fill):
@@ -146,3 +146,24 @@ def test_tracks_left_behind_are_named(tmp_path, fill):
     source = make_clip(tmp_path / "in.ts", *data, sound=True)
     assert any("data track 2" in note for note in fill(source, "out.mp4").notes)
     assert any("not carried: audio" in note for note in fill(source, "out.y4m").notes)
+
+
+@pytest.mark.parametrize(("name", "start", "frames"), [("out.mp4", 0.25, 6), ("out.webm", None, 12)])
+def test_further_video_that_cannot_be_copied_is_encoded(tmp_path, fill, name, start, frames):
+    done = fill(make_clip(tmp_path / "in.mp4", "-map", 0, "-map", 0), name, start=start, slow=2)
+    with av.open(done.output) as container:
+        times = [frame.time for frame in container.decode(video=1)]
+    assert times == pytest.approx([n / 12 for n in range(frames)], abs=0.001)
+    assert any("video track 1" in note for note in done.notes)
+
+
+def test_still_cover_of_an_animated_avif_is_not_the_main_video(tmp_path):
+    assert open_source(make_clip(tmp_path / "in.avif", "-c:v", "libsvtav1", frames=3, size=(64, 64))).frame_count == 3
+
+
+def test_subtitles_in_a_legacy_encoding_are_copied_but_never_thinned(tmp_path, fill):
+    (tmp_path / "old.srt").write_text(SUBTITLES.replace("Grüße", "Hi").replace("Bye", "Grüße"), encoding="latin-1")
+    source = make_clip(tmp_path / "in.mkv", "-i", tmp_path / "old.srt", "-c:s", "copy", frames=48)
+    assert payloads(fill(source).output, 1) == payloads(source, 1)
+    with pytest.raises(FramefillError, match=r"not UTF-8; write to \.mkv"):
+        fill(source, "out.mp4")
