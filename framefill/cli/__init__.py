@@ -16,6 +16,9 @@ from framefill.errors import FramefillError
 SUBCOMMANDS: dict[str, str] = {
     "scenes": "list and plot the shots of a video",
     "evaluate": "score the methods on your own footage",
+    "pack": "store a video in fewer bytes, by dropping frames",
+    "unpack": "restore every frame of a packed file",
+    "roundtrip": "measure what packing saves on a clip",
 }
 
 INTERRUPTED = 128 + signal.SIGINT

@@ -1,6 +1,8 @@
 """The main command."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,13 @@ import click
 from framefill import __version__
 from framefill.cli import SUBCOMMANDS, options
 from framefill.cli.console import complain, describe
-from framefill.cli.options import PICTURES, RUNNING, option
+from framefill.cli.options import FILES, PICTURES, RUNNING, option
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import check_report, record, summarise
 from framefill.errors import FramefillError
 from framefill.settings import LARGEST_FACTOR, Settings
 
-FILES, TIMING = "Files", "Timing"
+TIMING = "Timing"
 
 EXAMPLES = """\
 Examples:
@@ -39,7 +41,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
     help="A file, DIR/ for numbered images, or - for .y4m on standard output. With several inputs, the folder"
     " for their results. By default, a new file beside the input.",
 )
-@option(FILES, "--input-fps", metavar="R", help="The rate of a folder of images.  [default: 24]")
+@options.input_fps(FILES)
 @option(FILES, "--start", metavar="TIME", help="Skip the input before this time: seconds or [HH:]MM:SS.")
 @option(FILES, "--end", metavar="TIME", help="Skip the input from this time on.")
 @option(TIMING, "--factor", metavar="F", help=f"Multiply the frame rate by F, at most {LARGEST_FACTOR}.  [default: 2]")
@@ -91,19 +93,29 @@ def command(
     from framefill.jobs.batch import Batch  # Bad options are refused before the slow imports.
     from framefill.jobs.run import run_job
 
-    records = []
+    records: list[dict[str, Any]] = [{"input": input} for input in inputs]
     with Batch(inputs, output, settings, overwrite) as batch:
-        for input in inputs:
-            try:
-                with ProgressBar(Path(input).name, quiet) as bar:
-                    done = run_job(batch.plan(input), workers, scheduler, bar)
-            except (FramefillError, OSError) as error:
-                complain(error)
-                records.append({"input": input, "error": describe(error)})
-            else:
+        planned = []  # Every input is checked before any is worked on.
+        for entry in records:
+            with _noting_failure(entry):
+                planned.append((batch.plan(entry["input"]), entry))
+        for job, entry in planned:
+            with _noting_failure(entry):
+                with ProgressBar(job.source.path.name, quiet) as bar:
+                    done = run_job(job, workers, scheduler, bar)
                 summarise(done, quiet)
-                records.append(record(done))
+                entry.update(record(done))
     failures = sum("error" in entry for entry in records)
     if report is not None and failures < len(records):
         report.write_text(json.dumps(records if len(inputs) > 1 else records[0], indent=2) + "\n", encoding="utf-8")
     return int(failures > 0)
+
+
+@contextmanager
+def _noting_failure(entry: dict[str, Any]) -> Iterator[None]:
+    """One bad input does not stop the rest."""
+    try:
+        yield
+    except (FramefillError, OSError) as error:
+        complain(error)
+        entry["error"] = describe(error)

@@ -8,7 +8,7 @@ import click
 
 from framefill.settings import METHODS, QUALITIES, SCENE_MODES
 
-PICTURES, ENCODING, RUNNING = "Pictures", "Encoding", "Running"
+FILES, PICTURES, ENCODING, RUNNING = "Files", "Pictures", "Encoding", "Running"
 MOST_WORKERS = 1024
 
 Decorator = Callable[[Any], Any]
@@ -43,6 +43,10 @@ class Command(click.Command):
 
 def option(heading: str, *declarations: str, **attributes: Any) -> Decorator:
     return click.option(*declarations, cls=Option, heading=heading, **attributes)
+
+
+def input_fps(heading: str) -> Decorator:
+    return option(heading, "--input-fps", metavar="R", help="The rate of a folder of images.  [default: 24]")
 
 
 def _choice(name: str, choices: tuple[str, ...], default: str, text: str) -> Decorator:

@@ -14,15 +14,19 @@ from framefill.settings import Settings
 
 def summarise(done: Report, quiet: bool) -> None:
     """Print any warnings and notes, then one line on what was written."""
-    for warning in done.warnings:
-        complain(f"warning: {warning}")
+    tell_remarks(done.warnings, done.notes, quiet)
     if quiet:
         return
-    for note in done.notes:
-        complain(f"note: {note}")
     rate = f"{_rounded(done.source_rate)} to {_rounded(done.rate)} fps{'' if done.constant_rate else ' (variable)'}"
-    frames = f"{done.tally.frames} frames ({done.tally.new} new)"
-    say(f"Wrote {_short_name(done.output)}: {frames}, {rate}, in {done.seconds:.1f} s")
+    frames = f"{done.tally.frames} frame{'s' * (done.tally.frames != 1)} ({done.tally.new} new)"
+    say(f"Wrote {short_name(done.output)}: {frames}, {rate}, in {done.seconds:.1f} s")
+
+
+def tell_remarks(warnings: list[str], notes: list[str], quiet: bool) -> None:
+    for warning in warnings:
+        complain(f"warning: {warning}")
+    for note in [] if quiet else notes:
+        complain(f"note: {note}")
 
 
 def record(done: Report) -> dict[str, Any]:
@@ -60,7 +64,7 @@ def _rounded(rate: Fraction) -> str:
     return f"{round(float(rate), 3):g}"
 
 
-def _short_name(path: Path) -> str:
+def short_name(path: Path) -> str:
     with suppress(ValueError):
         return str(path.relative_to(Path.cwd()))
     return "standard output" if str(path) == "-" else str(path)

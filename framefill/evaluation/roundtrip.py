@@ -1,0 +1,210 @@
+"""The compression experiment: at equal quality, does dropping frames save bytes?"""
+
+import csv
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from framefill.errors import FramefillError
+from framefill.evaluation.metrics import psnr, ssim
+from framefill.evaluation.rate_distortion import Curve, Point, bd_rate, plot
+from framefill.frame import Frame
+from framefill.jobs.job import PathName
+from framefill.jobs.report import Observer
+from framefill.media import Encoding, Output, Source
+from framefill.media.codecs import named_codec
+from framefill.media.compact import TUNINGS, plan_compact, stored_source
+from framefill.media.destination import Destination
+from framefill.media.tracks import Contents
+from framefill.motion.pyramid import brightness
+from framefill.packing.choosing import choose
+from framefill.packing.ledger import ATTACHMENT
+from framefill.packing.outline import read_outline
+from framefill.packing.pack import open_rereadable
+from framefill.packing.packed import open_packed
+from framefill.packing.trials import Packer, as_stored
+from framefill.pool import Pool, count_cores
+from framefill.settings import Settings
+
+CRF_STEPS = (0, 5, 10, 15)  # above the codec's default: 28 to 43 for x264
+
+
+@dataclass(frozen=True)
+class Roundtrip:
+    """The curves of one clip. The first is the plain encoder's, against which all are measured."""
+
+    input: Path
+    frames: int
+    curves: list[Curve]
+    notes: list[str]
+    warnings: list[str]
+
+    def bd_rate(self, curve: Curve) -> float | None:
+        """The change in bytes at equal mean PSNR, in percent: negative is a saving."""
+        return bd_rate(self.curves[0].points, curve.points)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One flat record for each file that was made."""
+        return [
+            {"codec": c.codec, "dropping": c.dropping, "method": c.method, **asdict(point), "bd_rate": self.bd_rate(c)}
+            for c in self.curves
+            for point in c.points
+        ]
+
+
+def roundtrip(
+    input: PathName,
+    *,
+    crfs: Sequence[int] = (),
+    methods: Sequence[str] = ("linear", "lqr", "motion"),
+    codec: str | None = None,
+    against: Sequence[str] = (),
+    frames: int | None = None,
+    scenes: str = "auto",
+    input_fps: float | str | None = None,
+    save: Sequence[PathName] = (),
+    overwrite: bool = False,
+    workers: int | None = None,
+    observer: Observer | None = None,
+) -> Roundtrip:
+    """Store a video's pictures plainly, with every other frame dropped, and as `pack` chooses; score every frame.
+
+    Args:
+        crfs: The rates to try. By default 28, 33, 38 and 43 for x264, and their like for other codecs.
+        methods: How the dropped frames are rebuilt.
+        codec: The encoder of both sides. By default, that of `pack`.
+        against: Other codecs to try as well, with no frames dropped.
+        frames: Use only the first so many.
+        save: Files to write: a table (.csv or .json) or a plot (.png, .svg or .pdf).
+
+    The other arguments are those of `pack`.
+
+    >>> result = roundtrip("samples/sample.mp4", methods=["motion"], frames=25)  # doctest: +SKIP
+    >>> [curve.name for curve in result.curves]  # doctest: +SKIP
+    ['plain h264', 'even motion', 'chosen motion']
+    """
+    for method in methods:
+        Settings(method=method)
+    source = _pictures_only(open_rereadable(Path(input), Settings.parse(scenes=scenes, input_fps=input_fps)), frames)
+    destinations = [_check_result(Path(path), source, overwrite) for path in save]
+    observer = observer or Observer()
+    curves: list[Curve] = []
+    with (
+        tempfile.TemporaryDirectory(prefix="framefill-") as name,
+        Pool(workers or count_cores(), source.width * source.height) as pool,
+    ):
+        folder = Path(name)
+        own, *rivals = _plan_rates(source, folder, codec, against, crfs)
+        outline = read_outline(source, scenes, pool, observer)
+        for output, rates in (own, *rivals):
+            codec = output.encoder.codec.name
+            (folder / codec).mkdir()
+            packer = Packer(outline, output, folder / codec, pool, observer)
+            ways: list[tuple[str, str | None]] = [("none", None)]
+            if not curves:
+                ways += [(dropping, method) for dropping in ("even", "chosen") for method in dict.fromkeys(methods)]
+            curves += [Curve(codec, *way, [_measure(packer, crf, *way) for crf in rates]) for way in ways]
+    result = Roundtrip(source.path, outline.frames, curves, [*source.notes, *own[0].notes], source.warnings)
+    for destination in destinations:
+        with destination.reporting(), destination.scratch() as folder:
+            suffix = destination.path.suffix.lower()
+            SAVERS[suffix](result, folder / f"result{suffix}")
+            destination.publish(folder / f"result{suffix}")
+    return result
+
+
+def _pictures_only(source: Source, count: int | None) -> Source:
+    """Sound would add the same bytes to both sides, and hide the difference."""
+    if count is not None:
+        if count < 1:
+            raise FramefillError(f"--frames must be at least 1, not {count}")
+        with closing(source.frames()) as frames:
+            source = replace(source, end=next((frame.time for frame in islice(frames, count, None)), None))
+    contents = Contents(clock_jumps=source.reader.contents.clock_jumps)
+    return replace(source, reader=replace(source.reader, contents=contents))
+
+
+def _plan_rates(
+    source: Source, folder: Path, codec: str | None, against: Sequence[str], crfs: Sequence[int]
+) -> list[tuple[Output, list[int]]]:
+    """An output and its CRFs for each codec, the experiment's own first. All are checked before the work starts."""
+
+    def plan(name: str | None, crf: int | None = None) -> Output:
+        if name is not None and named_codec(name).name not in TUNINGS:
+            raise FramefillError(f"roundtrip compares the codecs {', '.join(TUNINGS)}, not {name}")
+        return plan_compact(source, folder / "packed.mkv", Encoding(name, crf), True, ATTACHMENT)
+
+    own = plan(codec, max(crfs, default=None))
+    usual = TUNINGS[own.encoder.codec.name].crf
+    steps = sorted({crf - usual for crf in crfs}) or CRF_STEPS
+    outputs = {output.encoder.codec.name: output for output in (own, *map(plan, against))}
+    return [
+        (output, sorted({min(max(TUNINGS[name].crf + step, 0), output.encoder.codec.worst_crf) for step in steps}))
+        for name, output in outputs.items()
+    ]
+
+
+def _measure(packer: Packer, crf: int, dropping: str, method: str | None) -> Point:
+    """Write the whole file, and read it back as a player or as `unpack` does."""
+    packer, path = packer.at_crf(crf), packer.folder / "result.mkv"
+    if method is None:
+        packer.join(packer.encode(packer.outline.every(1)), None, path)
+        stored, kept = stored_source(path), packer.outline.frames
+        frames = stored.frames()
+    else:
+        trial = packer.attempt(packer.outline.every(2), method) if dropping == "even" else choose(packer, method).best
+        packer.join(trial.pictures, trial.ledger, path)
+        packed = open_packed(path)
+        stored, kept, frames = packed.source, packed.kept, packed.frames(packer.pool)
+    source = packer.output.source
+    with closing(frames), closing(source.frames()) as originals:
+        truths = (as_stored(frame, source, stored.reader.picture) for frame in originals)
+        psnrs, ssims = zip(*packer.pool.map(_score, zip(truths, frames, strict=True)), strict=True)
+    return Point(crf, kept, path.stat().st_size, fmean(psnrs), min(psnrs), fmean(ssims))
+
+
+def _score(pair: Iterable[Frame]) -> tuple[float, float]:
+    truth, frame = pair
+    planes = brightness(truth), brightness(frame)
+    return psnr(*planes, truth.layout.peak), ssim(*planes, truth.layout.peak)
+
+
+def _check_result(path: Path, source: Source, overwrite: bool) -> Destination:
+    if path.suffix.lower() not in SAVERS:
+        raise FramefillError(f"{path}: the name of a result must end in {', '.join(SAVERS)}")
+    destination = Destination(path, overwrite)
+    destination.check(source.path)
+    return destination
+
+
+def _save_csv(result: Roundtrip, path: Path) -> None:
+    rows = result.rows()
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def _save_json(result: Roundtrip, path: Path) -> None:
+    record = {"input": str(result.input), "frames": result.frames, "results": result.rows()}
+    path.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def _save_plot(result: Roundtrip, path: Path) -> None:
+    name = result.input.name.encode(errors="replace").decode()
+    plot(result.curves, f"{name}, {result.frames} frames", path)
+
+
+SAVERS: dict[str, Callable[[Roundtrip, Path], None]] = {
+    ".csv": _save_csv,
+    ".json": _save_json,
+    ".png": _save_plot,
+    ".svg": _save_plot,
+    ".pdf": _save_plot,
+}

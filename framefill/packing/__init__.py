@@ -1,0 +1,1 @@
+"""The compression round trip: drop frames, store their latents, and rebuild them."""

@@ -1,0 +1,164 @@
+"""Trying a choice of frames in earnest: encode them, decode them, rebuild the rest and score every frame."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framefill.errors import FramefillError
+from framefill.fidelity import psnr
+from framefill.frame import Frame
+from framefill.jobs.report import Observer
+from framefill.media import Output, Source
+from framefill.media.compact import crf_of, stored_source, trimmed, weigh_packets, with_crf
+from framefill.media.destination import Destination
+from framefill.media.picture import Picture
+from framefill.media.reader import Frames
+from framefill.media.viewing import convert
+from framefill.motion.pyramid import brightness
+from framefill.packing.fitting import fit_latents
+from framefill.packing.ledger import ATTACHMENT, HOLD, QUALITY, STEPS, Entry, Header, LedgerWriter
+from framefill.packing.outline import Kept, Outline
+from framefill.packing.rebuilding import Route, Span, find_spans
+from framefill.pool import Pool
+
+
+class Effort(NamedTuple):
+    """The tier of motion, and the offsets to try. Each station between two frames is one more picture to draw."""
+
+    quality: str
+    offsets: tuple[int, ...]
+
+
+FULL = Effort(QUALITY, tuple(range(-HOLD, HOLD + 1)))
+UNFITTED = Effort(QUALITY, (0,))
+ROUGH = Effort("fast", (-HOLD, -STEPS, -STEPS // 2, 0, STEPS // 2, STEPS, HOLD))  # only an estimate: never stored
+
+
+class Score(NamedTuple):
+    """One frame's PSNR in its luma and in its worst plane, and the bytes of its latents."""
+
+    luma: float
+    worst: float
+    bytes: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The two parts of a packed file, and for each frame of the clip its `Score` and all the bytes that it takes."""
+
+    kept: Kept
+    pictures: Path
+    ledger: bytes
+    luma: NDArray[np.float64]
+    worst: NDArray[np.float64]
+    bytes: NDArray[np.float64]
+
+    @property
+    def size(self) -> int:
+        return self.pictures.stat().st_size + len(self.ledger)
+
+    @property
+    def dropped(self) -> NDArray[np.bool_]:
+        return ~np.isin(np.arange(len(self.luma)), self.kept)
+
+
+@dataclass(frozen=True)
+class Packer:
+    """Tries choices of frames for one `output`. Its encodes stay in `folder`, so none is made twice."""
+
+    outline: Outline
+    output: Output
+    folder: Path
+    pool: Pool
+    observer: Observer
+    encodes: dict[tuple[float | None, bytes], Path] = field(default_factory=dict)
+
+    def at_crf(self, crf: float) -> Self:
+        return replace(self, output=with_crf(self.output, crf))
+
+    def encode(self, kept: Kept) -> Path:
+        key = crf_of(self.output), kept.tobytes()
+        if key not in self.encodes:
+            path, wanted = self.folder / f"pictures{len(self.encodes)}", set(kept.tolist())
+            with self.output.chunk_writer(path) as writer, closing(self._frames()) as frames:
+                for number, frame in enumerate(frames):
+                    if number in wanted:
+                        writer.write(frame)
+            self.encodes[key] = path
+        return self.encodes[key]
+
+    def attempt(self, kept: Kept, method: str, effort: Effort = UNFITTED, price: float = 0) -> Trial:
+        """Keep these frames, and fit the others' latents. A byte must bring `price` decibels."""
+        source, outline, path = self.output.source, self.outline, self.encode(kept)
+        stored, (sizes, checksum) = stored_source(path), weigh_packets(path)
+        if (len(sizes), stored.width, stored.height) != (len(kept), source.width, source.height):
+            raise FramefillError(f"the codec {self.output.encoder.codec.name} does not give back the frames it gets")
+        tick = 1 / source.rate if source.constant_rate else outline.tick
+        ledger = LedgerWriter(
+            Header(
+                method, source.width, source.height, outline.frames, source.rate, tick, source.constant_rate, checksum
+            )
+        )
+        scores = []
+        with closing(stored.frames()) as decoded, closing(self._frames()) as frames:
+            truths = (as_stored(frame, source, stored.reader.picture) for frame in frames)
+            spans = find_spans(decoded, outline.entries(kept), method, effort.quality, self.pool)
+            tasks = ((span, list(islice(truths, 1 + span.entry.dropped))) for span in spans)
+            for entry, few in self.pool.map(lambda task: _fit_span(*task, method, effort.offsets, price), tasks):
+                ledger.add(entry)
+                scores += few
+        luma, worst, spent = np.array(scores).T
+        data = ledger.finish()
+        spent *= len(data) / (spent.sum() or 1)  # from estimates to shares of the real size
+        spent[kept] = sizes
+        return Trial(kept, path, data, luma, worst, spent)
+
+    def join(self, pictures: Path, ledger: bytes | None, path: Path) -> None:
+        """Write a whole file, with the other tracks. Without a ledger it is an ordinary video."""
+        output = replace(self.output if ledger is None else trimmed(self.output), destination=Destination(path, True))
+        output.join([(pictures, Fraction(0))], self.outline.times[-1], None if ledger is None else (ATTACHMENT, ledger))
+
+    def _frames(self) -> Frames:
+        """One more reading of the input, which must give what the first did."""
+        source = self.output.source
+        self.observer.begin(self.outline.frames)
+        with closing(source.frames()) as frames:
+            for time in self.outline.times[:-1]:
+                if (frame := next(frames, None)) is None or frame.time != time:
+                    raise FramefillError(f"{source.path}: the input changed while it was packed")
+                self.observer.advance(1)
+                yield frame
+
+
+def as_stored(frame: Frame, source: Source, stored: Picture) -> Frame:
+    """A source frame in the planes that the codec gives back, so that the two can be compared."""
+    return replace(frame, planes=convert(frame.planes, source.reader.picture, stored), layout=stored.layout)
+
+
+def _fit_span(
+    span: Span, truths: list[Frame], method: str, offsets: Sequence[int], price: float
+) -> tuple[Entry, list[Score]]:
+    scores, latents = [_score(truths[0], span.kept, 0)], []
+    if span.interval is not None:
+        route = Route(span, method)
+        for number, truth in enumerate(truths[1:], 1):
+            fit = fit_latents(route, number, truth, offsets, price)
+            latents.append(fit.offsets)
+            scores.append(_score(truth, route.frame(number, fit.offsets), fit.bytes))
+    return replace(span.entry, latents=tuple(latents)), scores
+
+
+def _score(truth: Frame, frame: Frame, size: float) -> Score:
+    """The worst plane of an exact copy is infinitely good, which no PSNR is."""
+    peak, pairs = truth.layout.peak, list(zip(truth.planes, frame.planes, strict=True))
+    is_exact = all(np.array_equal(*pair) for pair in pairs)
+    worst = math.inf if is_exact else min(psnr(*pair, peak) for pair in pairs)
+    return Score(psnr(brightness(truth), brightness(frame), peak), worst, size)

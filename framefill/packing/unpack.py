@@ -1,0 +1,78 @@
+"""From a packed file back to a video."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from framefill.errors import FramefillError
+from framefill.jobs.job import PathName
+from framefill.jobs.report import Observer, Report, Tally
+from framefill.media import Encoding, plan_output
+from framefill.packing.ledger import ATTACHMENT
+from framefill.packing.packed import open_packed
+from framefill.pool import Pool, count_cores
+from framefill.settings import Settings
+
+
+def unpack(
+    input: PathName,
+    output: PathName | None = None,
+    *,
+    crf: int | None = None,
+    codec: str | None = None,
+    lossless: bool = False,
+    encoder_options: Mapping[str, object] | Sequence[str] = (),
+    overwrite: bool = False,
+    workers: int | None = None,
+    observer: Observer | None = None,
+) -> Report:
+    """Write every frame of a packed file, each at its original time. The arguments are those of `interpolate`.
+
+    Raises:
+        FramefillError: The input is not packed, is damaged, or needs a newer release. No output is left behind.
+
+    >>> unpack("packed.mkv", "whole.mp4").tally.frames  # doctest: +SKIP
+    144
+    """
+    began, observer = time.perf_counter(), observer or Observer()
+    settings = Settings.parse(crf=crf, lossless=lossless, encoder_options=encoder_options)
+    packed = open_packed(Path(input))
+    source, header = packed.source, packed.header
+    planned = plan_output(
+        source,
+        None if output is None else Path(output),
+        rate=header.rate,
+        constant_rate=header.constant_rate,
+        encoding=Encoding(codec, crf, lossless, settings.encoder_options),
+        overwrite=overwrite,
+        folder=output is not None and os.fspath(output).endswith(("/", os.sep)),
+        without_attachment=ATTACHMENT,
+    )
+    keeps_times = (planned.rate, planned.constant_rate) == (header.rate, header.constant_rate)
+    if not (keeps_times or planned.destination.image_suffix):
+        raise FramefillError(f"{planned.path}: this format cannot show every frame at its time; write to .mkv instead")
+
+    tally = Tally(kept=packed.kept, new=header.frames - packed.kept)
+    observer.begin(header.frames)
+    with (
+        planned.writer() as writer,
+        Pool(workers or count_cores(), source.width * source.height) as pool,
+        closing(packed.frames(pool)) as frames,
+    ):
+        for frame in frames:
+            writer.write(frame)
+            tally.end = frame.time + frame.duration
+            observer.advance(1)
+    return Report(
+        input=source.path,
+        output=planned.path,
+        source_rate=header.rate * packed.kept / header.frames,
+        rate=header.rate,
+        constant_rate=header.constant_rate,
+        tally=tally,
+        seconds=time.perf_counter() - began,
+        notes=[*source.notes, *planned.notes],
+        warnings=source.warnings,
+    )
