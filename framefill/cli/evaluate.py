@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from framefill.cli import options
-from framefill.cli.console import complain, say
+from framefill.cli.console import say
 from framefill.cli.options import PICTURES, option
 from framefill.cli.progress import ProgressBar
+from framefill.cli.summary import tell_remarks
 from framefill.settings import METHODS, QUALITIES
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ Examples:
 @click.argument("input")
 @option(PART, "--start", metavar="TIME", help="Where to begin: seconds or [HH:]MM:SS. By default, near the middle.")
 @option(PART, "--end", metavar="TIME", help="Where to stop. By default, after at most 300 frames.")
-@option(PART, "--input-fps", metavar="R", help="The rate of a folder of images.  [default: 24]")
+@options.input_fps(PART)
 @option(PART, "--factor", type=int, metavar="N", help="Keep one frame in N, from 2 to 8.  [default: 2]")
 @option(
     PICTURES,
@@ -67,13 +68,9 @@ def command(input: str, as_json: bool, quiet: bool, **choices: Any) -> None:
     with ProgressBar(Path(input).name, quiet) as bar:
         evaluation = evaluate(input, observer=bar, **given)
     click.echo(json.dumps(_record(evaluation), indent=2) if as_json else _table(evaluation))
-    for warning in evaluation.warnings:
-        complain(f"warning: {warning}")
-    if not quiet:
-        for note in evaluation.notes:
-            complain(f"note: {note}")
-        if "html" in given:
-            say(f"Wrote {given['html']}")
+    tell_remarks(evaluation.warnings, evaluation.notes, quiet)
+    if "html" in given and not quiet:
+        say(f"Wrote {given['html']}")
 
 
 def _table(evaluation: "Evaluation") -> str:

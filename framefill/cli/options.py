@@ -1,7 +1,6 @@
 """Options that several commands share, and help that lists options under headings."""
 
 from collections.abc import Callable
-from inspect import cleandoc
 from typing import Any
 
 import click
@@ -38,7 +37,7 @@ class Command(click.Command):
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.epilog:
-            formatter.write(f"\n{cleandoc(self.epilog)}\n")
+            formatter.write(f"\n{self.epilog}")
 
 
 def option(heading: str, *declarations: str, **attributes: Any) -> Decorator:
