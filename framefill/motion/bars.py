@@ -5,7 +5,7 @@ from typing import NamedTuple
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.motion.lanes import inlined, kernel
+from framefill.motion.compiling import inlined, kernel
 from framefill.motion.pyramid import MARGIN, Floats
 
 # In 8-bit levels.

@@ -9,18 +9,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numba
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from framefill.motion.compiling import inlined
 
 ROW = 16  # samples in a row vector
+HALF = ROW // 2
 PATCH = 8  # side of a patch vector
 
-# Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
-_compile = partial(numba.njit, fastmath=True, error_model="numpy", _nrt=False)
-kernel = _compile(cache=True, nogil=True)
-inlined = _compile(forceinline=True, no_cpython_wrapper=True)
+intrinsic: Any = extending.intrinsic  # Callers leave out the first argument, which would mislead a type checker.
 
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 _Typed = tuple[Any, Callable[..., Any]] | None  # an intrinsic's signature and code generator
@@ -74,7 +74,13 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, y: Any, x: Any) -> _Typed:
     """`array[y, x : x + ROW]`"""
-    return Lanes(ROW)(array, y, x), lambda *call: _read(*call, ROW)
+    return Lanes(ROW)(array, y, x), partial(_read, count=ROW)
+
+
+@intrinsic
+def load_half(_: Any, array: Any, y: Any, x: Any) -> _Typed:
+    """`array[y, x : x + HALF]`"""
+    return Lanes(HALF)(array, y, x), partial(_read, count=HALF)
 
 
 @intrinsic

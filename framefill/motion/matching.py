@@ -1,6 +1,6 @@
 """Kernels that match 8 x 8 patches of one pyramid level against another frame.
 
-A flow has one entry per cell of 4 x 4 pixels: (dx, dy, mismatch), for the patch that is centred on the cell.
+A flow has one entry per square cell: (dx, dy, mismatch), for the patch that is centred on the cell.
 """
 
 from math import floor, sqrt
@@ -8,11 +8,11 @@ from typing import Any
 
 from numpy import float32
 
-from framefill.motion.lanes import PATCH, ROW, clamp, inlined, kernel, load, load_patch, spread, store, total
+from framefill.motion.compiling import inlined
+from framefill.motion.lanes import PATCH, ROW, clamp, load, load_patch, spread, store, total
 from framefill.motion.pyramid import MARGIN, Floats
 
-CELL = 4
-CORNER = MARGIN - (PATCH - CELL) // 2  # where the first cell's patch starts in a padded level
+CELL = 4  # the side of a cell on every level but the largest
 SCRATCH_SHAPE = (8, ROW)
 
 MEAN_IGNORED = float32(0.95)  # share of a change in brightness that is forgiven, as in a fade or a flash
@@ -26,6 +26,12 @@ PULL_REACH = float32(1.0)  # in pixels; a neighbour further off than this moves 
 DAMPING = float32(0.02)
 
 _ONE, _AREA = float32(1), float32(PATCH * PATCH)
+
+
+@inlined
+def _corner(index: int, cell: int) -> int:
+    """Where the patch of a row or column of cells starts in a padded level."""
+    return MARGIN + cell * index - (PATCH - cell) // 2
 
 
 @inlined
@@ -43,7 +49,7 @@ def _sample(level: Floats, y: float32, x: float32) -> Any:
 @inlined
 def _inside(level: Floats, y: float32, x: float32) -> float32:
     """How much of a patch is in the picture, from 0 to 1."""
-    start, span = float32(MARGIN - PATCH), float32(CELL + 2)
+    start, span = float32(MARGIN - PATCH), float32(PATCH - 2)
     rows = min(y - start, float32(level.shape[0] - MARGIN) - y) / span
     columns = min(x - start, float32(level.shape[1] - MARGIN) - x) / span
     return clamp(rows, float32(0), _ONE) * clamp(columns, float32(0), _ONE)
@@ -84,14 +90,15 @@ def _descend(source: Floats, target: Floats, y: int, x: int, dx: float32, dy: fl
     down = load_patch(source, y + 1, x) - load_patch(source, y - 1, x)
     difference = _sample(target, float32(y) + dy, float32(x) + dx) - load_patch(source, y, x)
     mismatch = _mismatch(difference)
-    centred_across = across - total(across) * (MEAN_IGNORED / _AREA)
-    centred_down = down - total(down) * (MEAN_IGNORED / _AREA)
     # The differences above span two pixels, hence the halves.
-    half = float32(0.5)
+    half, forgiven = float32(0.5), MEAN_IGNORED / _AREA
     trust = half * _inside(target, float32(y) + dy, float32(x) + dx) / (_AREA * (mismatch + NOISE) ** 2)
-    xx, yy = total(centred_across * across) * trust * half, total(centred_down * down) * trust * half
-    xy = total(centred_across * down) * trust * half
-    slope_x, slope_y = total(centred_across * difference) * trust, total(centred_down * difference) * trust
+    sum_across, sum_down, sum_difference = total(across), total(down), total(difference)
+    xx = (total(across * across) - forgiven * sum_across * sum_across) * trust * half
+    yy = (total(down * down) - forgiven * sum_down * sum_down) * trust * half
+    xy = (total(across * down) - forgiven * sum_across * sum_down) * trust * half
+    slope_x = (total(across * difference) - forgiven * sum_across * sum_difference) * trust
+    slope_y = (total(down * difference) - forgiven * sum_down * sum_difference) * trust
     stiffness = DAMPING
     for other_dx, other_dy in neighbours:
         pull = PULL / (_ONE + ((dx - other_dx) ** 2 + (dy - other_dy) ** 2) / (PULL_REACH * PULL_REACH))
@@ -105,8 +112,10 @@ def _descend(source: Floats, target: Floats, y: int, x: int, dx: float32, dy: fl
     return dx, dy, mismatch
 
 
-@kernel
-def sweep(source: Floats, target: Floats, flow: Floats, proposals: Floats, heading: int, tried: Floats) -> None:
+@inlined
+def sweep(
+    source: Floats, target: Floats, flow: Floats, cell: int, proposals: Floats, heading: int, tried: Floats
+) -> None:
     """Let each cell take the best of its own, its neighbours' and the proposed vectors, then refine that.
 
     With `heading` 1 good vectors spread down and to the right, with -1 the other way.
@@ -116,7 +125,7 @@ def sweep(source: Floats, target: Floats, flow: Floats, proposals: Floats, headi
         row = down if heading > 0 else rows - 1 - down
         for along in range(columns):
             column = along if heading > 0 else columns - 1 - along
-            y, x = CORNER + CELL * row, CORNER + CELL * column
+            y, x = _corner(row, cell), _corner(column, cell)
             patch, neighbours = load_patch(source, y, x), _neighbours(flow, row, column)
             best_dx, best_dy, lowest = flow[row, column, 0], flow[row, column, 1], -_ONE
             tried[0, 0], tried[0, 1], count = best_dx, best_dy, 1
@@ -149,12 +158,12 @@ def _was_tried(tried: Floats, count: int, dx: float32, dy: float32) -> bool:
     return index < count
 
 
-@kernel
-def search(source: Floats, target: Floats, flow: Floats, found: Floats, costs: Floats) -> None:
+@inlined
+def search(source: Floats, target: Floats, flow: Floats, cell: int, found: Floats, costs: Floats) -> None:
     """Propose the best whole-pixel vector among the 16 x 16 around each cell's own."""
     for row in range(flow.shape[0]):
         for column in range(flow.shape[1]):
-            y, x = CORNER + CELL * row, CORNER + CELL * column
+            y, x = _corner(row, cell), _corner(column, cell)
             top = clamp(y + round(flow[row, column, 1]) - ROW // 2, 0, target.shape[0] - ROW - PATCH)
             left = clamp(x + round(flow[row, column, 0]) - ROW // 2, 0, target.shape[1] - ROW - PATCH)
             lowest = float32(1e30)
@@ -172,8 +181,8 @@ def search(source: Floats, target: Floats, flow: Floats, found: Floats, costs: F
                         found[row, column, 0], found[row, column, 1] = left + along - x, top + down - y
 
 
-@kernel
-def reverse(opposite: Floats, flow: Floats, found: Floats) -> None:
+@inlined
+def reverse(opposite: Floats, flow: Floats, cell: int, found: Floats) -> None:
     """Propose the reverse of the best-matched opposite vector that lands in each cell."""
     rows, columns = flow.shape[:2]
     for row in range(rows):
@@ -183,7 +192,7 @@ def reverse(opposite: Floats, flow: Floats, found: Floats) -> None:
     for row in range(rows):
         for column in range(columns):
             dx, dy, mismatch = opposite[row, column, 0], opposite[row, column, 1], opposite[row, column, 2]
-            y, x = floor(row + dy / CELL + 0.5), floor(column + dx / CELL + 0.5)
+            y, x = floor(row + dy / cell + 0.5), floor(column + dx / cell + 0.5)
             if 0 <= y < rows and 0 <= x < columns and mismatch < found[y, x, 2]:
                 found[y, x, 0], found[y, x, 1], found[y, x, 2] = -dx, -dy, mismatch
 
@@ -205,10 +214,11 @@ def look_up(flow: Floats, row: float32, column: float32) -> Any:
     return mix(0), mix(1), mix(2)
 
 
-@kernel
-def enlarge(coarse: Floats, flow: Floats) -> None:
+@inlined
+def enlarge(coarse: Floats, flow: Floats, cell: int) -> None:
     """Fill a flow from that of the next smaller level."""
+    ratio, offset = float32(cell / (2 * CELL)), float32(((cell - 1) / 2 - (CELL - 1)) / (2 * CELL))
     for row in range(flow.shape[0]):
         for column in range(flow.shape[1]):
-            dx, dy, mismatch = look_up(coarse, float32(row / 2 - 0.1875), float32(column / 2 - 0.1875))
+            dx, dy, mismatch = look_up(coarse, float32(row) * ratio + offset, float32(column) * ratio + offset)
             flow[row, column, 0], flow[row, column, 1], flow[row, column, 2] = 2 * dx, 2 * dy, mismatch

@@ -11,7 +11,8 @@ from numpy import float32
 
 from framefill.frame import Plane, Planes
 from framefill.motion.bars import Bars
-from framefill.motion.lanes import ROW, clamp, inlined, kernel, load, magnitude, total
+from framefill.motion.compiling import inlined, kernel
+from framefill.motion.lanes import ROW, clamp, load, magnitude, total
 from framefill.motion.pyramid import MARGIN, Floats, unpad
 
 # All in 8-bit levels.
@@ -32,8 +33,9 @@ def find_overlay(lumas: Sequence[Plane], bars: Bars, peak: int, scale: int) -> P
     captions = _find_captions(lumas, peak / 255, scale) if len(lumas) > 2 else None
     if not any(bars):
         return captions
-    mask = np.ones(unpad(lumas[0]).shape, np.uint8)
-    picture = np.s_[bars.top : mask.shape[0] - bars.bottom, bars.left : mask.shape[1] - bars.right]
+    height, width = unpad(lumas[0]).shape
+    mask = np.ones((height, width), np.uint8)
+    picture = np.s_[bars.top : height - bars.bottom, bars.left : width - bars.right]
     mask[picture] = 0 if captions is None else captions[picture]
     return mask
 
@@ -50,7 +52,7 @@ def _find_captions(lumas: Sequence[Plane], level: float, scale: int) -> Plane | 
     blocks = cv2.dilate((found & edges.any(axis=2)).view(np.uint8), np.ones((3, 3)))
     region = cv2.resize(blocks, None, fx=block, fy=block, interpolation=cv2.INTER_NEAREST)[:height, :width]
     change = reduce(cv2.max, (cv2.absdiff(unpad(a), unpad(b)) for a, b in pairwise(lumas)))
-    return region & (change <= int(DISTURBED * level))
+    return np.bitwise_and(region, change <= int(DISTURBED * level))
 
 
 @inlined

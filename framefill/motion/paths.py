@@ -10,16 +10,18 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from framefill.motion.lanes import ROW, inlined, kernel, load, store
+from framefill.motion.compiling import inlined, kernel
+from framefill.motion.lanes import ROW, load, store
 from framefill.motion.pyramid import Floats
 from framefill.motion.tracks import AFTER, BEFORE, BEND_AFTER, BEND_BEFORE, CHORD, START, TRUST, UNIT
 
 TILE = ROW
 STRIDE = TILE // 2
-SUPPORT = 8  # a path holds its (x, y) offsets to the four frames, then this: the votes for it, or 0 if unused
+# A path holds its (x, y) offsets to the four frames, then the votes for it, or 0 if it is unused.
+EARLIER, SUPPORT = 2, 8
 
 CANDIDATES = 8  # the most distinct motions that a tile keeps count of
-SAME_MOTION = float32(1.0)  # tracks whose chords differ by less, in flow pixels, are averaged
+SAME_MOTION = float32(1.0)  # tracks whose chords differ by less, in guide pixels, are averaged
 HOME_VOTE = float32(0.01)  # a track also votes where it starts and ends, for tiles that nothing passes through
 LEAST_SUPPORT = float32(0.05)  # as a share of the tile's strongest path
 
@@ -32,14 +34,12 @@ class Moment(NamedTuple):
     bend_after: float32
 
 
-def choose_paths(
-    tracks: Floats, moment: Moment, guide_shape: tuple[int, ...], guide_scale: int, flow_scale: int, most: int
-) -> Floats:
+def choose_paths(tracks: Floats, moment: Moment, guide_shape: tuple[int, ...], scale: int, most: int) -> Floats:
     """Up to `most` paths per tile, the strongest first, shaped (rows, columns, most, 9)."""
     rows, columns = (-(-side // STRIDE) + 1 for side in guide_shape)
     paths = np.zeros((rows, columns, most, SUPPORT + 1), np.float32)
     sums, counts = np.empty((rows * columns * CANDIDATES, ROW), np.float32), np.zeros((rows, columns), np.int64)
-    _elect(tracks, moment, float32(guide_scale), float32(flow_scale), sums, counts, paths)
+    _elect(tracks, moment, float32(scale), sums, counts, paths)
     return paths
 
 
@@ -89,23 +89,22 @@ def _vote(
 def _elect(
     tracks: Floats,
     moment: Moment,
-    guide_scale: float32,
-    flow_scale: float32,
+    scale: float32,
     sums: Floats,
     counts: NDArray[np.int64],
     paths: Floats,
 ) -> None:
-    tolerance, per_pixel, offset = SAME_MOTION * flow_scale, float32(1 / (STRIDE * guide_scale)), float32(0.5 / STRIDE)
+    tolerance, per_pixel = SAME_MOTION * scale, float32(1 / (STRIDE * scale))
     for index in range(len(tracks)):
         track, chord = load(tracks, index, 0), (tracks[index, CHORD], tracks[index, CHORD + 1])
         x, y = tracks[index, START], tracks[index, START + 1]
         now_x, now_y = x + _travel(tracks, index, 0, moment), y + _travel(tracks, index, 1, moment)
         vote = track * tracks[index, TRUST]
-        _vote(vote, chord, now_y * per_pixel + offset, now_x * per_pixel + offset, tolerance, sums, counts)
+        _vote(vote, chord, now_y * per_pixel, now_x * per_pixel, tolerance, sums, counts)
         if index >= len(tracks) // 2:  # found in the later frame
             x, y = x + chord[0], y + chord[1]
-        if abs(now_x - x) + abs(now_y - y) > float32(2) * flow_scale:
-            _vote(track * HOME_VOTE, chord, y * per_pixel + offset, x * per_pixel + offset, tolerance, sums, counts)
+        if abs(now_x - x) + abs(now_y - y) > float32(2) * scale:
+            _vote(track * HOME_VOTE, chord, y * per_pixel, x * per_pixel, tolerance, sums, counts)
     for row in range(counts.shape[0]):
         for column in range(counts.shape[1]):
             first = (row * counts.shape[1] + column) * CANDIDATES

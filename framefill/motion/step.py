@@ -36,23 +36,25 @@ class Step:
     """The motion between two frames.
 
     Attributes:
-        forward: (dx, dy, mismatch) for each cell of 4 x 4 pixels of a reduced copy of the earlier frame.
+        forward: (dx, dy, mismatch) for each square cell of a reduced copy of the earlier frame.
             Vectors are in that copy's pixels, and the mismatch is a root mean square in 8-bit units.
         backward: The same from the later frame.
         scale: How many pixels of the picture one pixel of that copy spans.
+        cell: The side of a cell, in that copy's pixels.
         distance: The vectors' mean length, in pixels of the picture.
     """
 
     forward: Floats
     backward: Floats
     scale: int
+    cell: int
     distance: float
 
 
 def prepare(frame: Frame, quality: str) -> Prepared:
     tier, luma = TIERS[quality], brightness(frame)
     stacks = stack_planes(frame.planes)
-    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.guide_pixels))
+    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.pixels))
     return Prepared(
         frame,
         tier,
@@ -64,12 +66,10 @@ def prepare(frame: Frame, quality: str) -> Prepared:
 
 
 def measure_step(earlier: Prepared, later: Prepared) -> Step:
-    finest = halvings(earlier.frame.planes[0].shape, earlier.tier.flow_pixels)
-    bars = earlier.bars.shared_with(later.bars)
+    bars, scale = earlier.bars.shared_with(later.bars), 1 << min(earlier.levels)
     first, second = (
-        [cover_bars(level, bars, 1 << number) for number, level in end.levels.items() if number >= finest]
-        for end in (earlier, later)
+        [cover_bars(level, bars, 1 << number) for number, level in end.levels.items()] for end in (earlier, later)
     )
     flows = measure_flows(first, second, earlier.tier)
     length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()
-    return Step(flows[0], flows[1], 1 << finest, float(length) * (1 << finest))
+    return Step(flows[0], flows[1], scale, earlier.tier.cell, float(length) * scale)

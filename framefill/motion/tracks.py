@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from framefill.motion.lanes import ROW, kernel
-from framefill.motion.matching import CELL, look_up
+from framefill.motion.compiling import inlined, kernel
+from framefill.motion.lanes import ROW
+from framefill.motion.matching import look_up
 from framefill.motion.pyramid import Floats
 from framefill.motion.step import Step
 
-# Where each (x, y) pair starts in a row: the place, its offsets in three frames, and the two bends.
+# Where each (x, y) pair starts in a row: the place, its offsets in three frames, and the two bends. A bend is how far
+# from the line through the inner frames the patch is in an outer one, shrunk where that is in doubt.
 START, BEFORE, CHORD, AFTER, BEND_BEFORE, BEND_AFTER = range(0, 12, 2)
 UNIT, TRUST = 12, 13
 
@@ -24,6 +26,8 @@ BEND_AGREEMENT = float32(1.0)  # or by about the bend's own size
 LONE_BEND = float32(0.5)  # the share of a bend that is kept when only one outer frame vouches for it
 ROUND_TRIP = float32(12.0)  # loss of trust per squared flow pixel by which there and back misses
 WORST_ROUND_TRIP = float32(16.0)
+
+Vector = tuple[float32, float32]
 
 
 class Side(NamedTuple):
@@ -42,18 +46,27 @@ def follow(before: Step | None, step: Step, after: Step | None, spans: tuple[flo
     earlier = Side(step.forward, before.backward if before else step.forward, float32(spans[0] if before else 0))
     later = Side(step.backward, after.forward if after else step.backward, float32(spans[1] if after else 0))
     tracks = np.zeros((2, step.forward[..., 0].size, ROW), np.float32)
-    _follow(earlier, later, False, float32(step.scale), tracks[0])
-    _follow(later, earlier, True, float32(step.scale), tracks[1])
+    _follow(earlier, later, False, float32(step.scale), float32(step.cell), tracks[0])
+    _follow(later, earlier, True, float32(step.scale), float32(step.cell), tracks[1])
     return tracks.reshape(-1, ROW)
 
 
+@inlined
+def _agreement(bend: Vector, span: float32, other_bend: Vector, other_span: float32) -> float32:
+    """From 1 where two bends mean the same acceleration, down to 0."""
+    one, two = float32(1), float32(2)
+    gain, other_gain = two / (span * (one + span)), two / (other_span * (one + other_span))
+    size = dispute = float32(0)
+    for axis in range(2):
+        size += ((bend[axis] * gain + other_bend[axis] * other_gain) / two) ** 2
+        dispute += (bend[axis] * gain - other_bend[axis] * other_gain) ** 2
+    return one / (one + dispute / (BEND_NOISE**2 + BEND_AGREEMENT * size))
+
+
 @kernel
-def _follow(home: Side, away: Side, backward: bool, scale: float32, tracks: Floats) -> None:
-    one, half, cell = float32(1), float32(0.5), float32(CELL)
+def _follow(home: Side, away: Side, backward: bool, scale: float32, cell: float32, tracks: Floats) -> None:
+    one, half = float32(1), float32(0.5)
     rows, columns = home.inward.shape[:2]
-    # These turn a departure from the straight line into an acceleration.
-    home_gain = float32(2) / (home.span * (one + home.span)) if home.span else float32(0)
-    away_gain = float32(2) / (away.span * (one + away.span)) if away.span else float32(0)
     for row in range(rows):
         for column in range(columns):
             dx, dy = home.inward[row, column, 0], home.inward[row, column, 1]
@@ -62,23 +75,18 @@ def _follow(home: Side, away: Side, backward: bool, scale: float32, tracks: Floa
             beyond_x, beyond_y, beyond_mismatch = look_up(away.outward, *landing)
             return_x, return_y, _ = look_up(away.inward, *landing)
 
-            home_x, home_y = (behind_x + home.span * dx) * home_gain, (behind_y + home.span * dy) * home_gain
-            away_x, away_y = (beyond_x - away.span * dx) * away_gain, (beyond_y - away.span * dy) * away_gain
+            home_bend = behind_x + home.span * dx, behind_y + home.span * dy
+            away_bend = beyond_x - away.span * dx, beyond_y - away.span * dy
             home_faith = one / (one + (home.outward[row, column, 2] / BEND_MISMATCH) ** 2)
             away_faith = one / (one + (beyond_mismatch / BEND_MISMATCH) ** 2)
             if home.span and away.span:
-                size = ((home_x + away_x) * half) ** 2 + ((home_y + away_y) * half) ** 2
-                dispute = (home_x - away_x) ** 2 + (home_y - away_y) ** 2
-                shrink = (home_faith + away_faith) * half / (one + dispute / (BEND_NOISE**2 + BEND_AGREEMENT * size))
+                shrink = (home_faith + away_faith) * half * _agreement(home_bend, home.span, away_bend, away.span)
             else:
                 shrink = LONE_BEND * (home_faith if home.span else away_faith)
-                home_x = away_x = home_x + away_x
-                home_y = away_y = home_y + away_y
 
             track = tracks[row * columns + column]
-            centre = float32(CELL * column + 1.5), float32(CELL * row + 1.5)
+            centre = cell * (float32(column) + half) - half, cell * (float32(row) + half) - half
             behind, chord, beyond = (behind_x, behind_y), (dx, dy), (beyond_x, beyond_y)
-            home_bend, away_bend = (home_x, home_y), (away_x, away_y)
             for axis in range(2):
                 if backward:
                     track[START + axis] = (centre[axis] + chord[axis]) * scale

@@ -1,15 +1,17 @@
 """Weigh the two ends of one path, pixel by pixel across its tile, on the guide level."""
 
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
 
-from framefill.motion.lanes import clamp, inlined, load, magnitude, shifted, spread, store, total
+from framefill.motion.compiling import inlined
+from framefill.motion.lanes import clamp, load, magnitude, shifted, spread, store, total
 from framefill.motion.paths import SUPPORT, TILE
 from framefill.motion.pyramid import MARGIN, Floats
 
-WINDOW = (np.sin((np.arange(TILE) + 0.5) * np.pi / TILE) ** 2).astype(np.float32).reshape(1, TILE)
+WINDOW = (np.sin(np.arange(TILE) * np.pi / TILE) ** 2).astype(np.float32).reshape(1, TILE)
 SCRATCH_SHAPE = (8 * TILE, TILE)
 
 NOISE = float32(4.0)  # mismatch, in levels, below which paths count about the same
@@ -19,6 +21,8 @@ OUTER_NOISE = float32(4.0)
 LEANING = float32(0.5)  # how far a mismatched path leans to the end that its outer frame confirms
 LEANING_NOISE = float32(2.0)
 LEANING_ONSET = float32(3.0)
+
+CALM = float32(3.0)  # a path whose ends match this well across its tile is hidden at neither
 
 _SAMPLES, _MISMATCHES, _BLURRED = 0, 4 * TILE, 7 * TILE  # rows of the scratch array
 _ONE = float32(1)
@@ -75,14 +79,26 @@ def _compare(scratch: Floats, frame: int) -> None:
 
 
 @inlined
+def _mean_mismatch(scratch: Floats) -> float32:
+    summed = spread(0)
+    for row in range(TILE):
+        summed += load(scratch, _MISMATCHES + TILE + row, 0)
+    return total(summed) / float32(TILE * TILE)
+
+
+@inlined
 def weigh(guide: Guide, top: int, left: int, path: Floats, share: float32, scratch: Floats, weights: Floats) -> float32:
     """Fill `weights` with a tile for the path's earlier end and one for its later end, and return their sum."""
-    outer = int(guide.visibility)
-    for frame in range(1 - outer, 3 + outer):
+    visibility = False
+    for frame in (1, 2, 0, 3):
+        if frame == 0:
+            visibility = guide.visibility and _mean_mismatch(scratch) > CALM
+            if not visibility:
+                break
         y, x = _corner(guide.clear, top, left, path, frame, guide.scale)
         _sample(guide.levels[frame], y, x, scratch, _SAMPLES + frame * TILE)
-    for frame in range(1 - outer, 2 + outer):
-        _compare(scratch, frame)
+        if frame != 1:
+            _compare(scratch, max(frame - 1, 0))
     earlier_y, earlier_x = _corner(guide.clear, top, left, path, 1, guide.scale)
     later_y, later_x = _corner(guide.clear, top, left, path, 2, guide.scale)
     half, least, summed = float32(0.5), float32(1e-3), spread(0)
@@ -93,7 +109,7 @@ def weigh(guide: Guide, top: int, left: int, path: Floats, share: float32, scrat
         mismatch -= (_ONE - earlier_clear * later_clear) * max(mismatch - HIDDEN_MISMATCH, 0)
         earlier, later = earlier_clear * (_ONE - share), later_clear * share
         lone_earlier = lone_later = spread(0)
-        if guide.visibility:
+        if visibility:
             before = load(scratch, _MISMATCHES + row, 0)
             after = load(scratch, _MISMATCHES + 2 * TILE + row, 0)
             lean = (
@@ -103,7 +119,7 @@ def weigh(guide: Guide, top: int, left: int, path: Floats, share: float32, scrat
             lone_later = later * ONE_SIDED / ((after + OUTER_NOISE) * (after + OUTER_NOISE))
             earlier, later = earlier + earlier * lean, later - later * lean
         agreement = _ONE / ((mismatch + NOISE) * (mismatch + NOISE) * (earlier + later))
-        window = load(WINDOW, 0, 0) * (WINDOW[0, row] * path[SUPPORT])
+        window = load(WINDOW, 0, 0) * (WINDOW[0, row] * sqrt(path[SUPPORT]))
         earlier, later = (earlier * agreement + lone_earlier) * window, (later * agreement + lone_later) * window
         store(weights, row, 0, earlier)
         store(weights, TILE + row, 0, later)

@@ -1,6 +1,7 @@
 """One new picture between two arrays."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from framefill.motion.tiers import TIERS
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.motion import MotionCurve
 
-Picture = NDArray[np.uint8] | NDArray[np.uint16]
+Picture = NDArray[Any]
 
 
 def between(a: Picture, b: Picture, t: float = 0.5, *, quality: str = "balanced") -> Picture:

@@ -19,13 +19,6 @@ REACH = 2
 _RIDGE = 1e-9  # λQ. The parabola passes through its samples; each track shrinks its own bend instead.
 
 
-def _bend_weight(outer: float, share: float) -> float:
-    """How far from its chord a track of unit acceleration is at `share`, by the parabola through latent `outer`."""
-    latents = np.array([0.0, 1.0, outer])
-    departures = latents * (latents - 1) / 2
-    return float(quadratic_weights(latents[:, None], np.array([share]), _RIDGE) @ departures)
-
-
 class MotionCurve:
     """The pictures of an interval, drawn along the paths that its patches take."""
 
@@ -35,11 +28,12 @@ class MotionCurve:
         steps = interval.steps[first : first + len(frames) - 1]
         self._times, self._left = [prepared.frame.time for prepared in frames], left
         self._latents = latents = embed([step.distance for step in steps])
-        self._earlier, self._later, self._flow_scale = frames[left], frames[left + 1], steps[left].scale
+        self._earlier, self._later = frames[left], frames[left + 1]
 
         length = latents[left + 1] - latents[left]
         spans = (latents[left] - latents[0]) / length, (latents[-1] - latents[left + 1]) / length
-        self._outer_latents = -(spans[0] or 1), 1 + (spans[1] or 1)
+        self._sampled_latents = np.array([[0, 1, -(spans[0] or 1)], [0, 1, 1 + (spans[1] or 1)]])[..., None]
+        self._has_outer = spans[0] > 0, spans[1] > 0
         before, after = steps[0] if left else None, steps[-1] if left + 1 < len(steps) else None
         self._tracks = follow(before, steps[left], after, spans)
 
@@ -60,12 +54,16 @@ class MotionCurve:
 
     def picture(self, share: float) -> Planes:
         guide, earlier, later = self._guide, self._earlier, self._later
-        # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
-        before, after = (_bend_weight(outer, share) for outer in self._outer_latents)
-        moment = Moment(np.float32(share), np.float32((1 - share) * before), np.float32(share * after))
         shape = unpad(guide.clear).shape
-        paths = choose_paths(self._tracks, moment, shape, guide.scale, self._flow_scale, earlier.tier.paths)
+        paths = choose_paths(self._tracks, self._moment(share), shape, guide.scale, earlier.tier.paths)
         planes = render(earlier, later, guide, paths, share)
         if self._overlay is not None:
             keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes, share)
         return planes
+
+    def _moment(self, share: float) -> Moment:
+        """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
+        before, after = quadratic_weights(self._sampled_latents, np.array([share]), _RIDGE)[:, 2]
+        # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
+        fade = (1 - share, share) if all(self._has_outer) else self._has_outer
+        return Moment(np.float32(share), np.float32(before * fade[0]), np.float32(after * fade[1]))

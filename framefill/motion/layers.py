@@ -1,0 +1,136 @@
+"""Gather the weighed paths of four overlapping tiles into the few layers that paint the block between their centres.
+
+A layer is one end of a path: a shift, and its share of each of 9 x 9 guide pixels. Neighbouring tiles mostly move
+alike, so their paths merge, and a block is painted far fewer times than it has paths.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from framefill.motion.compiling import inlined
+from framefill.motion.lanes import ROW, load, load_half, spread, store, total
+from framefill.motion.paths import EARLIER, STRIDE, TILE
+from framefill.motion.pyramid import Floats
+
+SIDE = STRIDE + 1  # a block's weights include the next block's first row and column, to interpolate towards
+MASS = 2  # a shift is (dx, dy), then the weight behind it; 0 marks a layer that is not painted
+
+FAINTEST = float32(0.1)  # of an even share among the layers of a block
+
+_FLOOR = float32(1e-20)
+
+
+class Weighed(NamedTuple):
+    """The weights of two rows of tiles, used in rotation, with a slot for each path of each tile.
+
+    Attributes:
+        weights: For each slot a tile for the earlier end, then one for the later end. Since a tile's first row and
+            column are zero, reading one past its last gives the zero that belongs there.
+        masses: The sum of each slot's weights, or 0 if it is unused.
+    """
+
+    weights: Floats
+    masses: Floats
+
+
+class Layers(NamedTuple):
+    """Even layers read the earlier frame and odd ones the later. Layer i has rows SIDE * i onwards of `shares`."""
+
+    shifts: Floats
+    shares: Floats
+
+
+def make_weighed(paths: Floats) -> Weighed:
+    masses = np.zeros((2, *paths.shape[1:3]), np.float32)
+    return Weighed(np.zeros((masses.size * 2 * TILE + 2, TILE), np.float32), masses)
+
+
+def make_layers(paths: Floats) -> Layers:
+    most = 2 * 4 * paths.shape[2]
+    return Layers(np.empty((most, MASS + 1), np.float32), np.empty((most * SIDE, ROW), np.float32))
+
+
+@inlined
+def slot_start(weighed: Weighed, row: int, column: int, rank: int) -> int:
+    """The first row of a path's weights."""
+    return (((row & 1) * weighed.masses.shape[1] + column) * weighed.masses.shape[2] + rank) * 2 * TILE
+
+
+@inlined
+def _find_alike(shifts: Floats, count: int, path: Floats, tolerance: float32) -> int:
+    """The first of the pair of layers that moves as `path` does, or `count` if there is none."""
+    for first in range(0, count, 2):
+        apart = float32(0)
+        for end in range(2):
+            for axis in range(2):
+                apart += abs(shifts[first + end, axis] - path[EARLIER + 2 * end + axis])
+        if apart < tolerance:
+            return first
+    return count
+
+
+@inlined
+def _normalise(layers: Layers, count: int) -> None:
+    for row in range(SIDE):
+        summed = spread(0)
+        for layer in range(count):
+            if layers.shifts[layer, MASS]:
+                summed += load(layers.shares, layer * SIDE + row, 0) + _FLOOR
+        inverse = float32(1) / summed
+        for layer in range(count):
+            line = layer * SIDE + row
+            store(layers.shares, line, 0, (load(layers.shares, line, 0) + _FLOOR) * inverse)
+
+
+@inlined
+def _drop_faint(layers: Layers, count: int) -> bool:
+    """Mark the layers whose mean share is too small to be worth painting, and tell whether there are any."""
+    dropped = False
+    for layer in range(count):
+        summed = load_half(layers.shares, layer * SIDE, 0)
+        for row in range(1, STRIDE):
+            summed += load_half(layers.shares, layer * SIDE + row, 0)
+        if total(summed) * float32(count) < FAINTEST * float32(STRIDE * STRIDE):
+            layers.shifts[layer, MASS], dropped = 0, True
+    return dropped
+
+
+@inlined
+def gather(paths: Floats, weighed: Weighed, row: int, column: int, tolerance: float32, layers: Layers) -> int:
+    """Fill `layers` for the block that starts at the centre of tile (row, column), and return how many there are."""
+    shifts, shares = layers
+    count = 0
+    for rank in range(paths.shape[2]):
+        for corner in range(4):
+            down, across = corner >> 1, corner & 1
+            mass = weighed.masses[(row + down) & 1, column + across, rank]
+            if not mass:
+                continue
+            path = paths[row + down, column + across, rank]
+            first = _find_alike(shifts, count, path, tolerance)
+            known = first < count
+            count += 0 if known else 2
+            summed = mass + (shifts[first, MASS] if known else float32(0))
+            top = slot_start(weighed, row + down, column + across, rank) + STRIDE * (1 - down)
+            for end in range(2):
+                layer = first + end
+                shifts[layer, MASS] = summed
+                for axis in range(2):
+                    shift = path[EARLIER + 2 * end + axis]
+                    shifts[layer, axis] = (
+                        shifts[layer, axis] + (shift - shifts[layer, axis]) * mass / summed if known else shift
+                    )
+                for line in range(SIDE):
+                    weights = load(weighed.weights, top + end * TILE + line, STRIDE * (1 - across))
+                    store(
+                        shares,
+                        layer * SIDE + line,
+                        0,
+                        weights + load(shares, layer * SIDE + line, 0) if known else weights,
+                    )
+    _normalise(layers, count)
+    if count > 2 and _drop_faint(layers, count):
+        _normalise(layers, count)
+    return count
