@@ -6,11 +6,13 @@ import framefill
 from framefill.jobs.job import plan_job
 from framefill.jobs.run import run_whole
 
-RATE, SECONDS = 4, 40
+SECONDS = 40
+# At 4 fps: stray drops, a stall across the first join, and a frame that outlasts the third chunk.
+UNEVEN = ["-vf", "select='not(eq(mod(n,7),3)+between(n,38,41)+between(n,75,125))'", "-fps_mode", "passthrough"]
 OPEN_GOPS = ["-x264-params", "open-gop=1:keyint=14:min-keyint=14:scenecut=0:bframes=3:b-adapt=0"]
 
 
-def long_clip(path, *options, rate=RATE):
+def long_clip(path, *options, rate=1):
     return make_clip(path, *options, *OPEN_GOPS, frames=rate * SECONDS, rate=rate, sound=True)
 
 

@@ -1,5 +1,6 @@
 """Chunks on a Dask cluster. Dask schedules them, and gives a lost worker's chunks to another."""
 
+import logging
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from framefill.jobs.store import Store
 
 try:
     from distributed import Client, KilledWorker, as_completed
+    from distributed.comm import CommClosedError
+    from distributed.utils import silence_logging_cmgr
 except ImportError as error:
     raise FramefillError("--scheduler needs Dask: install framefill with its extra, framefill[cluster]") from error
 
@@ -49,7 +52,8 @@ def encode_on_cluster(
     input = job.source.reader.files[-1]
     needs = Requirements(versions(), input, sample(input), store.draft_path())
     needs.token.touch()
-    with _connect(address) as client:
+    # Dask would log a traceback for each failure that it also raises.
+    with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
         try:
             _check_cluster(client, needs, observer)
             # A job holds the time of every frame, so it travels once. Unlike scattered data, a task outlives a worker.
@@ -64,7 +68,7 @@ def encode_on_cluster(
                 task.release()  # Or Dask would make the chunk again if the worker that holds its result were lost.
         except KilledWorker as error:
             raise FramefillError("a chunk killed every Dask worker that took it: do they lack memory?") from error
-        except CancelledError as error:
+        except (CancelledError, CommClosedError) as error:
             raise FramefillError(f"lost the Dask scheduler at {address}") from error
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
+from framefill.errors import FramefillError
 from framefill.jobs.numbering import cut_times
 from framefill.media import Encoding, Output, Source, open_source, plan_output
 from framefill.media.viewing import paired_size
@@ -40,6 +41,8 @@ def plan_job(
 
     Without an `output`, the result gets a name of its own, in the folder `into` or else beside the input.
     """
+    if "" in (input, output):  # A script's variable was not set. As a path, it would mean the current folder.
+        raise FramefillError(f"the name of the {'input' if input == '' else 'output'} is empty")
     source = open_source(Path(input), input_fps=settings.input_fps, start=settings.start, end=settings.end)
     cuts = None if settings.cuts is None else cut_times(settings.cuts, source)
     timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame)

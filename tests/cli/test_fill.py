@@ -44,6 +44,8 @@ def test_a_quiet_run_still_warns_of_a_cut_off_input(clip, capsys):
     ("arguments", "named"),
     [
         (["missing.mp4"], "missing.mp4"),
+        ([""], "input is empty"),
+        (["clip.y4m", "-o", ""], "output is empty"),
         (["clip.y4m", "--factor", "1001"], "--factor"),
         (["clip.y4m", "--fps", "99999"], "--fps"),
         (["clip.y4m", "--method", "magic"], "--method"),
@@ -76,12 +78,12 @@ def test_a_file_is_replaced_only_with_y(clip, option, name):
     assert existing.read_bytes() != b"precious"
 
 
-def test_one_bad_input_does_not_stop_the_rest(clip, capsys):
+def test_a_bad_input_is_named_first_and_does_not_stop_the_rest(clip, capsys):
     clip.with_name("bad.mp4").write_text("not a video")
     make_clip(clip.with_name("last.mp4"), frames=3)
     assert run(["clip.y4m", "bad.mp4", "last.mp4", "-o", "results/", "--report", "done.json"]) == 1
     assert names(clip.with_name("results")) == ["clip_48fps.y4m", "last_48fps.mp4"]
-    assert "bad.mp4" in capsys.readouterr().err
+    assert "bad.mp4" in capsys.readouterr().err.splitlines()[0]
     assert ["error" in record for record in json.loads(clip.with_name("done.json").read_text())] == [False, True, False]
 
 
@@ -116,6 +118,22 @@ def test_a_terminal_gets_a_progress_bar(clip, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert run(["clip.y4m"]) == 0
     assert "0/12" in capsys.readouterr().err
+
+
+def test_a_resumed_job_says_so_and_its_bar_starts_where_it_was(clip, capsys, monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    source = make_clip(clip.with_name(f"{'long name ' * 9}.mp4"), frames=30, rate=1)
+    with monkeypatch.context() as patch:
+        patch.setattr("framefill.cli.progress.ProgressBar.finish", interrupt)
+        assert run([source.name, "-o", "out.mp4"]) == 130
+    assert "the same command carries on" in capsys.readouterr().err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert run([source.name, "-o", "out.mp4"]) == 0
+    shown = capsys.readouterr().err
+    assert all(part in shown for part in ("Resuming: 3 of 3", "60/60", " left", "joining", "Wrote out.mp4: 60 frames"))
+    assert source.name not in shown
 
 
 def test_pipes_carry_the_same_frames_as_files(clip):

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,14 +14,15 @@ from framefill.jobs.fingerprint import sample, versions
 LOOPBACK = "127.0.0.1"
 
 
+def local_cluster(**options):
+    return LocalCluster(host=LOOPBACK, dashboard_address=f"{LOOPBACK}:0", **options)
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """A scheduler's client, and its two worker processes by name."""
     folder = tmp_path_factory.mktemp("workers")
-    with (
-        LocalCluster(n_workers=0, host=LOOPBACK, dashboard_address=f"{LOOPBACK}:0") as local,
-        Client(local, set_as_default=False) as client,
-    ):
+    with local_cluster(n_workers=0) as local, Client(local, set_as_default=False) as client:
         command = [sys.executable, "-m", "dask", "worker", local.scheduler_address, "--nthreads=1", "--no-nanny"]
         command += ["--host", LOOPBACK, "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"]
         workers = {
@@ -38,7 +40,7 @@ def cluster(tmp_path_factory):
 @pytest.fixture
 def source(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # The workers are elsewhere.
-    return long_clip(tmp_path / "in.mp4", rate=8)
+    return long_clip(tmp_path / "in.mp4")
 
 
 def test_a_worker_of_another_version_is_refused_before_the_work(cluster, source):
@@ -63,12 +65,33 @@ def test_a_worker_killed_in_mid_job_changes_no_frame(cluster, source):
 
     heard = Listener(1, kill_a_busy_worker)
     report = framefill.interpolate(
-        "in.mp4", "out.mp4", slow=2, fps=10, lossless=True, scheduler=client.scheduler.address, observer=heard
+        "in.mp4", "out.mp4", slow=2, fps=3, lossless=True, scheduler=client.scheduler.address, observer=heard
     )
     assert busy_victims[0].wait(10) != 0
-    assert heard.made == report.tally.frames == 800
+    assert heard.made == report.tally.frames == 240
     assert sorted(path.name for path in source.parent.iterdir()) == ["in.mp4", "out.mp4"]
-    assert content(report.output) == unbroken(source, slow=2, fps=10)
+    assert content(report.output) == unbroken(source, slow=2, fps=3)
+
+
+def test_when_the_scheduler_is_lost_the_job_carries_on_here(source):
+    options = {"lossless": True, "method": "blend"}
+    with local_cluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp") as local:
+        heard = Listener(1, lambda: local.sync(local.scheduler.close))
+        with pytest.raises(framefill.FramefillError, match="lost the Dask scheduler"):
+            framefill.interpolate("in.mp4", "out.mp4", scheduler=local.scheduler_address, observer=heard, **options)
+    report = framefill.interpolate("in.mp4", "out.mp4", observer=(heard := Listener()), **options)
+    assert heard.done_before > 0
+    assert content(report.output) == unbroken(source, method="blend")
+
+
+def test_a_scheduler_that_does_not_answer_is_named(source, monkeypatch):
+    monkeypatch.setattr("framefill.jobs.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind((LOOPBACK, 0))
+        address = f"{LOOPBACK}:{deaf.getsockname()[1]}"
+        with pytest.raises(framefill.FramefillError, match=f"cannot connect to {address}"):
+            framefill.interpolate("in.mp4", "out.mp4", scheduler=address)
+    assert list(source.parent.iterdir()) == [source]
 
 
 def test_a_worker_must_see_the_same_files(source):

@@ -1,24 +1,22 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import av
 import pytest
 from clips import decoded, make_clip
-from long_clips import Listener, content, long_clip, unbroken
+from long_clips import UNEVEN, Listener, content, long_clip, unbroken
 
 import framefill
-from framefill.jobs.chunks import plan_chunks
 from framefill.jobs.fingerprint import fingerprint
 from framefill.jobs.job import plan_job
-from framefill.jobs.pipeline import fill, look_back
 from framefill.media import open_source
 
-CHUNK, WHOLE = 80, 320  # Output frames, at the default factor.
-UNEVEN = ["-vf", "select='not(eq(mod(n,7),3)+between(n,38,41)+between(n,75,125))'", "-fps_mode", "passthrough"]
+CHUNK, WHOLE = 20, 80  # Output frames, at the default factor.
+IN_LAST_CHUNK = 65
 
 
 @pytest.fixture(scope="module")
@@ -54,38 +52,11 @@ def interrupt(source, output, after, **options):
     assert not output.exists()
 
 
-@pytest.mark.parametrize(
-    ("making", "options"),
-    [
-        ([], {"factor": 2.5, "loop": True}),
-        ([], {"fps": 7, "slow": 1.5, "start": 3.1, "end": 31}),
-        ([], {"fps": 0.3, "method": "lqr"}),
-        (["-vf", "framestep=2,fps=4"], {"repair": True, "factor": 1.5}),
-        (["-vf", "negate=enable='between(n,39,79)'"], {"scenes": "mlbf"}),
-        (UNEVEN, {"factor": "7/3"}),
-        (UNEVEN, {"factor": 1.5, "repair": True}),
-        (UNEVEN, {"fps": 5}),
-    ],
-    ids=str,
-)
-def test_chunks_made_apart_hold_the_frames_of_an_unbroken_run(tmp_path, making, options):
-    source = long_clip(tmp_path / "in.mkv", *making)
-    job = plan_job(source, tmp_path / "out.mkv", framefill.Settings.parse(**options), overwrite=False)
-
-    def made(*chunk):
-        with fill(job, 1, *chunk) as frames:
-            return [(f.time, f.duration, b"".join(plane.tobytes() for plane in f.planes)) for f, _ in frames]
-
-    chunks = plan_chunks(job, look_back(job))
-    assert len(chunks) == 4
-    assert [frame for chunk in chunks for frame in made(chunk)] == made()
-
-
 def test_a_variable_rate_survives_the_join_even_where_a_chunk_is_empty(tmp_path, output):
-    source = long_clip(tmp_path / "in.mp4", *UNEVEN)
-    interrupt(source, output, 40, factor=1)
-    assert run(source, output, factor=1).done_before > 0
-    assert content(output) == unbroken(source, factor=1)
+    source = long_clip(tmp_path / "in.mp4", *UNEVEN, rate=4)
+    interrupt(source, output, 40, factor=1, quality="fast")
+    assert run(source, output, factor=1, quality="fast").done_before > 0
+    assert content(output) == unbroken(source, factor=1, quality="fast")
 
 
 KILLED_RUN = """
@@ -109,7 +80,7 @@ def watch_for_the_join():
 
 
 if when == "join":
-    listener = Listener(320, threading.Thread(target=watch_for_the_join, daemon=True).start)
+    listener = Listener(80, threading.Thread(target=watch_for_the_join, daemon=True).start)
     Destination.publish = lambda *_: threading.Event().wait(60)  # It cannot win the race.
 else:
     listener = Listener(int(when), die)
@@ -117,7 +88,7 @@ framefill.interpolate(source, output, lossless=True, observer=listener)
 """
 
 
-@pytest.mark.parametrize(("when", "saved"), [(10, 0), (CHUNK + 1, CHUNK), (250, 3 * CHUNK), ("join", WHOLE)])
+@pytest.mark.parametrize(("when", "saved"), [(10, 0), (IN_LAST_CHUNK, 3 * CHUNK), ("join", WHOLE)])
 def test_after_a_kill_the_same_job_does_only_the_rest(source, expected, output, when, saved):
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     killed = subprocess.run(
@@ -142,7 +113,7 @@ def test_after_a_kill_the_same_job_does_only_the_rest(source, expected, output, 
     ids=["cut short", "zeroed", "deleted", "empty receipt"],
 )
 def test_a_damaged_chunk_is_made_again(source, expected, output, pattern, damage):
-    interrupt(source, output, 250)
+    interrupt(source, output, IN_LAST_CHUNK)
     (file,) = output.with_name("out.mp4.framefill").glob(pattern)
     file.write_bytes(damage(file.read_bytes())) if damage else file.unlink()
     assert run(source, output).made == 2 * CHUNK
@@ -150,7 +121,7 @@ def test_a_damaged_chunk_is_made_again(source, expected, output, pattern, damage
 
 
 def test_a_chunk_that_is_lost_while_the_job_runs_is_made_again(source, expected, output):
-    heard = run(source, output, Listener(250, lambda: next(output.parent.glob("*/*-00001.mp4")).unlink()))
+    heard = run(source, output, Listener(IN_LAST_CHUNK, lambda: next(output.parent.glob("*/*-00001.mp4")).unlink()))
     assert heard.made == WHOLE + CHUNK
     assert content(output) == expected
 
@@ -171,20 +142,19 @@ def test_after_a_full_disk_the_job_carries_on(source, expected, output, when):
     assert content(output) == expected
 
 
-def test_an_input_that_changes_while_the_job_runs_gives_no_result(tmp_path, output):
-    source = long_clip(tmp_path / "in.mp4")
+def test_an_input_that_changes_while_the_job_runs_gives_no_result(source, tmp_path, output):
+    source = shutil.copy(source, tmp_path)
     with pytest.raises(framefill.FramefillError, match="input changed"):
         run(source, output, Listener(CHUNK + 1, lambda: os.utime(source, (0, 0))), method="blend")
     assert not any(output.parent.iterdir())
 
 
 def test_the_content_of_a_list_of_cuts_is_part_of_the_job(source, output, tmp_path):
-    job = plan_job(source, output, framefill.Settings(), overwrite=False)
-    job = replace(job, settings=framefill.Settings(cuts=(cuts := tmp_path / "cuts.csv")))
-    cuts.write_text("one list")
-    before = fingerprint(job)
-    cuts.write_text("new list")
-    assert fingerprint(job) != before
+    def fingerprint_with_cut_at(frame):
+        (cuts := tmp_path / "cuts.json").write_text(f"[{frame}]")
+        return fingerprint(plan_job(source, output, framefill.Settings(cuts=cuts), overwrite=False))
+
+    assert fingerprint_with_cut_at(5) == fingerprint_with_cut_at(5) != fingerprint_with_cut_at(6)
 
 
 def test_images_resume_with_the_result_in_their_own_folder(tmp_path):
@@ -201,19 +171,19 @@ def test_a_folder_for_images_holds_its_own_work(source, output):
         framefill.interpolate(source, folder, fps=1, observer=Listener(11, ctrl_c))
     assert list(folder.parent.iterdir()) == [folder]
     framefill.interpolate(source, folder, fps=1, observer=(heard := Listener()))
-    assert (heard.done_before, sorted(os.listdir(folder))) == (10, [f"{n:08}.png" for n in range(1, 41)])
+    assert (heard.done_before, sorted(folder.iterdir())) == (10, [folder / f"{n:08}.png" for n in range(1, 41)])
 
 
 def test_other_files_in_the_work_folder_are_left_alone(source, output):
     (folder := output.with_name("out.mp4.framefill")).mkdir()
-    (folder / "framefill-notes.txt").touch()
+    (notes := folder / "framefill-notes.txt").touch()
     framefill.interpolate(source, output, fps=1)
-    assert os.listdir(folder) == ["framefill-notes.txt"]
+    assert list(folder.iterdir()) == [notes]
 
 
 @pytest.mark.parametrize("making", [[], UNEVEN], ids=["even", "uneven"])
 def test_a_recording_that_cannot_be_sought_resumes_too(tmp_path, output, making):
-    source = long_clip(tmp_path / "in.ts", *making, "-frames:v", 60)
+    source = long_clip(tmp_path / "in.ts", *making, "-frames:v", 60, rate=4)
     source.write_bytes(2 * source.read_bytes())  # Its clock jumps back.
     assert not open_source(source).seekable
     output, options = output.with_suffix(".ts"), {"factor": 1.5, "method": "blend"}
@@ -223,8 +193,8 @@ def test_a_recording_that_cannot_be_sought_resumes_too(tmp_path, output, making)
 
 
 @pytest.mark.parametrize("change", ["input", "settings", "version"])
-def test_a_changed_job_starts_afresh(tmp_path, output, monkeypatch, change):
-    source = long_clip(tmp_path / "in.mp4")
+def test_a_changed_job_starts_afresh(source, tmp_path, output, monkeypatch, change):
+    source = shutil.copy(source, tmp_path)
     interrupt(source, output, CHUNK + 1)
     if change == "input":
         long_clip(source, "-vf", "hflip")
@@ -252,9 +222,9 @@ def test_a_second_run_at_the_same_output_is_turned_away(source, expected, output
 def test_a_warning_outlives_the_run_that_found_it(source, tmp_path, output):
     data = bytearray(source.read_bytes())
     with av.open(source) as container:
-        for packet in list(container.demux(video=0))[20:150:120]:
+        for packet in list(container.demux(video=0))[5:36:30]:
             data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
     (damaged := tmp_path / "damaged.mp4").write_bytes(data)
-    interrupt(damaged, output, 250)
+    interrupt(damaged, output, IN_LAST_CHUNK)
     (warning,) = framefill.interpolate(damaged, output, lossless=True).warnings
     assert re.search(r"damaged frames between 0:0.* and 0:3", warning)

@@ -1,0 +1,62 @@
+"""A chunk that is made alone holds the frames of an unbroken run."""
+
+import numpy as np
+import pytest
+from clips import moving_luma, write_y4m
+from long_clips import UNEVEN, long_clip
+
+import framefill
+from framefill.jobs.chunks import plan_chunks
+from framefill.jobs.job import plan_job
+from framefill.jobs.pipeline import fill, look_back
+
+
+def check_chunks(source, options, chosen=slice(None)):
+    job = plan_job(source, source.with_stem("out"), framefill.Settings.parse(**options), overwrite=False)
+
+    def made(*chunk):
+        with fill(job, 1, *chunk) as frames:
+            return [(tally, b"".join(plane.tobytes() for plane in frame.planes)) for frame, tally in frames]
+
+    chunks = plan_chunks(job, look_back(job))[chosen]
+    assert chunks[-1].read_from > 0
+    assert [frame for chunk in chunks for frame in made(chunk)] == [
+        frame for frame in made() if frame[0].start >= chunks[0].start
+    ]
+
+
+def rough_footage(count, seed):
+    """Two shots that take turns, with stalls in which frames repeat."""
+    rng = np.random.default_rng(seed)
+    shots = np.stack([moving_luma(count, 32, 48, seed=seed + shot) for shot in (0, 1)])
+    edited = shots[np.cumsum(rng.random(count) < 0.05) % 2, np.arange(count)]
+    return edited[np.maximum.accumulate(np.arange(count) * (rng.random(count) > 0.25))]
+
+
+@pytest.mark.parametrize(
+    ("making", "options"),
+    [
+        ([], {"fps": 3, "slow": 1.5, "start": 3.1, "end": 31}),
+        (UNEVEN, {"factor": "7/3"}),
+        (UNEVEN, {"factor": 1.5, "repair": True}),
+        (UNEVEN, {"fps": 0.7}),
+    ],
+    ids=["trimmed and slowed", "uneven", "uneven and repaired", "uneven made even"],
+)
+def test_with_open_gops(tmp_path, making, options):
+    check_chunks(long_clip(tmp_path / "in.mkv", *making, rate=4), options)
+
+
+@pytest.mark.parametrize(
+    ("count", "options"),
+    [
+        (48, {"factor": 2.5, "loop": True}),
+        (48, {"repair": True, "factor": 1.5, "loop": True}),
+        (36, {"method": "lqr", "factor": 0.7}),
+        (210, {"scenes": "mlbf", "factor": 0.7}),
+    ],
+    ids=str,
+)
+def test_among_cuts_and_repeats(tmp_path, monkeypatch, count, options):
+    monkeypatch.setattr("framefill.jobs.chunks.CHUNK_SECONDS", 1)
+    check_chunks(write_y4m(tmp_path / "in.y4m", rough_footage(count, seed=count), rate=6), options, slice(-2, None))
