@@ -8,7 +8,7 @@ import click
 
 from framefill.cli import options
 from framefill.cli.console import say
-from framefill.cli.options import PICTURES, option
+from framefill.cli.options import option
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
 from framefill.settings import METHODS, QUALITIES
@@ -32,24 +32,8 @@ Examples:
 @option(PART, "--end", metavar="TIME", help="Where to stop. By default, after at most 300 frames.")
 @options.input_fps(PART)
 @option(PART, "--factor", type=int, metavar="N", help="Keep one frame in N, from 2 to 8.  [default: 2]")
-@option(
-    PICTURES,
-    "--method",
-    "methods",
-    type=click.Choice(METHODS),
-    multiple=True,
-    metavar="|".join(METHODS),
-    help="May be repeated.  [default: motion and blend]",
-)
-@option(
-    PICTURES,
-    "--quality",
-    "qualities",
-    type=click.Choice(QUALITIES),
-    multiple=True,
-    metavar="|".join(QUALITIES),
-    help="A tier of motion. May be repeated.  [default: all]",
-)
+@options.several("--method", "methods", METHODS, "motion and blend")
+@options.several("--quality", "qualities", QUALITIES, "all, for the method motion")
 @options.scenes
 @option(RESULTS, "--json", "as_json", is_flag=True, help="Print JSON, with each frame's score, in place of the table.")
 @option(RESULTS, "--html", metavar="FILE.html", help="Also write a page with charts and the worst frames.")

@@ -55,6 +55,12 @@ def _choice(name: str, choices: tuple[str, ...], default: str, text: str) -> Dec
     )
 
 
+def several(name: str, plural: str, choices: tuple[str, ...], default: str) -> Decorator:
+    """A choice that may be repeated. `default` tells what the library tries without it."""
+    text, metavar = f"May be repeated.  [default: {default}]", "|".join(choices)
+    return option(PICTURES, name, plural, type=click.Choice(choices), multiple=True, metavar=metavar, help=text)
+
+
 method = _choice(
     "--method", METHODS, "motion", "LQR along motion paths, the thesis's LQR or its baseline, or a cross-fade."
 )

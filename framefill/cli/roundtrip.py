@@ -8,7 +8,7 @@ import click
 
 from framefill.cli import options
 from framefill.cli.console import say
-from framefill.cli.options import ENCODING, FILES, PICTURES, option
+from framefill.cli.options import ENCODING, FILES, option
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
 from framefill.settings import METHODS
@@ -36,15 +36,7 @@ Examples:
 )
 @option(FILES, "--frames", type=int, metavar="N", help="Use only the first N frames. Each is packed many times over.")
 @options.input_fps(FILES)
-@option(
-    PICTURES,
-    "--method",
-    "methods",
-    type=click.Choice(METHODS),
-    multiple=True,
-    metavar="|".join(METHODS),
-    help="May be repeated.  [default: linear, lqr and motion]",
-)
+@options.several("--method", "methods", METHODS, "linear, lqr and motion")
 @options.scenes
 @option(
     ENCODING,
