@@ -79,7 +79,7 @@ class Codec:
 H264 = Codec(
     "h264",
     "libx264",
-    lossy={"preset": "veryfast", "crf": "16"},
+    lossy={"preset": "superfast", "crf": "17"},
     lossless={"preset": "ultrafast", "qp": "0"},
     worst_crf=51,
     depths=(8, 10),
@@ -89,7 +89,7 @@ HEVC = Codec(
     "hevc",
     "libx265",
     {"preset": "ultrafast", "x265-params": "log-level=error"},
-    lossy={"crf": "16"},
+    lossy={"crf": "12"},
     lossless={"x265-params": "log-level=error:lossless=1"},
     worst_crf=51,
     depths=(8, 10, 12),
@@ -99,7 +99,7 @@ HEVC = Codec(
 VP9 = Codec(
     "vp9",
     "libvpx-vp9",
-    {"deadline": "realtime", "cpu-used": "7", "row-mt": "1", "lag-in-frames": "0", "g": "240"},
+    {"deadline": "realtime", "cpu-used": "8", "row-mt": "1", "lag-in-frames": "0", "g": "240"},
     lossy={"crf": "18", "b": "0"},
     lossless={"lossless": "1"},
     worst_crf=63,

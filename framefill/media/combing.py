@@ -7,6 +7,8 @@ still hides the fields from it, and sharp graphics fake them. Here only the diff
     progressive     own frame fits; both neighbours comb alike
     interlaced      own frame and one neighbour, each a field apart in time, fit alike; the other combs
     telecined       the best fit changes from frame to frame, and two frames in five repeat a field
+
+Blocky graphics can be lopsided too, so a file that calls itself progressive must also show teeth where it moves.
 """
 
 import itertools
@@ -23,14 +25,16 @@ from framefill.media.reader import Reader
 
 GLANCE_FRAMES, SAMPLE_FRAMES = 6, 17
 PLACES = (Fraction(1, 2), Fraction(1, 4), Fraction(3, 4), Fraction(1, 10), Fraction(9, 10))
+FURTHEST_UNSOUGHT = Fraction(10)  # seconds into a file that must be decoded from its start
 SAMPLED_COLUMNS = 180
 LEAST_MOTION = 0.005  # of the combing that a frame has anyway
 FEWEST_MOVING = 6  # frames, to overrule a file that calls itself progressive
 LOPSIDED = 0.6  # ideally 0 for progressive video and 1 for interlaced
 CHANGING_FIT = 0.12  # ideally 0, but about 0.3 for telecine
+TOOTH_LEVELS, FEWEST_TEETH = 6, 0.0005  # how far a row stands out, and in what share of a picture
 REPEATING = 0.2  # ideally 0, but 0.4 for telecine
 
-Field = NDArray[np.float32]
+Luma = NDArray[np.float32]
 # A row for each frame that moves: its combing against (own, previous, next), scaled to 0..1, and 1 if a field repeats.
 Evidence = list[tuple[float, float, float, float]]
 
@@ -42,14 +46,17 @@ def judge_fields(reader: Reader) -> Interlacing | Telecine | None:
         return by_flag
     if not by_flag and not _deserves_a_look(reader):
         return None
-    samples = []
+    moving, woven = 0, []
     for place in _places(reader):
         with closing(reader.read(place)) as frames:
-            samples.append(_measure(itertools.islice(frames, SAMPLE_FRAMES)))
-    if not (samples := [sample for sample in samples if len(sample) >= (1 if by_flag else FEWEST_MOVING)]):
+            lumas = _thinned(itertools.islice(frames, SAMPLE_FRAMES))
+        if len(sample := _measure(lumas)) >= (1 if by_flag else FEWEST_MOVING):
+            moving += 1
+            if (_is_lopsided(sample) or _is_pulled_down(sample)) and (by_flag or _shows_teeth(lumas)):
+                woven.append(sample)
+    if not moving:
         return by_flag
-    woven = [sample for sample in samples if _is_lopsided(sample) or _is_pulled_down(sample)]
-    if len(woven) < len(samples) / 3:  # titles and inserts in an interlaced programme are often progressive
+    if len(woven) < moving / 3:  # titles and inserts in an interlaced programme are often progressive
         return None
     evidence = [row for sample in woven for row in sample]
     _, previous, following, _ = np.mean(evidence, axis=0)
@@ -62,7 +69,7 @@ def _deserves_a_look(reader: Reader) -> bool:
     """A few frames from a key frame on clear nearly every progressive file."""
     for place in _places(reader):
         with closing(reader.read_near(place)) as frames:
-            if evidence := _measure(itertools.islice(frames, GLANCE_FRAMES)):
+            if evidence := _measure(_thinned(itertools.islice(frames, GLANCE_FRAMES))):
                 return _is_lopsided(evidence, LOPSIDED * 2 / 3) or any(repeats for *_, repeats in evidence)
     return False
 
@@ -80,13 +87,31 @@ def _is_pulled_down(evidence: Evidence) -> bool:
 def _places(reader: Reader) -> list[Fraction]:
     spare = max((reader.timing.duration or 0) - SAMPLE_FRAMES / reader.timing.rate, Fraction(0))
     count = max(1, (reader.timing.frame_count or 0) // (3 * SAMPLE_FRAMES))
-    return [(spare if reader.seekable else min(spare, 10)) * share for share in PLACES[:count]]
+    return [(spare if reader.seekable else min(spare, FURTHEST_UNSOUGHT)) * share for share in PLACES[:count]]
 
 
-def _measure(frames: Iterable[Frame]) -> Evidence:
-    lumas = [frame.planes[0] for frame in frames]
-    thinned = [luma[: len(luma) // 2 * 2, :: max(1, luma.shape[1] // SAMPLED_COLUMNS)] for luma in lumas]
-    tops, bottoms = ([luma[row::2].astype(np.float32) for luma in thinned] for row in (0, 1))
+def _thinned(frames: Iterable[Frame]) -> list[Luma]:
+    """Every row of a few columns, in 8-bit levels."""
+    lumas = ((frame.planes[0], np.float32(255 / frame.layout.peak)) for frame in frames)
+    return [luma[: len(luma) // 2 * 2, :: max(1, luma.shape[1] // SAMPLED_COLUMNS)] * gain for luma, gain in lumas]
+
+
+def _shows_teeth(lumas: list[Luma]) -> bool:
+    """Noise and fine detail zigzag within a field as well, and a comb does not."""
+    for earlier, luma in itertools.pairwise(lumas):
+        moved = abs(luma - earlier) > TOOTH_LEVELS
+        if _teeth(luma, moved) > _teeth(luma[::2], moved[::2]) / 2 + FEWEST_TEETH:
+            return True
+    return False
+
+
+def _teeth(rows: Luma, moved: NDArray[np.bool_]) -> float:
+    peaks = np.minimum(rows[1:-1] - rows[:-2], rows[1:-1] - rows[2:]) > TOOTH_LEVELS
+    return float((peaks[:-2] & peaks[2:] & (moved[1:-3] | moved[2:-2])).mean())
+
+
+def _measure(lumas: list[Luma]) -> Evidence:
+    tops, bottoms = ([luma[row::2] for luma in lumas] for row in (0, 1))
     evidence = []
     for now in range(1, len(lumas) - 1):
         own = _combing(tops[now], bottoms[now])
@@ -99,7 +124,7 @@ def _measure(frames: Iterable[Frame]) -> Evidence:
     return evidence
 
 
-def _combing(top: Field, bottom: Field) -> float:
+def _combing(top: Luma, bottom: Luma) -> float:
     """How far each row lies from the mean of the rows above and below it."""
     bottom_rows, top_rows = top[:-1] + top[1:] - 2 * bottom[:-1], bottom[:-1] + bottom[1:] - 2 * top[1:]
     return float(np.square(bottom_rows).mean() + np.square(top_rows).mean())

@@ -20,12 +20,13 @@ from framefill.media.tracks import Chapter, Contents, Kind, Track
 
 MICROSECOND = Fraction(1, 10**6)
 PLAIN_SUBTITLES = ("subrip", "ass", "webvtt")
+TRAILERS = {"gif": b"\0;", "apng": b"IEND"}
 REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, **options: str) -> InputContainer:
     try:
-        return av.open(file_url(path), container_options=CONFINED, metadata_errors="replace")
+        return av.open(file_url(path), container_options=CONFINED | options, metadata_errors="replace")
     except av.FFmpegError as error:
         if path.suffix.lower() in IMAGE_CODECS:
             raise FramefillError(f"{path}: not an animation; to fill between images, give their folder") from error
@@ -110,13 +111,14 @@ class Survey:
     last_duration: int = 0
     faults: list[int] = field(default_factory=list)  # how many packets came before each
     cut_off: bool = False
+    whole_until: int | None = None  # if it stopped early: later frames may be missing from `pts`
     garbled: set[int] = field(default_factory=set)  # the subtitle tracks, as in `Contents`
 
 
 def survey(container: InputContainer, video: Stream, until: Fraction | None = None) -> Survey:
     """Go through the packets, to the end or until the file's clock has passed `until`."""
     found, tick = Survey(), exact(video.time_base)
-    stop = None if until is None else (until + REORDER_SECONDS) // tick
+    margin = REORDER_SECONDS // tick
     ends: dict[int, int] = {}
     texts = {stream.index for stream in container.streams.subtitles if _track(stream).codec in PLAIN_SUBTITLES}
     with _complaints() as complaints:
@@ -140,7 +142,8 @@ def survey(container: InputContainer, video: Stream, until: Fraction | None = No
                 found.pts.append(pts)
                 if found.last_pts is None or pts > found.last_pts:
                     found.last_pts, found.last_duration = pts, packet.duration or 0
-                if stop is not None and pts > stop:
+                if until is not None and (pts - 2 * margin) * tick > until:
+                    found.whole_until = pts - margin
                     return found
         ends_badly = _from_demuxer(complaints, container) or found.count - 1 in found.faults
     reached = max((end * exact(container.streams[i].time_base) for i, end in ends.items()), default=None)
@@ -158,6 +161,13 @@ def _promised_end(container: InputContainer, video: Stream) -> Fraction:
     if container.format.name in ("matroska,webm", "flv", "mxf") and video.duration is None:  # else it is a guess
         return (container.duration or 0) * MICROSECOND
     return Fraction(0)
+
+
+def lacks_trailer(path: Path, demuxer: str) -> bool:
+    """An animation states no length, but closes with a mark."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 64, 0))
+        return TRAILERS.get(demuxer, b"") not in file.read()
 
 
 def _ends_inside_a_packet(container: InputContainer) -> bool:

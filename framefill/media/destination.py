@@ -9,6 +9,7 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.media.ffmpeg import FFmpegFailed
+from framefill.media.reader import PIPE
 
 DIGITS = 8
 
@@ -49,7 +50,8 @@ class Destination:
         try:
             yield
         except (OSError, FFmpegFailed) as error:
-            raise FramefillError(f"{self.path}: cannot be written: {getattr(error, 'strerror', 0) or error}") from error
+            name = "standard output" if self.path == PIPE else self.path
+            raise FramefillError(f"{name}: cannot be written: {getattr(error, 'strerror', 0) or error}") from error
 
     @contextmanager
     def scratch(self, near: Path | None = None) -> Iterator[Path]:

@@ -2,14 +2,15 @@
 
 import itertools
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout
@@ -112,38 +113,37 @@ class WebpReader(Reader):
     times: list[Fraction]
 
     def read(self, from_time: Fraction) -> Frames:
-        import imageio.v3 as iio
-
         layout = self.picture.layout
-        try:
-            with self.path.open("rb") as file:
-                images = iio.imiter(file, plugin="pillow", mode="RGBA" if layout.alpha else "RGB")
-                for image, (time, end) in zip(images, itertools.pairwise(self.times), strict=False):
-                    yield Frame(tuple(np.moveaxis(image, 2, 0).copy()), layout, time, end - time)
-        except OSError as error:
-            raise FramefillError(f"{self.path}: the animation is damaged") from error
+        with _opened_webp(self.path) as animation:
+            for image, (time, end) in zip(
+                ImageSequence.Iterator(animation), itertools.pairwise(self.times), strict=False
+            ):
+                yield Frame(tuple(np.array(band) for band in image.split()), layout, time, end - time)
+
+
+@contextmanager
+def _opened_webp(path: Path) -> Iterator[Image.Image]:
+    """PyAV 18 cannot decode animated WebP, so Pillow does."""
+    try:
+        with Image.open(path, formats=["WEBP"]) as animation:
+            check_size(path, *animation.size)
+            yield animation
+    except (OSError, EOFError, Image.DecompressionBombError) as error:
+        raise FramefillError(f"{path}: the WebP file is damaged or too large") from error
 
 
 def open_webp(path: Path, rate: Fraction | None) -> WebpReader:
-    """PyAV 18 cannot decode animated WebP, so imageio does."""
-    import imageio.v3 as iio
-
-    try:
-        with path.open("rb") as file, iio.imopen(file, "r", plugin="pillow") as animation:
-            count, height, width, channels = animation.properties(index=...).shape
-            check_size(path, width, height)
-            delays = []
-            for index in range(count):
-                animation.read(index=index)  # its delay is known only then
-                delays.append(animation.metadata(index=index).get("duration", 0))
-    except OSError as error:
-        raise FramefillError(f"{path}: the WebP file cannot be read") from error
+    with _opened_webp(path) as animation:
+        (width, height), alpha, delays = animation.size, animation.has_transparency_data, []
+        for image in ImageSequence.Iterator(animation):
+            image.load()  # its delay is known only then
+            delays.append(image.info["duration"])
     stamps = np.cumsum([0] + [delay if delay > 10 else 100 for delay in delays])  # as browsers play them
     last_duration = int(stamps[-1] - stamps[-2]) * MILLISECOND
-    timing = Timing.regular(rate, count) if rate else fit_timing(stamps[:-1], MILLISECOND, [], last_duration)
+    timing = Timing.regular(rate, len(delays)) if rate else fit_timing(stamps[:-1], MILLISECOND, [], last_duration)
     return WebpReader(
         path=path,
-        picture=Picture(width, height, Layout("rgb", 8, alpha=channels == 4), colour=Colour(FULL_RANGE, RGB)),
+        picture=Picture(width, height, Layout("rgb", 8, alpha), colour=Colour(FULL_RANGE, RGB)),
         timing=timing,
         codec="webp",
         seekable=False,

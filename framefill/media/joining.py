@@ -73,7 +73,7 @@ class Joiner:
 
     def _source_input(self, trial: bool) -> Arguments:
         contents = self._contents
-        skipped = 0 if contents.clock_jumps else max(self.source.start - SEEK_MARGIN, 0)
+        skipped = Fraction(0) if contents.clock_jumps else max(self.source.start - SEEK_MARGIN, Fraction(0))
         if skipped:
             yield from ("-noaccurate_seek", "-ss", seconds(skipped))
         if trial or not self.carried:

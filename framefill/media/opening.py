@@ -24,8 +24,6 @@ def open_source(
     `input_fps` times a folder, or retimes a video without sound. `start` and `end` are seconds from the first picture.
     """
     start = start or Fraction(0)
-    if end is not None and end <= start:
-        raise FramefillError(f"--end ({clock_time(end)}) must come after --start ({clock_time(start)})")
     path = path if path == PIPE else path.absolute()  # another process may have another working folder
     try:
         reader = _open_reader(path, input_fps, end)

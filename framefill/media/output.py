@@ -42,7 +42,6 @@ class Output:
     encoder: Encoder
     carried: Sequence[Carried]
     slow: Fraction
-    attachment: tuple[str, bytes] | None
     notes: list[str]
 
     @property
@@ -77,7 +76,8 @@ class Output:
                 if self.container.needs_joining:
                     with self._encode_chunk(folder / "pictures") as timed:
                         yield timed
-                    self._check_written(timed.end_time)
+                    if not timed.end_time:
+                        raise FramefillError(f"{self.source.path}: there are no frames to write")
                     self.join([(folder / "pictures", Fraction(0))], timed.end_time)
                 else:
                     with self._straight_to(folder / "unfinished") as writer:
@@ -99,11 +99,14 @@ class Output:
     def join(
         self, chunks: Sequence[tuple[Path, Fraction]], end_time: Fraction, attachment: tuple[str, bytes] | None = None
     ) -> None:
-        """Finish the output from chunks in one folder, each given with the time of its first frame."""
+        """Finish the output from chunks in one folder, each given with the time of its first frame.
+
+        An `attachment` is (name, content), and needs Matroska.
+        """
         paths = [path for path, _ in sorted(chunks, key=lambda chunk: chunk[1])]
         with self.destination.reporting(), self.destination.scratch(near=paths[0].parent) as folder:
             result = folder / "unfinished"
-            replace(self, attachment=attachment or self.attachment)._assemble(paths, end_time, result)
+            self._assemble(paths, end_time, result, attachment)
             if result.is_file():
                 with result.open("rb+") as file:
                     os.fsync(file.fileno())  # else a power cut could leave the name without the data
@@ -128,7 +131,15 @@ class Output:
             if self.container.needs_joining:
                 small._assemble([chunk], 2 * period, Path(name, "joined"), trial=True)
 
-    def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path, *, trial: bool = False) -> None:
+    def _assemble(
+        self,
+        chunks: Sequence[Path],
+        end_time: Fraction,
+        result: Path,
+        attachment: tuple[str, bytes] | None = None,
+        *,
+        trial: bool = False,
+    ) -> None:
         from framefill.media.chunk_files import split_into_images
         from framefill.media.joining import Joiner
 
@@ -142,7 +153,7 @@ class Output:
             write_animation(chunks[0], end_time, self.source.reader, self.container, result)
         else:
             retiming = Retiming.of(self.source, self.slow, holds_late_start=self.container.muxer != "avi")
-            joiner = Joiner(self.source, self.container, self.encoder, self.carried, retiming, self.attachment)
+            joiner = Joiner(self.source, self.container, self.encoder, self.carried, retiming, attachment)
             joiner.join(chunks, end_time, result, trial=trial)
 
     @property
@@ -153,10 +164,6 @@ class Output:
     def _is_plain_y4m(self) -> bool:
         picture = self.encoder.picture
         return self.container == RAW and self.encoder.stored == picture and not picture.turned
-
-    def _check_written(self, end_time: Fraction) -> None:
-        if not end_time:
-            raise FramefillError(f"{self.source.path}: there are no frames to write")
 
     def _encode_chunk(self, path: Path) -> AbstractContextManager[NutWriter]:
         muxer, ticks = self.container.chunk_muxer, self.encoder.tick.denominator

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 from framefill.errors import FramefillError
@@ -36,7 +37,6 @@ def plan_output(
     into: Path | None = None,
     tag: str = "",
     size: tuple[int, int] | None = None,
-    attachment: tuple[str, bytes] | None = None,
     without_attachment: str | None = None,
 ) -> Output:
     """Plan to write frames at `rate` to `path`: a file, a `folder` of images, or "-".
@@ -44,20 +44,15 @@ def plan_output(
     Without a `path`, the output is named after the input and `tag`, and goes beside it or `into` a folder.
     The format may need a constant or a lower rate than asked for, so take both from the result.
     `slow` stretches the other tracks. `size` is (width, height) if the frames differ from the source's.
-    An `attachment` is (name, content); the input's attachment of that name, or `without_attachment`, is left out.
+    The input's attachment called `without_attachment` is left out.
     """
-    if encoding.lossless and encoding.crf is not None:
-        raise FramefillError("--lossless and --crf exclude each other")
     picture = replace(source.reader.picture, width=size[0], height=size[1]) if size else source.reader.picture
     check_size(path or source.path, picture.width, picture.height)
     contents = source.reader.contents
-    left_out = {without_attachment, attachment[0] if attachment else None} - {None}
-    tracks = [track for track in contents.others if track.tags.get("filename") not in left_out]
+    tracks = [track for track in contents.others if track.tags.get("filename", "") != without_attachment]
 
-    def plan(choice: Choice, trusting: bool = True) -> Output:
+    def plan(choice: Choice, trusting: bool = True, encoding: Encoding = encoding) -> Output:
         target, container = choice
-        if attachment and "attachment" not in container.extras:
-            raise CannotHold("an attachment")
         if container.counts_milliseconds and rate > 1000:
             raise CannotHold("more than 1000 frames a second")
         codec, stored, options = choose_codec(source, picture, container, encoding)
@@ -85,19 +80,20 @@ def plan_output(
             target = _default_name(source, encoder.rate, slow, tag + target.suffix, into)
         target = target if target == PIPE else target.absolute()
         destination = Destination(target, overwrite, image_suffix(source) if container == FOLDER else None)
-        output = Output(
-            source, destination, container, encoder, carried, slow, attachment, [*_losses(picture, stored), *notes]
-        )
+        output = Output(source, destination, container, encoder, carried, slow, [*_losses(picture, stored), *notes])
         try:
             output.rehearse()
         except FFmpegFailed as error:
             if trusting and carried:
-                return plan(choice, trusting=False)
+                return plan(choice, False, encoding)
+            if encoding.options and _holds(choice, partial(plan, encoding=replace(encoding, options=()))):
+                given = " ".join(f"-x {name}={value}" for name, value in encoding.options)
+                raise FramefillError(f"the {codec.name} encoder refuses {given} ({error})") from error
             raise CannotHold(f"this file with {codec.name} video ({error})") from error
         return output
 
     choices = [_chosen(path, folder)] if path else list(_default_choices(source, constant_rate))
-    output = _first_that_holds(choices, plan)
+    output = _first_that_holds(choices, plan, path or source.path)
     if output.path != PIPE:
         output.destination.check(source.path)
     elif sys.stdout.isatty():
@@ -131,7 +127,7 @@ def _default_choices(source: Source, constant_rate: bool) -> Iterator[Choice]:
     yield Path("video.mkv"), MKV
 
 
-def _first_that_holds(choices: list[Choice], plan: Callable[[Choice], Output]) -> Output:
+def _first_that_holds(choices: list[Choice], plan: Callable[[Choice], Output], subject: Path) -> Output:
     for choice in choices[:-1]:
         with suppress(CannotHold):
             return plan(choice)
@@ -142,8 +138,10 @@ def _first_that_holds(choices: list[Choice], plan: Callable[[Choice], Output]) -
         others = (other for other in (MKV, MOV, MP4, WEBM) if other != container and _holds((path, other), plan))
         if other := next(others, None):
             name = container.suffix or "a folder"
-            raise FramefillError(f"{path}: {name} cannot hold {refusal}; write to {other.suffix} instead") from refusal
-        raise FramefillError(f"cannot write {refusal}") from refusal
+            raise FramefillError(
+                f"{subject}: {name} cannot hold {refusal}; write to {other.suffix} instead"
+            ) from refusal
+        raise FramefillError(f"{subject}: cannot write {refusal}") from refusal
 
 
 def _holds(choice: Choice, plan: Callable[[Choice], Output]) -> bool:

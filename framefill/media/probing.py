@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from framefill.errors import FramefillError
 from framefill.media.av_frames import describe, not_carried
 from framefill.media.decoding import decode, has_side_alpha
-from framefill.media.demuxing import Survey, exact, list_contents, main_video, open_container, survey
+from framefill.media.demuxing import Survey, exact, lacks_trailer, list_contents, main_video, open_container, survey
 from framefill.media.ffmpeg import siting_and_margins
 from framefill.media.picture import check_size
 from framefill.media.timing import Timing, fit_timing, without_second_fields
@@ -51,13 +51,16 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
     # AVI stores no presentation times: a frame is timed by the packet that releases it from the decoder.
     stamp = "dts" if contents.demuxer == "avi" else "pts"
     origin = getattr(first, stamp)
-    with open_container(path) as container:
+    # Damage that FFmpeg meets while it probes is skipped unseen. Matroska's header says enough without that.
+    with open_container(path, **{"probesize": "32"} if contents.demuxer == "matroska" else {}) as container:
         found = survey(container, container.streams[index], None if end is None or rate else (origin or 0) * tick + end)
     has_pts = stamp == "pts" and len(found.pts) == found.count
     stamps = np.array(found.pts if has_pts else found.dts, np.int64)
     counted = bool(rate) or origin is None or not len(stamps)
     jumps = contents.has_broadcast_clock and _close_jumps(stamps, found, tick)
     shown = np.unique(stamps[stamps >= origin] if has_pts and not counted else stamps)
+    if found.whole_until is not None and has_pts and not jumps:
+        shown = shown[: np.searchsorted(shown, found.whole_until) + 1]
     if counted or not len(shown):
         timing = Timing.regular(rate or claimed[0], found.count)
     else:
@@ -75,7 +78,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         field_order=flagged_order if first.interlaced_frame else None if codec in NEVER_INTERLACED else "unsure",
         contents=replace(contents, first_picture=first_picture, clock_jumps=jumps, garbled=tuple(found.garbled)),
         remarks=not_carried(first),
-        broken_off_at=timing.duration if found.cut_off else None,
+        broken_off_at=timing.duration if found.cut_off or lacks_trailer(path, contents.demuxer) else None,
         index=index,
         stored=picture,
         margins=margins,
@@ -113,5 +116,5 @@ def _close_jumps(stamps: NDArray[np.int64], found: Survey, tick: Fraction) -> bo
     steps = np.diff(np.array(found.dts, np.int64))
     jumped = (steps < 0) | (steps > JUMP_SECONDS // tick)
     if len(steps) == len(stamps) - 1 and jumped.any():
-        stamps[1:] += np.cumsum(np.where(jumped, int(np.median(steps)) - steps, 0))
+        stamps[1:] += np.cumsum(np.where(jumped, np.sort(steps)[len(steps) // 2] - steps, 0))
     return bool(jumped.any())

@@ -36,7 +36,7 @@ def fit_timing(
 
     `last_duration` is what the file states for its last frame, or 0.
     """
-    count, seconds = len(stamps), stamps * float(tick)
+    count, seconds = len(stamps), stamps.astype(np.float64) * float(tick)
     if count == 1:
         return Timing.regular(1 / last_duration if last_duration else next(iter(claimed_rates), USUAL_RATES[0]), 1)
     gaps = np.diff(stamps)
@@ -47,7 +47,7 @@ def fit_timing(
     held = last_duration > max(int(gaps.max()) * tick * Fraction(11, 10), Fraction(3, 2) / measured)
     if not held:
         for rate in (*claimed_rates, *USUAL_RATES, measured.limit_denominator(1001)):
-            if rate and _strays(seconds, rate) <= min(ROUNDING_SECONDS, 1 / rate / 4):
+            if rate and _strays(seconds, rate) <= min(ROUNDING_SECONDS, 0.25 / rate):
                 return Timing.regular(rate, count)
         if _is_pulldown(seconds):
             return Timing.regular(FILM_RATE, count)

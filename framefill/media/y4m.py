@@ -100,7 +100,7 @@ def _parse(line: bytes) -> tuple[Picture, Fraction, str | None]:
     tags = {word[0]: word[1:] for word in words[1:]}
     planes = FORMAT_TAG.fullmatch(tags.get("C", "420jpeg"))
     width, height, rate = int(tags["W"]), int(tags["H"]), Fraction(tags["F"].replace(":", "/"))
-    if not line.startswith(SIGNATURE) or not planes or min(width, height, rate) <= 0:
+    if not line.startswith(SIGNATURE) or not planes or min(width, height, rate.numerator) <= 0:
         raise ValueError(line)
     chroma, bits, siting, alpha = planes.groups()
     across, down = map(int, tags.get("A", "0:0").split(":"))

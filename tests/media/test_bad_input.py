@@ -32,6 +32,8 @@ def packet_spans(path):
         ("in.avi", []),
         ("in.flv", []),
         ("in.y4m", []),
+        ("in.gif", []),
+        ("in.apng", []),
     ],
 )
 def test_cut_off_recording_gives_what_is_there(tmp_path, fill, name, options):
@@ -59,6 +61,13 @@ def test_damage_in_the_middle_is_reported_and_the_length_kept(tmp_path, fill, na
     resumed.recall(json.loads(json.dumps(reader.findings())))
     assert resumed.warnings == done.warnings
     assert read_times(done.output)[-1] == pytest.approx(95 / 48, abs=0.002)
+
+
+def test_cut_is_seen_though_a_subtitle_reaches_the_promised_end(tmp_path):
+    (tmp_path / "long.srt").write_text("1\n00:00:00,000 --> 00:00:00,500\nHello\n")
+    source = make_clip(tmp_path / "in.mkv", "-i", tmp_path / "long.srt", "-c:v", "libx264")
+    source.write_bytes(source.read_bytes()[: packet_spans(source)[4][0] + 9])
+    assert "ends early" in open_source(source).warnings[0]
 
 
 def test_size_change_in_mid_stream(tmp_path, fill):
@@ -129,7 +138,7 @@ def test_8k_is_taken_and_more_is_refused(tmp_path):
     [
         ("a.mp4", {"codec": "nonesuch"}, "unknown codec 'nonesuch'"),
         ("a.webm", {"codec": "h264"}, r"write to \.mkv"),
-        ("a.mp4", {"encoder_options": ["preset=warp"]}, "warp"),
+        ("a.mp4", {"encoder_options": ["preset=warp"]}, "h264 encoder refuses -x preset=warp"),
         ("a.mp4", {"encoder_options": ["nonesuch=1"]}, "nonesuch"),
         ("a.mp4", {"crf": 60}, "--crf must be from 0 to 51"),
         ("a.mov", {"codec": "prores", "lossless": True}, "without loss"),

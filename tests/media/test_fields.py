@@ -48,3 +48,11 @@ def test_progressive_video_that_is_merely_flagged_stays_whole(tmp_path):
     for path in (graphics, broadcast(tmp_path, 25, "setfield=tff")):
         assert decoded(path)[0].interlaced_frame
         assert np.array_equal([frame.planes[0] for frame in open_source(path).frames()], read_luma(path))
+
+
+def test_progressive_graphics_are_not_taken_for_fields(tmp_path):
+    blocks = np.random.default_rng(0).integers(16, 235, (64, 32)).repeat(2, axis=0).repeat(2, axis=1)
+    game = write_y4m(tmp_path / "game.y4m", np.stack([blocks[2 * n : 2 * n + 48] for n in range(40)]), 30)
+    for pattern in (["-i", game], ["-f", "lavfi", "-i", "testsrc=rate=30:duration=2.5"]):
+        ffmpeg(*pattern, "-preset", "veryfast", tmp_path / "in.mkv")
+        assert open_source(tmp_path / "in.mkv").fields is None

@@ -175,3 +175,11 @@ def test_chroma_keeps_its_place(tmp_path, fill, name, siting):
 def test_rgb_reaches_y4m_at_full_depth(tmp_path, fill):
     source = make_clip(tmp_path / "in.mkv", "-c:v", "ffv1", "-pix_fmt", "gbrp10", frames=3)
     assert decoded(fill(source, "out.y4m").output)[0].format.name == "yuv444p10le"
+
+
+def test_dolby_vision_keeps_its_base_layer_and_says_so(tmp_path, fill):
+    source = make_clip(tmp_path / "in.hevc", "-pix_fmt", "yuv420p10le", "-preset", "ultrafast", frames=1)
+    source.write_bytes(source.read_bytes() + b"\0\0\0\1\x7c\x01\x19\x04\1\1\1\1\1\1\x80")  # a unit of its data
+    done = fill(source, "out.mp4")
+    assert decoded(done.output)[0].format.name == "yuv420p10le"
+    assert any("Dolby Vision: the base layer" in note for note in done.notes)

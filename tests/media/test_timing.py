@@ -169,3 +169,8 @@ def test_avi_states_its_true_rate(tmp_path, fill):
 def test_rate_beyond_the_containers_clock_is_refused(tmp_path, fill):
     with pytest.raises(FramefillError, match=r"1000 frames a second; write to \.mov"):
         fill(make_clip(tmp_path / "in.mp4", rate=240, frames=2), "out.mkv", factor=8)
+
+
+def test_reordered_frames_past_the_end_of_a_range_do_not_make_the_rate_variable(tmp_path):
+    path = make_clip(tmp_path / "in.mkv", "-x264-params", "bframes=3:b-adapt=0", frames=150)
+    assert all(open_source(path, end=Fraction(n, 24)).constant_rate for n in range(1, 5))

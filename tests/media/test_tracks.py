@@ -90,13 +90,14 @@ def test_attachments_are_kept_or_the_job_names_a_container_that_can(tmp_path, fi
 
 
 def test_attachment_is_added_and_left_out_again(tmp_path):
-    def rewrite(path, name, **options):
+    def rewrite(path, name, attachment=None, **options):
         source = open_source(path)
         output = plan_output(source, tmp_path / name, rate=source.rate, constant_rate=False, **options)
-        with output.writer() as writer:
+        with output.chunk_writer(tmp_path / "pictures") as writer:
             for frame in source.frames():
                 if frame.time * 24 % 3 != 1:
                     writer.write(frame)
+        output.join([(tmp_path / "pictures", Fraction(0))], source.duration, attachment)
         return open_source(output.path)
 
     packed = rewrite(make_clip(tmp_path / "in.mp4", sound=True), "packed.mkv", attachment=("latents", b"\0\1\2"))
