@@ -20,7 +20,7 @@ from framefill.media import Source, open_source
 from framefill.media.picture import Picture
 from framefill.media.timing import clock_time
 from framefill.media.viewing import convert, plain
-from framefill.media.y4m import Y4mWriter
+from framefill.media.y4m import writing_y4m
 
 SHOWN_RATE = Fraction(15)  # Any rate would do: the frames count as evenly spaced.
 # minterpolate drops the last two intervals, and has no earlier motion to start from in the first.
@@ -147,8 +147,7 @@ def hold_out(source: Source, factor: int) -> Iterator[Holdout]:
 
 
 def write_y4m(path: Path, frames: Iterable[Frame], picture: Picture, rate: Fraction) -> None:
-    with path.open("wb") as file:
-        writer = Y4mWriter(file, picture, rate)
+    with writing_y4m(path, picture, rate) as writer:
         for frame in frames:
             writer.write(frame)
 
