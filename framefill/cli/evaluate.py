@@ -14,7 +14,7 @@ from framefill.cli.summary import tell_remarks
 from framefill.settings import METHODS, QUALITIES
 
 if TYPE_CHECKING:
-    from framefill.evaluation.holdout import Evaluation
+    from framefill.evaluation.scores import Evaluation
 
 PART, RESULTS = "The test", "Results"
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.evaluation.contenders import MINTERPOLATE, ours
-from framefill.evaluation.holdout import Evaluation, fewest_frames, hold_out
+from framefill.evaluation.holdout import fewest_frames, hold_out
+from framefill.evaluation.scores import Evaluation
 from framefill.jobs.job import PathName
 from framefill.jobs.report import Observer
 from framefill.media import Source, open_source

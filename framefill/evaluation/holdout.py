@@ -10,15 +10,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from statistics import fmean
 
 from framefill.errors import FramefillError
 from framefill.evaluation.contenders import Contender
 from framefill.evaluation.metrics import psnr, ssim
+from framefill.evaluation.scores import Score
 from framefill.frame import Frame
 from framefill.media import Source, open_source
 from framefill.media.picture import Picture
-from framefill.media.timing import clock_time
 from framefill.media.viewing import convert, plain
 from framefill.media.y4m import writing_y4m
 
@@ -26,52 +25,6 @@ SHOWN_RATE = Fraction(15)  # Any rate would do: the frames count as evenly space
 # minterpolate drops the last two intervals, and has no earlier motion to start from in the first.
 UNSCORED_FIRST, UNSCORED_LAST = 1, 2
 HIGHEST_PSNR = 60.0  # Or a few still frames would outweigh all the others.
-
-
-@dataclass(frozen=True)
-class Score:
-    """One contender's luma PSNR (in dB) and SSIM for each scored frame, and its output frames per second."""
-
-    name: str
-    psnr: list[float]
-    ssim: list[float]
-    frames_per_second: float
-
-    @property
-    def mean_psnr(self) -> float:
-        return fmean(self.psnr)
-
-    @property
-    def mean_ssim(self) -> float:
-        return fmean(self.ssim)
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """The `scores` of the hidden frames that play at `times`, between the frames at `start` and `end` seconds."""
-
-    input: Path
-    factor: int
-    start: Fraction
-    end: Fraction
-    times: list[Fraction]
-    scores: list[Score]
-    notes: list[str]
-    warnings: list[str]
-
-    @property
-    def summary(self) -> str:
-        span = f"{clock_time(self.start)} to {clock_time(self.end)}"
-        return f"From {span}, one frame in {self.factor} was kept, and {len(self.times)} rebuilt frames were scored."
-
-    @property
-    def table(self) -> list[tuple[str, ...]]:
-        """A heading, then a row for each score."""
-        rows = [
-            (s.name, f"{s.mean_psnr:.2f}", f"{min(s.psnr):.2f}", f"{s.mean_ssim:.4f}", f"{s.frames_per_second:.1f}")
-            for s in self.scores
-        ]
-        return [("method", "PSNR dB", "worst dB", "SSIM", "frames/s"), *rows]
 
 
 @dataclass(frozen=True)

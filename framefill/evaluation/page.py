@@ -13,7 +13,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from framefill.evaluation.holdout import Evaluation, Holdout, Score, pick
+from framefill.evaluation.holdout import Holdout, pick
+from framefill.evaluation.scores import Evaluation, Score
 from framefill.frame import Frame
 from framefill.jobs.survey import find_scenes
 from framefill.media.timing import clock_time
