@@ -38,6 +38,11 @@ class Measured:
     dropped: tuple[Fraction, ...] = ()
     clip_end: Fraction | None = None
 
+    @property
+    def distance(self) -> float:
+        """How many pixels the picture has moved since the previous frame."""
+        return self.step.distance if self.step else 0.0
+
 
 def measure(frames: Iterable[Frame], quality: str, pool: Pool) -> Iterator[Measured]:
     """Prepare each frame and measure the motion that leads to it."""

@@ -6,15 +6,16 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from framefill.frame import Frame, Layout
+from framefill.frame import Frame
 from framefill.motion.pyramid import Floats, halvings, unpad
-from framefill.motion.step import GREY_PIXELS, Prepared, Step, measure_step, prepare
+from framefill.motion.step import GREY_PIXELS, Prepared, Step, measure_step
+from framefill.motion.tiers import TIERS
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
 FAINTEST_ENERGY = 0.1  # in squared 8-bit levels: rounding noise
 FAINTEST_SHARE = 0.02  # of the picture's median energy
-SPARSE_DETAIL = 0.06  # Detail that covers only this share of the picture counts half, so a pointer cannot make a cut.
+FEWEST_VOTES = 0.2  # of the patches. Fewer count as this many, so that a pointer on a blank page cannot make a cut.
 OTHER_COLOUR = 24.0  # Blank pictures this many 8-bit levels apart are unrelated.
 COLOUR_SAMPLES = (32, 24)
 LARGEST_GAIN = 8.0
@@ -33,13 +34,14 @@ def change(earlier: Prepared, later: Prepared, step: Step) -> float:
     rows, columns = _grid(first.shape)
     across, down = shifts[..., 0] * reduction + columns, shifts[..., 1] * reduction + rows
     followed = cv2.remap(second, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    one, other = (cv2.subtract(picture, cv2.blur(picture, DETAIL_SIZE)) for picture in (first, followed))
+    inside = _inside_bars(earlier, later)
+    one, other = (picture - cv2.blur(picture, DETAIL_SIZE) for picture in (first[inside], followed[inside]))
     energy, error = (cv2.blur(power, PATCH_SIZE)[::3, ::3] for power in (one * one + other * other, (one - other) ** 2))
     weights = 1 / (energy + (FAINTEST_ENERGY + FAINTEST_SHARE * np.sort(energy, None)[energy.size // 2]))
     detail, unexplained = (float((power * weights).sum()) / energy.size for power in (energy, error))
     recoloured = min(float(np.abs(_colour(earlier.frame) - _colour(later.frame)).max()) / OTHER_COLOUR, 1.0)
     # Where there is little detail, as in a cartoon or on a title card, the colour speaks for it.
-    return max(unexplained / (detail + SPARSE_DETAIL), recoloured * (1 - detail) ** 2)
+    return max(unexplained / max(detail, FEWEST_VOTES), recoloured * (1 - detail) ** 2)
 
 
 def relit_change(earlier: Prepared, later: Prepared) -> float:
@@ -47,10 +49,20 @@ def relit_change(earlier: Prepared, later: Prepared) -> float:
     spreads = [float(end.grey.std()) + FAINTEST_ENERGY for end in (earlier, later)]
     relit = []
     for end, spread in zip((earlier, later), spreads, strict=True):
-        grey = (end.grey - end.grey.mean()) * min(max(spreads) / spread, LARGEST_GAIN)
-        small = prepare(replace(end.frame, planes=(grey,), layout=Layout("grey")), "fast")
-        relit.append(replace(small, frame=end.frame))  # Blank pictures are still told apart by their colours.
+        mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)
+        levels = {n: (level - mean) * gain for n, level in end.levels.items() if n >= _level(end) - 1}
+        relit.append(replace(end, tier=TIERS["fast"], levels=levels))
     return change(relit[0], relit[1], measure_step(*relit))
+
+
+def _inside_bars(earlier: Prepared, later: Prepared) -> tuple[slice, slice]:
+    """The thumbnails without their black bars, whose edges would match across any cut."""
+    top, bottom, left, right = (-(-width >> _level(earlier)) for width in earlier.bars.shared_with(later.bars))
+    height, width = thumbnail(earlier).shape
+    # One more line at each bar, which the pyramid has blurred it into.
+    rows = slice(top + (top > 0), height - bottom - (bottom > 0))
+    columns = slice(left + (left > 0), width - right - (right > 0))
+    return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else (slice(None), slice(None))
 
 
 def _level(prepared: Prepared) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,14 +13,22 @@ from framefill.stream import Measured, windows, with_previous
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
-SUSPECT_MISMATCH = 1.5  # Only a step whose flow fits this much worse than another nearby is looked at.
-CUT_MARGIN = 0.35  # A cut's change exceeds these shares of its two neighbours' by this much.
+SUSPECT_RATIOS = (1.6, 2.5)  # A step is looked at only if one of its hints is this many times that of a step nearby.
+CUT_MARGIN = 0.38  # A cut's change exceeds these shares of its two neighbours' by this much.
 LOWER_NEIGHBOUR, HIGHER_NEIGHBOUR = 0.8, 0.45
-STILL, UNRELATED = 0.04, 0.75  # Beyond these changes, a step is a repeat or a cut itself, and no measure of the motion.
+UNRELATED = 0.8  # A neighbour with more change is a cut itself, and does not tell how hard the motion is to follow.
+STILL_CHANGE, STILL_LEVELS = 0.04, 1.5  # Nor does a repeat.
 FADE_SHARE = 0.25  # In a fade, a neighbouring step moves the pixels at least this much of the same way,
 FADE_COSINE = 0.7  # and moves them little else.
 RELIT_SHARE = 0.6
 FLASH_RATIO = 10  # A flash adds this many times more light than the picture loses elsewhere.
+
+
+class _Hints(NamedTuple):
+    """Cheap signs of a cut, in 8-bit levels. Grain can drown the flow's mismatch, and motion the plain difference."""
+
+    mismatch: float
+    difference: float
 
 
 @dataclass
@@ -30,9 +39,12 @@ class _Link:
     measured: Measured
 
     @cached_property
-    def mismatch(self) -> float:
+    def hints(self) -> _Hints:
         step = self.measured.step
-        return cv2.mean(step.forward)[2] + cv2.mean(step.backward)[2] if step else 0.0
+        if not (self.previous and step):
+            return _Hints(0.0, 0.0)
+        one, other = thumbnail(self.previous.prepared), thumbnail(self.measured.prepared)
+        return _Hints(cv2.mean(step.forward)[2] + cv2.mean(step.backward)[2], cv2.norm(one, other) / one.size**0.5)
 
     @cached_property
     def change(self) -> float:
@@ -50,7 +62,8 @@ def mark_cuts(stream: Iterable[Measured]) -> Iterator[Measured]:
 
 
 def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> bool:
-    if step.mismatch < SUSPECT_MISMATCH * min(link.mismatch for link in (*before, *after)) or step.change <= CUT_MARGIN:
+    hints = zip(SUSPECT_RATIOS, step.hints, *(link.hints for link in (*before, *after) if link.previous), strict=True)
+    if all(own < ratio * min(nearby, default=0) for ratio, own, *nearby in hints) or step.change <= CUT_MARGIN:
         return False
     lower, higher = sorted(_usual_change(side) for side in (before, after))
     if step.change <= CUT_MARGIN + LOWER_NEIGHBOUR * lower + HIGHER_NEIGHBOUR * higher:
@@ -63,7 +76,8 @@ def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> boo
 
 
 def _usual_change(side: Iterable[_Link]) -> float:
-    return next((link.change for link in side if STILL < link.change < UNRELATED), 0.0)
+    moving = (link for link in side if link.change > STILL_CHANGE or link.hints.difference > STILL_LEVELS)
+    return next((link.change for link in moving if link.change < UNRELATED), 0.0)
 
 
 def _fades(side: Sequence[Measured], across: Measured) -> bool:

@@ -8,30 +8,42 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise, starmap
+from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from framefill.frame import Frame, Plane
+from framefill.frame import Frame
 from framefill.motion.pyramid import Floats, unpad
 from framefill.stream import Measured, windows, with_previous
 
 LEVEL = 2
-LOCAL_NOISE = 5.0  # The most that a codec changes in one place while it leaves the rest alone.
+FAINT_NOISE = 3.0
+LOCAL_NOISE = 6.0  # The most that a codec changes in one place while it leaves the rest alone.
 SPREAD_NOISE = 16.0  # The most that it changes when it codes the whole picture again.
 SPREAD_GAIN = 150.0  # From the one to the other, per level of mean difference beyond dither.
 DITHER = 1.0
 COLLAPSE = 3.0  # The steps around a repeat are at least this many times as large as its own.
+FLOW_COLLAPSE = 2.0  # The same for the length of their flow, of which noise has some too.
 AHEAD = 3
 
 
+class Difference(NamedTuple):
+    """The largest difference between two pictures, and whether it is too concentrated for a codec's noise."""
+
+    peak: float
+    concentrated: bool = False
+
+    def is_noise(self, movement: float) -> bool:
+        return not self.concentrated and self.peak <= min(SPREAD_NOISE, movement / COLLAPSE)
+
+
 class Scored(NamedTuple):
-    """A frame, and how much it differs from the previous one."""
+    """A frame, and how it differs from the previous one."""
 
     measured: Measured
-    score: float
+    difference: Difference
 
 
 def reach(pause: Fraction, rate: Fraction) -> int:
@@ -51,9 +63,9 @@ def mark_repeats(stream: Iterable[Measured], pause: Fraction, rate: Fraction) ->
     before: Scored | None = None  # The frame that the run repeats. There is none in a pause.
     for window, _ in windows(starmap(_scored, with_previous(stream)), 0, AHEAD):
         here = window[0]
-        movement = max(*recent, *(scored.score for scored in window), 0)
-        recent.append(here.score)
-        if here.measured.step is None or not _is_noise(here.score, movement):
+        movement = max(*recent, *(scored.difference.peak for scored in window), 0)
+        recent.append(here.difference.peak)
+        if here.measured.step is None or not here.difference.is_noise(movement):
             yield from _judge(before, run, here, pause) if before and run else ()
             yield here.measured
             before, run = here, []
@@ -84,44 +96,35 @@ def drop_repeats(stream: Iterable[Measured]) -> Iterator[Measured]:
 
 
 def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) -> Iterator[Measured]:
-    movement = min(before.score, after.score) if before.measured.step else after.score
+    ends = [end for end in (before, after) if end.measured.step]
+    movement, distance = min(end.difference.peak for end in ends), min(end.measured.distance for end in ends)
     is_stall = movement > LOCAL_NOISE and after.measured.frame.time - before.measured.frame.time <= pause
     for previous, here in pairwise([before, *run]):
-        is_repeat = (
-            is_stall
-            and _is_noise(here.score, movement)
-            and _is_noise(_colour_difference(previous.measured.prepared.frame, here.measured.prepared.frame), movement)
-        )
+        # A slow pan can pass for a picture that was coded again, but does not collapse in the embedding.
+        is_still = here.difference.peak <= FAINT_NOISE or here.measured.distance <= distance / FLOW_COLLAPSE
+        # Colour is dear to compare, so it is asked last.
+        colours = _colour_differences(previous.measured.prepared.frame, here.measured.prepared.frame)
+        is_repeat = is_stall and is_still and all(part.is_noise(movement) for part in chain([here.difference], colours))
         yield replace(here.measured, repeat=is_repeat)
-
-
-def _is_noise(difference: float, movement: float) -> bool:
-    return difference <= min(SPREAD_NOISE, movement / COLLAPSE)
 
 
 def _scored(previous: Measured | None, measured: Measured) -> Scored:
     if previous is None:
-        return Scored(measured, 0.0)
+        return Scored(measured, Difference(0.0))
     earlier, later = previous.prepared.levels, measured.prepared.levels
     level = min(max(LEVEL, min(later)), max(later))
     return Scored(measured, _difference(unpad(earlier[level]), unpad(later[level])))
 
 
-def _colour_difference(earlier: Frame, later: Frame) -> float:
-    """The same in the planes besides the first. It is dear, so it is left until all else says "repeat"."""
-
-    def reduced(plane: Plane) -> Floats:
-        return np.multiply(cv2.pyrDown(cv2.pyrDown(plane)), 255 / later.layout.peak, dtype=np.float32)
-
-    pairs = zip(earlier.planes[1:], later.planes[1:], strict=True)
-    return max((_difference(reduced(one), reduced(other)) for one, other in pairs), default=0.0)
+def _colour_differences(earlier: Frame, later: Frame) -> Iterator[Difference]:
+    for planes in zip(earlier.planes[1:], later.planes[1:], strict=True):
+        reduced = (cv2.pyrDown(cv2.pyrDown(plane)) for plane in planes)
+        yield _difference(*(np.multiply(plane, 255 / later.layout.peak, dtype=np.float32) for plane in reduced))
 
 
-def _difference(one: Floats, other: Floats) -> float:
-    """The largest difference. One that is too concentrated for a codec's noise counts as more than any noise."""
+def _difference(one: Floats, other: Floats) -> Difference:
     peak = cv2.norm(one, other, cv2.NORM_INF)
-    if LOCAL_NOISE < peak <= SPREAD_NOISE:
-        spread = cv2.mean(np.maximum(cv2.absdiff(one, other), DITHER))[0] - DITHER
-        if peak > LOCAL_NOISE + SPREAD_GAIN * spread:
-            return peak + SPREAD_NOISE
-    return peak
+    if not LOCAL_NOISE < peak <= SPREAD_NOISE:
+        return Difference(peak)
+    spread = cv2.mean(np.maximum(cv2.absdiff(one, other), DITHER))[0] - DITHER
+    return Difference(peak, concentrated=peak > LOCAL_NOISE + SPREAD_GAIN * spread)

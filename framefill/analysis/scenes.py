@@ -6,12 +6,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 from framefill.analysis import cuts, segments
-from framefill.pool import Pool
 from framefill.stream import Measured, with_previous
 
 
 def mark_scenes(
-    stream: Iterable[Measured], mode: str, pool: Pool, listed: Sequence[Fraction] | None = None, frames_before: int = 0
+    stream: Iterable[Measured], mode: str, listed: Sequence[Fraction] | None = None, frames_before: int = 0
 ) -> Iterator[Measured]:
     """Set `cut` and `border` as `--scenes` asks.
 

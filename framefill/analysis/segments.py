@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from framefill.frame import Frame
 from framefill.stream import Measured, windows
 
 # Flats are fitted anew for each block of frames. Frames ahead are held whole, those behind only as features.
@@ -22,18 +23,27 @@ SHORTEST = 12  # frames in a segment
 REACH = SHORTEST + OVERLAP + BLOCK + BEHIND
 
 GRID = (4, 3)  # So coarse that a pan is nearly a straight line, and a nod or a wave nearly a point.
+ROWS_READ = 128
 FLATS = 3
 LOCALITY = 0.5  # Without it, one line would serve both the view before a pan and the view after it.
-BORDER_COST = 11.0  # A border must bring this many frames nearer to their flat by the picture's own contrast.
-FAINTEST_CONTRAST = 0.01  # of the range
+BORDER_COST = 7.5  # A border must bring this many frames nearer to their flat by the picture's own contrast.
+FAINTEST_CONTRAST = 3.0
+
+
+class _Sketch(NamedTuple):
+    """What is kept of a frame. `features` are the means of its planes on the grid, in 8-bit levels."""
+
+    cut: bool
+    features: NDArray[np.float32]
+    contrast: float
 
 
 def mark_borders(stream: Iterable[Measured], frames_before: int = 0) -> Iterator[Measured]:
     """Set `border` where a shot's segments meet. Blocks are counted from the clip's first frame."""
-    recent: deque[tuple[bool, NDArray]] = deque(maxlen=BEHIND + BLOCK + AHEAD)
+    recent: deque[_Sketch] = deque(maxlen=BEHIND + BLOCK + AHEAD)
 
     def remember(measured: Measured) -> Measured:
-        recent.append((measured.cut, _features(measured.prepared.frame)))
+        recent.append(_sketch(measured))
         return measured
 
     proposed: set[int] = set()
@@ -46,28 +56,28 @@ def mark_borders(stream: Iterable[Measured], frames_before: int = 0) -> Iterator
         yield replace(coming[0], border=True) if is_border else coming[0]
 
 
-def _features(frame: Frame) -> NDArray[np.float32]:
-    """The mean of each plane in each cell of the grid, shaped (planes, cells)."""
-    thinned = (plane[:: len(plane) // 128 + 1].astype(np.float32) for plane in frame.planes)
-    cells = [cv2.resize(plane, GRID, interpolation=cv2.INTER_AREA).ravel() for plane in thinned]
-    return np.array(cells) / frame.layout.peak
+def _sketch(measured: Measured) -> _Sketch:
+    frame = measured.prepared.frame
+    planes = [np.float32(255 / frame.layout.peak) * plane[:: len(plane) // ROWS_READ + 1] for plane in frame.planes]
+    features = np.ravel([cv2.resize(plane, GRID, interpolation=cv2.INTER_AREA) for plane in planes])
+    return _Sketch(measured.cut, features, float(np.linalg.norm([plane.std() for plane in planes])))
 
 
-def _find_borders(window: Sequence[tuple[bool, NDArray]], wanted: range) -> Iterator[int]:
-    starts = [index for index, (cut, _) in enumerate(window) if cut or index == 0]
+def _find_borders(window: Sequence[_Sketch], wanted: range) -> Iterator[int]:
+    starts = [index for index, sketch in enumerate(window) if sketch.cut or index == 0]
     for start, end in pairwise([*starts, len(window)]):
         allowed = range(max(start + SHORTEST, wanted.start), min(end - SHORTEST + 1, wanted.stop))
         if allowed:
-            labels = _steady_labels(_costs(np.array([features for _, features in window[start:end]], np.float64)))
+            labels = _steady_labels(_costs(window[start:end]))
             yield from (index for index in allowed if labels[index - start] != labels[index - start - 1])
 
 
-def _costs(features: NDArray) -> NDArray:
+def _costs(shot: Sequence[_Sketch]) -> NDArray:
     """Each frame's distance from each flat, in units of the picture's contrast, so that night counts as day."""
     from framefill.manifold.mlbf import MLBF  # Slow to import, and the other modes do without it.
 
-    contrast = np.linalg.norm(features - features.mean(axis=2, keepdims=True), axis=(1, 2)).mean()
-    points = features.reshape(len(features), -1) / max(contrast, FAINTEST_CONTRAST * np.sqrt(features.shape[2]))
+    contrast = max(fmean(sketch.contrast for sketch in shot), FAINTEST_CONTRAST)
+    points = np.array([sketch.features for sketch in shot], np.float64) / (contrast * np.sqrt(np.prod(GRID)))
     model = MLBF(FLATS, dim=1, locality=LOCALITY, n_init=2, random_state=0).fit(points)
     return np.column_stack([flat.costs(points, LOCALITY) for flat in model.flats_])
 

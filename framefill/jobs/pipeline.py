@@ -44,7 +44,7 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
         else:
             stream = measure(frames, settings.quality, pool)
         stream = repeats.mark_repeats(stream, _longest_stall(job), source.rate)
-        stream = scenes.mark_scenes(stream, settings.scenes, pool, job.cuts, chunk.frames_before)
+        stream = scenes.mark_scenes(stream, settings.scenes, job.cuts, chunk.frames_before)
         if settings.repair:
             stream = repeats.drop_repeats(stream)
         moments = job.timeline.moments(find_gaps(stream, method.reach, job.timeline.pause), chunk.slots_before)

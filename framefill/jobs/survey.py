@@ -65,14 +65,14 @@ def find_scenes(
     seen: list[_Seen] = []
     thumbnails, spacing = {}, max((source.frame_count or 0) // FEWEST_THUMBNAILS, 1)
     with closing(source.frames()) as frames, Pool(workers or count_cores(), source.width * source.height) as pool:
-        for measured in mark_scenes(measure(frames, settings.quality, pool), settings.scenes, pool):
-            time, step = source.start + measured.frame.time, measured.step
+        for measured in mark_scenes(measure(frames, settings.quality, pool), settings.scenes):
+            time = source.start + measured.frame.time
             if len(seen) % spacing == 0:
                 thumbnails[float(time)] = _thumbnail(measured.frame, source)
             if len(thumbnails) > 2 * FEWEST_THUMBNAILS:  # A pipe does not tell its length.
                 thumbnails, spacing = dict(list(thumbnails.items())[::2]), 2 * spacing
-            ends = time + measured.frame.duration
-            seen.append(_Seen(time, ends, measured.cut or not step, measured.border, step.distance if step else 0.0))
+            starts_shot = measured.cut or not seen
+            seen.append(_Seen(time, time + measured.frame.duration, starts_shot, measured.border, measured.distance))
             observer.advance(1)
     if not seen:
         raise FramefillError(f"{source.path}: has no frames")

@@ -54,7 +54,7 @@ def read_outline(source: Source, scenes: str, pool: Pool, observer: Observer) ->
     outline, end = Outline([], set(), set()), None
     observer.begin(source.frame_count)
     with closing(source.frames()) as frames:
-        for number, measured in enumerate(mark_scenes(measure(frames, "fast", pool), scenes, pool)):
+        for number, measured in enumerate(mark_scenes(measure(frames, "fast", pool), scenes)):
             outline.times.append(measured.frame.time)
             end = measured.frame.time + measured.frame.duration
             if measured.cut:
