@@ -3,7 +3,7 @@
 from fractions import Fraction
 from pathlib import Path
 
-from PIL import Image
+import imageio.v3 as iio
 
 from framefill.media.chunk_files import CHUNKS_INPUT, last_frame_time, run_on_chunks
 from framefill.media.containers import APNG, GIF, WEBP, Container
@@ -53,8 +53,8 @@ def _set_webp_length(path: Path, milliseconds: int) -> None:
 
 def _times_played(animation: Reader) -> int:
     """0 is for ever."""
-    with Image.open(animation.path) as image:
-        loop = image.info.get("loop")
+    with animation.path.open("rb") as file:
+        loop = iio.immeta(file, plugin="pillow", index=0).get("loop")
     if loop is None:
         return 1
     return int(loop) + (animation.codec == "gif" and loop > 0)  # GIF counts the repeats

@@ -21,12 +21,14 @@ from framefill.media.tracks import Chapter, Contents, Kind, Track
 MICROSECOND = Fraction(1, 10**6)
 PLAIN_SUBTITLES = ("subrip", "ass", "webvtt")
 TRAILERS = {"gif": b"\0;", "apng": b"IEND"}
+# Old files have tags that are not UTF-8. PyAV 19 takes them unasked.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
 
 
 def open_container(path: Path, **options: str) -> InputContainer:
     try:
-        return av.open(file_url(path), container_options=CONFINED | options, metadata_errors="replace")
+        return av.open(file_url(path), container_options=CONFINED | options, **LENIENT_TAGS)
     except av.FFmpegError as error:
         if path.suffix.lower() in IMAGE_CODECS:
             raise FramefillError(f"{path}: not an animation; to fill between images, give their folder") from error
@@ -44,7 +46,11 @@ def main_video(container: InputContainer) -> av.VideoStream | None:
     videos = [video for video in container.streams.video if video.codec_context and not video.disposition & stills]
 
     def rank(video: av.VideoStream) -> tuple[bool, bool, int]:
-        return video.frames != 1, bool(video.disposition & Disposition.default), video.width * video.height
+        return (
+            video.frames != 1,
+            bool(video.disposition & Disposition.default),
+            video.codec_context.width * video.codec_context.height,
+        )
 
     return max(videos, key=rank, default=None)
 

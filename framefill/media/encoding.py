@@ -92,9 +92,10 @@ class NutWriter:
         self._shortest = encoder.shortest_frame // encoder.tick
         self._container = av.open(_Unseekable(pipe), "w", format="nut", buffer_size=PIPE_BYTES)
         self._stream = self._container.add_stream("rawvideo", rate=encoder.rate.limit_denominator(100000))
-        self._stream.width, self._stream.height = self._picture.width, self._picture.height
-        self._stream.pix_fmt = self._picture.pixel_format
-        self._stream.time_base = self._stream.codec_context.time_base = self._tick
+        context = self._stream.codec_context
+        context.width, context.height = self._picture.width, self._picture.height
+        context.pix_fmt = self._picture.pixel_format
+        self._stream.time_base = context.time_base = self._tick
         self._last_stamp: int | None = None
         self.end_time = Fraction(0)
 

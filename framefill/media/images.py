@@ -16,6 +16,7 @@ from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout
 from framefill.media.av_frames import describe, not_carried, planes_of
 from framefill.media.codecs import IMAGE_CODECS
+from framefill.media.demuxing import LENIENT_TAGS
 from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture, check_size
 from framefill.media.reader import Frames, Reader
 from framefill.media.timing import Timing, fit_timing
@@ -92,10 +93,12 @@ def _decode_image(path: Path) -> av.VideoFrame:
     try:
         with (
             path.open("rb") as file,
-            av.open(_Nameless(file), "r", options={"format_whitelist": STILL_FORMATS}) as image,
+            av.open(
+                _Nameless(file), "r", container_options={"format_whitelist": STILL_FORMATS}, **LENIENT_TAGS
+            ) as image,
         ):
             video = image.streams.video[0]
-            check_size(path, video.width, video.height)
+            check_size(path, video.codec_context.width, video.codec_context.height)
             return next(image.decode(video))
     except (av.FFmpegError, OSError, StopIteration) as error:
         raise FramefillError(f"{path}: the image cannot be read") from error

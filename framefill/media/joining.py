@@ -17,6 +17,7 @@ from framefill.media.encoding import Encoder, hdr_options, orientation_options
 from framefill.media.ffmpeg import CONFINED, file_url, flags, packet_filter_list, seconds
 from framefill.media.retiming import Retiming
 from framefill.media.source import Source
+from framefill.media.timecode import convert_timecode
 from framefill.media.tracks import Contents, Track
 
 Arguments = Iterator[object]
@@ -88,6 +89,7 @@ class Joiner:
         yield from ("-map", "0:0", "-c", "copy")
         if main := self._contents.main:
             yield from (*_track_tags(0, main), "-disposition:0", main.disposition)
+            yield from self._timecode("-metadata:s:0", main.tags)
         if codec == "vp9" and self.encoder.stored.layout.alpha:
             yield from ("-metadata:s:0", "alpha_mode=1")
         if codec == "hevc" and self.container.demuxer == "mov":
@@ -128,6 +130,11 @@ class Joiner:
         elif track.kind not in ("cover", "attachment") and (filters := list(self.retiming.packet_filters(track))):
             yield from (f"-bsf:{place}", packet_filter_list(filters))
 
+    def _timecode(self, option: str, tags: dict[str, str]) -> Arguments:
+        if label := tags.get("timecode") or tags.get("TIMECODE"):
+            rate = self.source.reader.timing.rate
+            yield from (option, f"timecode={convert_timecode(label, rate, self.source.start, self.encoder.rate)}")
+
     def _write_chapters(self, path: Path) -> Path | None:
         if not (chapters := list(self.retiming.chapters(self._contents.chapters))):
             return None
@@ -152,6 +159,7 @@ class Joiner:
         yield from flags(self.container.options)
         if self._contents.main:
             yield from ("-map_metadata", 1, *(part for name in STALE_FILE_TAGS for part in ("-metadata", f"{name}=")))
+        yield from self._timecode("-metadata", tags)
         if ";" in tags.get("creation_time", ""):  # FFmpeg lists it twice if both the header and a key hold it
             yield from ("-metadata", f"creation_time={tags['creation_time'].split(';')[0]}")
         if self.container.demuxer == "mov":

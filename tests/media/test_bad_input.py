@@ -111,6 +111,9 @@ def test_playlist_cannot_make_us_read_another_file(tmp_path, name, text):
     assert len(decoded(tmp_path / name)) == 12  # FFmpeg would follow it
     with pytest.raises(FramefillError, match=name):
         open_source(tmp_path / name)
+    (tmp_path / "1.png").write_text(text)
+    with pytest.raises(FramefillError, match=r"1\.png"):
+        open_source(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["-y.mp4", "concat:a|b.mp4", "100% it's [v2] #1? 夏.mkv", "clip%03d.mp4"])

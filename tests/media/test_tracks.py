@@ -9,6 +9,7 @@ from clips import ffmpeg, make_clip, read_times
 
 from framefill.errors import FramefillError
 from framefill.media import open_source, plan_output
+from framefill.media.timecode import convert_timecode
 
 SUBTITLES = "1\n00:00:00,200 --> 00:00:00,700\nGrüße\n\n2\n00:00:01,200 --> 00:00:01,600\nBye\n"
 CHAPTERS = ";FFMETADATA1\ntitle=A film\n" + "".join(
@@ -127,11 +128,25 @@ def test_main_video_is_filled_and_the_other_copied(tmp_path, fill):
 def test_tags_of_a_phone_and_a_timecode_are_kept(tmp_path, fill):
     tags = {"com.apple.quicktime.make": "Maker", "com.apple.quicktime.location.ISO6709": "+01.0-002.0/"}
     options = [part for item in tags.items() for part in ("-metadata", "=".join(item))]
-    done = fill(make_clip(tmp_path / "in.mov", *options, "-movflags", "use_metadata_tags", "-timecode", "01:00:00:00"))
+    done = fill(make_clip(tmp_path / "in.mov", *options, "-movflags", "use_metadata_tags", "-timecode", "01:00:00:12"))
     with av.open(done.output) as container:
         assert tags.items() <= container.metadata.items()
-        assert container.streams.video[0].metadata["timecode"] == "01:00:00:00"
+        assert container.streams.video[0].metadata["timecode"] == "01:00:00:24"
     assert not any("track" in note for note in done.notes)
+
+
+@pytest.mark.parametrize(
+    ("label", "rate", "later_by", "new_rate", "expected"),
+    [
+        ("10:00:59:20", 25, 1, 50, "10:01:00:40"),
+        ("01:00:00:12", "24000/1001", 0, 60, "01:00:00:30"),
+        ("00:00:59;29", "30000/1001", "1001/30000", "60000/1001", "00:01:00;04"),
+        ("00:09:59;29", "30000/1001", "1001/30000", "60000/1001", "00:10:00;00"),
+        ("01:00:00;00", "30000/1001", 0, 50, "01:00:00:00"),
+    ],
+)
+def test_timecode_names_the_same_moment(label, rate, later_by, new_rate, expected):
+    assert convert_timecode(label, Fraction(rate), Fraction(later_by), Fraction(new_rate)) == expected
 
 
 def test_time_of_recording_is_kept(tmp_path, fill):
@@ -168,3 +183,14 @@ def test_subtitles_in_a_legacy_encoding_are_copied_but_never_thinned(tmp_path, f
     assert payloads(fill(source).output, 1) == payloads(source, 1)
     with pytest.raises(FramefillError, match=r"not UTF-8; write to \.mkv"):
         fill(source, "out.mp4")
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path, film, fill):
+    data = film.read_bytes().replace(b"A film", b"A f\xeflm").replace(b"Part = 0", b"P\xe4rt = 0")
+    (tmp_path / "in.mkv").write_bytes(data)
+    result = fill(tmp_path / "in.mkv").output
+    assert b"A f\xeflm" in result.read_bytes()
+    assert [chapter.tags["title"][2:] for chapter in open_source(result).reader.contents.chapters] == [
+        "rt = 0",
+        "rt = 1",
+    ]

@@ -1,0 +1,30 @@
+"""SMPTE timecode, whose last field counts frames and so depends on the rate."""
+
+import re
+from fractions import Fraction
+
+LABEL = re.compile(r"(\d\d):(\d\d):(\d\d)([:;])(\d{2,4})")
+
+
+def convert_timecode(label: str, rate: Fraction, later_by: Fraction, new_rate: Fraction) -> str:
+    """The label, at `new_rate`, of the moment `later_by` seconds after `label`. Other text is returned as it is."""
+    old, new = round(rate), round(new_rate)
+    if not (match := LABEL.fullmatch(label)) or not old or not new:
+        return label
+    drops = match[4] == ";"
+    minutes = 60 * int(match[1]) + int(match[2])
+    count = (60 * minutes + int(match[3])) * old + int(match[5]) + round(later_by * rate)
+    if drops:  # such labels follow the clock, and the others a second of a whole number of frames
+        count = round((count - _skipped(rate) * (minutes - minutes // 10)) * new_rate / rate)
+    else:
+        count = count * new // old
+    if skipped := drops * _skipped(new_rate):
+        tens, rest = divmod(count, 600 * new - 9 * skipped)
+        count += skipped * (9 * tens + max(rest - skipped, 0) // (60 * new - skipped))
+    seconds, frames = divmod(count, new)
+    return f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{';' if skipped else ':'}{frames:02}"
+
+
+def _skipped(rate: Fraction) -> int:
+    """How many labels drop-frame timecode leaves out at the start of nine minutes in ten."""
+    return round(rate) // 15 if rate % Fraction(30000, 1001) == 0 else 0
