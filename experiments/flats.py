@@ -65,7 +65,8 @@ def draw(panel: Any, points: np.ndarray, labels: np.ndarray) -> None:
 
 
 def published(report: Report, runs: int) -> None:
-    for index, (title, measure) in enumerate([("mean", np.mean), ("maximum", np.max)]):
+    measures: dict[str, Callable[[np.ndarray], float]] = {"mean": np.mean, "maximum": np.max}
+    for index, (title, measure) in enumerate(measures.items()):
         rows = []
         for (name, k), figures in PUBLISHED.items():
             ours = [[measure(distances) for _, distances in fits(model, name, k, runs)] for model in (THESIS, DEFAULTS)]
