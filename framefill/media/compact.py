@@ -14,6 +14,7 @@ from framefill.media.output_plan import plan_output
 from framefill.media.probing import open_video
 from framefill.media.source import Source
 
+MATROSKA_SIGNATURE = b"\x1a\x45\xdf\xa3"
 BLOCK_BYTES = 7  # what Matroska adds to a packet
 
 
@@ -26,7 +27,7 @@ class Tuning(NamedTuple):
 
 TUNINGS = {
     "h264": Tuning(28, (("preset", "medium"), ("tune", "psnr"))),
-    "hevc": Tuning(28, (("preset", "medium"), ("tune", "psnr"))),
+    "hevc": Tuning(28, (("preset", "medium"), ("tune", "psnr"), ("x265-params", "info=0"))),
     "vp9": Tuning(42, (("deadline", "good"), ("cpu-used", "3"), ("lag-in-frames", "25"))),
     "av1": Tuning(45, (("preset", "8"),)),
 }
@@ -74,6 +75,11 @@ def trimmed(output: Output) -> Output:
     """Leave out library names, random identifiers and element checksums. They pay for a small attachment."""
     lean = {"fflags": "+bitexact", "write_crc32": "0", "metadata:s:0": "encoder="}
     return replace(output, container=replace(output.container, options=output.container.options | lean))
+
+
+def is_matroska(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MATROSKA_SIGNATURE)) == MATROSKA_SIGNATURE
 
 
 def weigh_packets(path: Path) -> tuple[list[int], int]:

@@ -22,6 +22,7 @@ PROMISING_SHARE = 0.25  # The next stride is tried if this much of the clip was 
 USUAL_SLOPE = 5.0  # decibels that an encoder gains from e times the bytes
 CRF_STEP = 4
 SLOPE_DOUBT = 1.3  # Dropping must pay even if the measured slope is wrong by this factor.
+LARGEST_GAIN = 6.0  # A blank frame that happens to come out exact gains 50 dB, which must not outvote the rest.
 LARGEST_FALL = 3.0  # By default, no plane of a dropped frame is planned this many decibels under the plain encode...
 TRANSPARENT = 50.0  # ...or under this PSNR, beyond which nobody sees a difference.
 
@@ -61,9 +62,10 @@ class _Chooser:
     def paying(self, crf: float) -> Trial:
         """Drop what leaves the file smaller than the encoder alone would at the same mean PSNR."""
         plain, is_near_worst = self._plain, crf + CRF_STEP > self._packer.output.encoder.codec.worst_crf
-        other = self._packer.at_crf(crf - CRF_STEP if is_near_worst else crf + CRF_STEP)
-        gain, growth = _difference(other.attempt(plain.kept, self._method), plain)
-        self._slope = gain / growth if gain * growth > 0 else USUAL_SLOPE
+        other_crf = crf - CRF_STEP if is_near_worst else crf + CRF_STEP
+        other = self._packer.at_crf(other_crf).attempt(plain.kept, self._method)
+        gain, growth = _difference(other, plain) if is_near_worst else _difference(plain, other)
+        self._slope = gain / growth if min(gain, growth) > 0 else USUAL_SLOPE
         floors = np.minimum(plain.worst, TRANSPARENT) - LARGEST_FALL
         best = self._finish(self._explore(lambda: splice(self._trials, floors, self._price)).kept)
         gain, growth = _difference(best, plain)
@@ -117,6 +119,6 @@ class _Chooser:
         return self._packer.attempt(kept, self._method, FULL, self._price)
 
 
-def _difference(trial: Trial, plain: Trial) -> tuple[float, float]:
+def _difference(trial: Trial, other: Trial) -> tuple[float, float]:
     """How much higher the mean PSNR is, and the logarithm of how many times larger the file."""
-    return float(trial.luma.mean() - plain.luma.mean()), math.log(trial.size / plain.size)
+    return float(np.minimum(trial.luma - other.luma, LARGEST_GAIN).mean()), math.log(trial.size / other.size)

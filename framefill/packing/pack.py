@@ -102,7 +102,6 @@ def pack(
         best, plain = choose(packer, method, keep, min_psnr)
         packer.join(best.pictures, best.ledger, finished := folder / "packed.mkv")
         open_packed(finished)  # The user may delete the original, so never hand over what `unpack` would refuse.
-        video_bytes, plain_bytes = best.size, plain.pictures.stat().st_size
         destination.publish(finished)
 
     notes, frames = [*source.notes, *planned.notes], packer.outline.frames
@@ -115,10 +114,10 @@ def pack(
         frames=frames,
         dropped=best.dropped.nonzero()[0].tolist(),
         bytes=planned.path.stat().st_size,
-        video_bytes=video_bytes,
+        video_bytes=round(best.bytes.sum()),
         psnr=float(best.luma.mean()),
         worst_psnr=float(best.luma.min()),
-        plain_bytes=plain_bytes,
+        plain_bytes=round(plain.bytes.sum()),
         plain_psnr=float(plain.luma.mean()),
         seconds=time.perf_counter() - began,
         notes=notes,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.media import Source
-from framefill.media.compact import stored_source, weigh_packets
+from framefill.media.compact import is_matroska, stored_source, weigh_packets
 from framefill.media.reader import Frames
 from framefill.packing.arithmetic import Undecodable
 from framefill.packing.ledger import ATTACHMENT, QUALITY, VERSION, Header, NewerVersion, read_ledger
@@ -33,6 +33,8 @@ def open_packed(path: Path) -> PackedFile:
     """Check the latents and the kept frames against their checksums, before anything is decoded in earnest."""
     if not path.is_file():
         raise FramefillError(f"{path}: {'not a plain file' if path.exists() else 'no such file'}")
+    if not is_matroska(path):
+        raise FramefillError(f"{path}: not a packed file: `framefill pack` writes Matroska, and this is not")
     source = stored_source(path)
     if (ledger := source.attachment(ATTACHMENT)) is None:
         raise FramefillError(f"{path}: not a packed file: it has no attachment called {ATTACHMENT}")
