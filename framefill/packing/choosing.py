@@ -85,7 +85,7 @@ class _Chooser:
                 low, high = (low, toll) if fits else (toll, high)
             return splice(self._trials, floors, self._price, high)
 
-        kept, taken_from = self._explore(plan)
+        kept, taken_from = self._explore(plan, most_kept=wanted)
         expected = np.choose(taken_from, [trial.luma for trial in self._trials])
         expected[kept] = -math.inf
         return self._finish(np.sort(np.argsort(expected, kind="stable")[: max(wanted, len(kept))]))
@@ -103,13 +103,13 @@ class _Chooser:
             kept = np.union1d(kept, weakest[worst[weakest] < floor + margin])
         return self._plain
 
-    def _explore(self, plan: Callable[[], Splice]) -> Splice:
-        """Add trials while longer strides look promising, and return the last plan."""
+    def _explore(self, plan: Callable[[], Splice], most_kept: float = math.inf) -> Splice:
+        """Add trials while longer strides look promising or too many frames are kept, and return the last plan."""
         for stride in STRIDES:
             kept = self._packer.outline.every(stride)
             self._trials.append(self._packer.attempt(kept, self._method, ROUGH, self._price))
             best = plan()
-            if np.mean(best.taken_from == len(self._trials) - 1) < PROMISING_SHARE:
+            if len(best.kept) <= most_kept and np.mean(best.taken_from == len(self._trials) - 1) < PROMISING_SHARE:
                 break
         return best
 

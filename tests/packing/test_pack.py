@@ -83,6 +83,11 @@ def test_keep_gives_that_share_and_both_sides_of_a_cut(tmp_path):
     assert scores(clip, whole).min() > 32
 
 
+def test_keep_goes_as_far_as_it_can_and_says_so(tmp_path):
+    report = framefill.pack(write_y4m(tmp_path / "clip.y4m", moving_luma(5)), tmp_path / "packed.mkv", keep=0.1)
+    assert report.dropped == [1, 2, 3] and "more frames were kept" in report.notes[0]
+
+
 def test_latents_follow_parts_that_keep_their_own_time(tmp_path):
     steady = moving_luma(9, 64, 96, step=1)
     middle = np.hstack([steady[2][:, :48], steady[6][:, 48:]])
