@@ -79,7 +79,7 @@ def _richness(picture: Picture) -> tuple[bool, bool, str]:
 def _form(path: Path) -> str:
     """How an image stores its pixels, as far as its header tells."""
     with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path, formats=HEADER_FORMATS) as image:
-        packing = [tile.args if isinstance(tile.args, str) else tile.args[:1] for tile in image.tile[:1]]
+        packing = [tile.args[:1] if isinstance(tile.args, tuple) else tile.args for tile in image.tile[:1]]
         return f"{image.mode} {packing} {image.has_transparency_data}"
     return ""
 

@@ -156,8 +156,9 @@ class _ReservingWriter(Y4mWriter):
 @contextmanager
 def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Y4mWriter]:
     if path == PIPE:
-        yield Y4mWriter(sys.stdout.buffer, picture, rate)
-        sys.stdout.buffer.flush()
+        # Under PYTHONUNBUFFERED, sys.stdout.buffer may write only a part of what it is given.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
+            yield Y4mWriter(pipe, picture, rate)
         return
     with path.open("wb", buffering=BUFFER_BYTES) as file:
         yield _ReservingWriter(file, picture, rate)

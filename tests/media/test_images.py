@@ -1,7 +1,9 @@
 """Image folders, animations and pipes, in and out."""
 
+import signal
 import subprocess
 import sys
+import time
 
 import cv2
 import imageio.v3 as iio
@@ -129,3 +131,16 @@ def test_single_image_is_answered_with_the_way_to_do_it(tmp_path, fill):
 def test_opaque_gif_gives_opaque_video(tmp_path, fill):
     source = make_clip(tmp_path / "in.gif", frames=3, rate=10)
     assert decoded(fill(source, "out.y4m").output)[0].format.name == "yuv444p"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs job control")
+def test_pause_loses_nothing_from_an_unbuffered_pipe(tmp_path):
+    luma = moving_luma(1, 600, 800)
+    command = [sys.executable, "-u", "-m", "framefill", write_y4m(tmp_path / "in.y4m", luma), "-o", "-"]
+    with subprocess.Popen([*command, "--method", "blend"], stdout=subprocess.PIPE) as process:
+        start = process.stdout.read(1000)  # the first plane is now being written, and is too large for the pipe
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.1)
+        process.send_signal(signal.SIGCONT)
+        (tmp_path / "out.y4m").write_bytes(start + process.stdout.read())
+    assert np.array_equal(read_luma(tmp_path / "out.y4m"), [luma[0], luma[0]])
