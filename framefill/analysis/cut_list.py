@@ -56,13 +56,12 @@ def _json_starts(text: str) -> Iterator[int]:
 
 
 def _csv_starts(lines: list[str]) -> list[int]:
-    for skipped, line in enumerate(lines):
-        delimiter = max(",;\t", key=line.count)
-        headings = [bool(_HEADING.fullmatch(cell.strip(' "'))) for cell in line.split(delimiter)]
-        if any(headings):
-            rows = csv.reader(lines[skipped + 1 :], delimiter=delimiter, skipinitialspace=True)
-            cells = ((dict(enumerate(row)).get(headings.index(True), "")) for row in rows if "".join(row).strip())
-            starts = [_frame_number(cell, f"line {skipped + 1 + rows.line_num}") for cell in cells]
+    for delimiter in ",;\t":
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        headings = (column for row in rows for column, cell in enumerate(row) if _HEADING.fullmatch(cell.strip()))
+        if (column := next(headings, None)) is not None:
+            cells = (row[column] if column < len(row) else "" for row in rows if "".join(row).strip())
+            starts = [_frame_number(cell, f"line {rows.line_num}") for cell in cells]
             # PySceneDetect has counted from 1 since its version 0.6.
             return starts if 0 in starts else [start - 1 for start in starts]
     raise ValueError("it is neither JSON from `framefill scenes` nor PySceneDetect's CSV, with a column Start Frame")

@@ -35,7 +35,7 @@ class Scenes:
     Attributes:
         segments: In order, and without gaps.
         times: Each frame's, in seconds.
-        latents: Each frame's Isomap coordinate: how many pixels the picture has moved since its shot began.
+        latents: Each frame's Isomap coordinate: roughly how many pixels the picture has moved since its shot began.
         thumbnails: Small RGB copies of evenly spaced frames, by their times.
         warnings: What is wrong with the input.
     """
@@ -70,7 +70,7 @@ class Scenes:
             chart.axvspan(float(segment.start_time), float(segment.end_time), color=colour, alpha=0.1, linewidth=0)
             if number:
                 chart.axvline(float(segment.start_time), color="0.3", linewidth=0.7, linestyle="--" if shared else "-")
-        chart.set(xlim=(start, end), xlabel="Time (seconds)", ylabel="Isomap coordinate (pixels moved)")
+        chart.set(xlim=(start, end), xlabel="Time (seconds)", ylabel="Isomap coordinate (pixels)")
         return figure
 
     def _film(self, start: float, end: float) -> NDArray[np.uint8]:

@@ -34,7 +34,7 @@ class _Sketch(NamedTuple):
     """What is kept of a frame. `features` are the means of its planes on the grid, in 8-bit levels."""
 
     cut: bool
-    features: NDArray[np.float32]
+    features: NDArray
     contrast: float
 
 

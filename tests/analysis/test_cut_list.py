@@ -29,6 +29,7 @@ def read(folder, content):
         pytest.param(CSV.replace(",", ";").replace(".", ",").replace("\n", "\r\n") + ";;;;\r\n", id="German Excel"),
         pytest.param(CSV.replace(",", "\t").encode("utf-16"), id="Unicode text"),
         pytest.param('"Start Frame", "Note"\n"1", ""\n"53.0", "café, day"\n"123"'.encode("cp1252"), id="quoted"),
+        pytest.param(CSV.replace("Scene Number", '"Scene, take, or reel"'), id="commas in a heading"),
         pytest.param("Scene Number,Start Frame\n1,0\n2,52\n3,122\n", id="PySceneDetect 0.5"),
     ],
 )
