@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy import float32
 
 from framefill.motion.compiling import kernel
-from framefill.motion.matching import CELL, SCRATCH_SHAPE, enlarge, reverse, search, sweep
+from framefill.motion.matching import CELL, SCRATCH_SHAPE, UNKNOWN, enlarge, reverse, search, sweep
 from framefill.motion.pyramid import Floats, unpad
 from framefill.motion.tiers import Tier
+
+# Neighbours hold a vector firmly while it is being found, and loosely when only its precision is at stake.
+COARSE_PULL, FINE_PULL = 0.04, 0.01
 
 
 def measure_flows(earlier: Sequence[Floats], later: Sequence[Floats], tier: Tier) -> Floats:
@@ -16,14 +20,15 @@ def measure_flows(earlier: Sequence[Floats], later: Sequence[Floats], tier: Tier
     The pyramids start with their largest level. The two flows take turns and propose vectors to each other.
     """
     scratch = np.empty(SCRATCH_SHAPE, np.float32)
-    flows = np.zeros((2, 1, 1, 3), np.float32)
+    flows = np.full((2, 1, 1, 3), (0, 0, UNKNOWN), np.float32)
     for number in reversed(range(len(earlier))):
         height, width = unpad(earlier[number]).shape
-        cell = CELL if number else tier.cell
+        cell, pull = (CELL, COARSE_PULL) if number else (tier.cell, FINE_PULL)
         coarse, flows = flows, np.empty((2, -(-height // cell), -(-width // cell), 3), np.float32)
         searched = number == len(earlier) - 1 or height * width <= tier.searched_pixels
         sweeps = tier.sweeps[min(number, len(tier.sweeps) - 1)]
-        _refine((earlier[number], later[number]), coarse, flows, cell, sweeps, searched, np.empty_like(flows), scratch)
+        pair = earlier[number], later[number]
+        _refine(pair, coarse, flows, cell, sweeps, searched, float32(pull), np.empty_like(flows), scratch)
     return flows
 
 
@@ -35,6 +40,7 @@ def _refine(
     cell: int,
     sweeps: int,
     searched: bool,
+    pull: float32,
     proposals: Floats,
     scratch: Floats,
 ) -> None:
@@ -48,4 +54,4 @@ def _refine(
             count = 2 if searched and turn == 0 else 1
             if count == 2:
                 search(source, target, flow, cell, proposals[1], scratch)
-            sweep(source, target, flow, cell, proposals[:count], -1 if (turn + way) % 2 else 1, scratch)
+            sweep(source, target, flow, cell, proposals[:count], -1 if (turn + way) % 2 else 1, pull, scratch)

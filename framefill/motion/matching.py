@@ -15,15 +15,19 @@ from framefill.motion.pyramid import MARGIN, Floats
 CELL = 4  # the side of a cell on every level but the largest
 SCRATCH_SHAPE = (8, ROW)
 
-MEAN_IGNORED = float32(0.95)  # share of a change in brightness that is forgiven, as in a fade or a flash
-NOISE = float32(1.0)  # mismatch, in levels, that even a right vector has
-OFF_PICTURE = float32(12.0)  # the most mismatch that is charged to a patch that has left the picture
-SMOOTHNESS = float32(0.05)  # rise in cost per pixel by which a vector differs from a neighbour's
-MOTION_EDGE = float32(12.0)  # a larger difference than this costs no more
-SAME_VECTOR = float32(0.3)  # a proposal this close to an earlier one is left to the gradient step
-PULL = float32(0.02)  # the neighbours' weight in the gradient step
+MEAN_IGNORED = float32(0.98)  # share of a change in brightness that is forgiven, as in a fade or a flash
+NOISE = float32(1.5)  # mismatch, in levels, that even a right vector has
+DOUBT = float32(2.5)  # how many times its inherited mismatch a vector costs where it leads off the picture
+HEARSAY = float32(0.75)  # and how many levels that mismatch gains each time it is handed on
+SMOOTHNESS = float32(0.04)  # rise in cost per pixel by which a vector differs from a neighbour's
+MOTION_EDGE = float32(20.0)  # a larger difference than this costs no more
+SAME_VECTOR = float32(0.4)  # a proposal this close to an earlier one is left to the gradient step
 PULL_REACH = float32(1.0)  # in pixels; a neighbour further off than this moves with something else
-DAMPING = float32(0.02)
+DAMPING = float32(0.01)
+
+UNKNOWN = 1e9  # the mismatch of a vector that has not been tried
+
+Vector = tuple[float32, float32, float32]
 
 _ONE, _AREA = float32(1), float32(PATCH * PATCH)
 
@@ -62,6 +66,11 @@ def _mismatch(difference: Any) -> float32:
 
 
 @inlined
+def _entry(flow: Floats, row: int, column: int) -> Vector:
+    return flow[row, column, 0], flow[row, column, 1], flow[row, column, 2]
+
+
+@inlined
 def _neighbours(flow: Floats, row: int, column: int) -> Any:
     above, below = max(row - 1, 0), min(row + 1, flow.shape[0] - 1)
     left, right = max(column - 1, 0), min(column + 1, flow.shape[1] - 1)
@@ -74,25 +83,34 @@ def _neighbours(flow: Floats, row: int, column: int) -> Any:
 
 
 @inlined
-def _cost(patch: Any, target: Floats, y: float32, x: float32, dx: float32, dy: float32, neighbours: Any) -> float32:
-    mismatch, inside = _mismatch(_sample(target, y + dy, x + dx) - patch), _inside(target, y + dy, x + dx)
+def _judge(mismatch: float32, inside: float32, claimed: float32) -> float32:
+    """A patch that has left the picture cannot be compared. It keeps the mismatch that its vector came with."""
+    return inside * mismatch + (_ONE - inside) * min(mismatch, claimed)
+
+
+@inlined
+def _cost(patch: Any, target: Floats, y: int, x: int, vector: Vector, neighbours: Any) -> float32:
+    dx, dy, claimed = vector
+    top, left = float32(y) + dy, float32(x) + dx
+    mismatch = _judge(_mismatch(_sample(target, top, left) - patch), _inside(target, top, left), claimed * DOUBT)
     roughness = float32(0)
     for other_dx, other_dy in neighbours:
         roughness += min(abs(other_dx - dx) + abs(other_dy - dy), MOTION_EDGE)
     # A product, so that the balance of the two does not depend on the picture's contrast.
-    return (NOISE + inside * mismatch + (_ONE - inside) * min(mismatch, OFF_PICTURE)) * (_ONE + SMOOTHNESS * roughness)
+    return (NOISE + mismatch) * (_ONE + SMOOTHNESS * roughness)
 
 
 @inlined
-def _descend(source: Floats, target: Floats, y: int, x: int, dx: float32, dy: float32, neighbours: Any) -> Any:
+def _descend(source: Floats, target: Floats, y: int, x: int, vector: Vector, neighbours: Any, pull: float32) -> Vector:
     """One Lucas-Kanade step, drawn towards the neighbours where the patch has little to hold on to."""
+    dx, dy, claimed = vector
     across = load_patch(source, y, x + 1) - load_patch(source, y, x - 1)
     down = load_patch(source, y + 1, x) - load_patch(source, y - 1, x)
     difference = _sample(target, float32(y) + dy, float32(x) + dx) - load_patch(source, y, x)
-    mismatch = _mismatch(difference)
+    mismatch, inside = _mismatch(difference), _inside(target, float32(y) + dy, float32(x) + dx)
     # The differences above span two pixels, hence the halves.
     half, forgiven = float32(0.5), MEAN_IGNORED / _AREA
-    trust = half * _inside(target, float32(y) + dy, float32(x) + dx) / (_AREA * (mismatch + NOISE) ** 2)
+    trust = half * inside / (_AREA * (mismatch + NOISE) ** 2)
     sum_across, sum_down, sum_difference = total(across), total(down), total(difference)
     xx = (total(across * across) - forgiven * sum_across * sum_across) * trust * half
     yy = (total(down * down) - forgiven * sum_down * sum_down) * trust * half
@@ -101,24 +119,32 @@ def _descend(source: Floats, target: Floats, y: int, x: int, dx: float32, dy: fl
     slope_y = (total(down * difference) - forgiven * sum_down * sum_difference) * trust
     stiffness = DAMPING
     for other_dx, other_dy in neighbours:
-        pull = PULL / (_ONE + ((dx - other_dx) ** 2 + (dy - other_dy) ** 2) / (PULL_REACH * PULL_REACH))
-        stiffness += pull
-        slope_x += pull * (dx - other_dx)
-        slope_y += pull * (dy - other_dy)
+        weight = pull / (_ONE + ((dx - other_dx) ** 2 + (dy - other_dy) ** 2) / (PULL_REACH * PULL_REACH))
+        stiffness += weight
+        slope_x += weight * (dx - other_dx)
+        slope_y += weight * (dy - other_dy)
     xx, yy = xx + stiffness, yy + stiffness
     determinant = max(xx * yy - xy * xy, stiffness * stiffness)
     dx -= clamp((yy * slope_x - xy * slope_y) / determinant, -_ONE, _ONE)
     dy -= clamp((xx * slope_y - xy * slope_x) / determinant, -_ONE, _ONE)
-    return dx, dy, mismatch
+    return dx, dy, _judge(mismatch, inside, claimed + HEARSAY)
 
 
 @inlined
 def sweep(
-    source: Floats, target: Floats, flow: Floats, cell: int, proposals: Floats, heading: int, tried: Floats
+    source: Floats,
+    target: Floats,
+    flow: Floats,
+    cell: int,
+    proposals: Floats,
+    heading: int,
+    pull: float32,
+    tried: Floats,
 ) -> None:
     """Let each cell take the best of its own, its neighbours' and the proposed vectors, then refine that.
 
-    With `heading` 1 good vectors spread down and to the right, with -1 the other way.
+    With `heading` 1 good vectors spread down and to the right, with -1 the other way. `pull` is the
+    weight of each neighbour in the refinement.
     """
     rows, columns = flow.shape[:2]
     for down in range(rows):
@@ -127,26 +153,25 @@ def sweep(
             column = along if heading > 0 else columns - 1 - along
             y, x = _corner(row, cell), _corner(column, cell)
             patch, neighbours = load_patch(source, y, x), _neighbours(flow, row, column)
-            best_dx, best_dy, lowest = flow[row, column, 0], flow[row, column, 1], -_ONE
-            tried[0, 0], tried[0, 1], count = best_dx, best_dy, 1
+            best, lowest = _entry(flow, row, column), -_ONE
+            tried[0, 0], tried[0, 1], count = best[0], best[1], 1
             for index in range(4 + len(proposals)):
                 if index < 4:
                     row_offset, column_offset = ((-1, 0), (0, -1), (3, 0), (0, 3))[index]
                     other_row = clamp(row + row_offset * heading, 0, rows - 1)
-                    other_column = clamp(column + column_offset * heading, 0, columns - 1)
-                    dx, dy = flow[other_row, other_column, 0], flow[other_row, other_column, 1]
+                    vector = _entry(flow, other_row, clamp(column + column_offset * heading, 0, columns - 1))
                 else:
-                    dx, dy = proposals[index - 4, row, column, 0], proposals[index - 4, row, column, 1]
-                if _was_tried(tried, count, dx, dy):
+                    vector = _entry(proposals[index - 4], row, column)
+                if _was_tried(tried, count, vector[0], vector[1]):
                     continue
-                tried[count, 0], tried[count, 1] = dx, dy
+                tried[count, 0], tried[count, 1] = vector[0], vector[1]
                 count += 1
                 if lowest < 0:
-                    lowest = _cost(patch, target, float32(y), float32(x), best_dx, best_dy, neighbours)
-                cost = _cost(patch, target, float32(y), float32(x), dx, dy, neighbours)
+                    lowest = _cost(patch, target, y, x, best, neighbours)
+                cost = _cost(patch, target, y, x, vector, neighbours)
                 if cost < lowest:
-                    best_dx, best_dy, lowest = dx, dy, cost
-            refined = _descend(source, target, y, x, best_dx, best_dy, neighbours)
+                    best, lowest = vector, cost
+            refined = _descend(source, target, y, x, best, neighbours, pull)
             flow[row, column, 0], flow[row, column, 1], flow[row, column, 2] = refined
 
 
@@ -166,7 +191,7 @@ def search(source: Floats, target: Floats, flow: Floats, cell: int, found: Float
             y, x = _corner(row, cell), _corner(column, cell)
             top = clamp(y + round(flow[row, column, 1]) - ROW // 2, 0, target.shape[0] - ROW - PATCH)
             left = clamp(x + round(flow[row, column, 0]) - ROW // 2, 0, target.shape[1] - ROW - PATCH)
-            lowest = float32(1e30)
+            lowest = found[row, column, 2] = float32(UNKNOWN)
             for down in range(ROW):
                 sums, squares = spread(0), spread(0)
                 for i in range(PATCH):
@@ -188,10 +213,10 @@ def reverse(opposite: Floats, flow: Floats, cell: int, found: Floats) -> None:
     for row in range(rows):
         for column in range(columns):
             found[row, column, 0], found[row, column, 1] = flow[row, column, 0], flow[row, column, 1]
-            found[row, column, 2] = 1e30
+            found[row, column, 2] = UNKNOWN
     for row in range(rows):
         for column in range(columns):
-            dx, dy, mismatch = opposite[row, column, 0], opposite[row, column, 1], opposite[row, column, 2]
+            dx, dy, mismatch = _entry(opposite, row, column)
             y, x = floor(row + dy / cell + 0.5), floor(column + dx / cell + 0.5)
             if 0 <= y < rows and 0 <= x < columns and mismatch < found[y, x, 2]:
                 found[y, x, 0], found[y, x, 1], found[y, x, 2] = -dx, -dy, mismatch

@@ -10,24 +10,11 @@ from numpy.typing import NDArray
 
 from framefill.frame import Plane
 from framefill.motion.compiling import inlined
+from framefill.motion.filters import FILTERS, PHASES, TAPS
 from framefill.motion.lanes import HALF, clamp, load_half, store
 from framefill.motion.layers import MASS, SIDE, Layers
 from framefill.motion.paths import STRIDE
 from framefill.motion.pyramid import MARGIN, Floats
-
-TAPS = 6
-PHASES = 64
-
-
-def _design_filters(band: float = 0.65) -> Floats:
-    """For each fraction of a pixel, the taps that shift frequencies up to `band` of the highest most truly."""
-    places = np.arange(TAPS) - (TAPS // 2 - 1)
-    fractions = np.arange(PHASES + 1) / PHASES
-    taps = np.linalg.solve(np.sinc(band * (places[:, None] - places)), np.sinc(band * (places[:, None] - fractions)))
-    return np.ascontiguousarray((taps / taps.sum(axis=0)).T, np.float32)
-
-
-FILTERS = _design_filters()
 
 
 class Canvas(NamedTuple):

@@ -23,7 +23,8 @@ EARLIER, SUPPORT = 2, 8
 CANDIDATES = 8  # the most distinct motions that a tile keeps count of
 SAME_MOTION = float32(1.0)  # tracks whose chords differ by less, in guide pixels, are averaged
 HOME_VOTE = float32(0.01)  # a track also votes where it starts and ends, for tiles that nothing passes through
-LEAST_SUPPORT = float32(0.05)  # as a share of the tile's strongest path
+JITTER = float32(0.25)  # in pixels of the picture; motion this small is as likely noise, and counts half
+LEAST_SUPPORT = float32(0.01)  # as a share of the tile's strongest path
 
 
 class Moment(NamedTuple):
@@ -122,10 +123,13 @@ def _rank(sums: Floats, moment: Moment, paths: Floats) -> None:
         support = sums[best, UNIT]
         if rank and support < LEAST_SUPPORT * paths[0, SUPPORT]:
             return
+        length = sums[best, CHORD] ** 2 + sums[best, CHORD + 1] ** 2
+        # A still background then stays exactly still.
+        belief = length / (length + (JITTER * support) ** 2) / support
         for axis in range(2):
-            travelled = _travel(sums, best, axis, moment)
-            paths[rank, axis] = (sums[best, BEFORE + axis] - travelled) / support
-            paths[rank, 2 + axis] = -travelled / support
-            paths[rank, 4 + axis] = (sums[best, CHORD + axis] - travelled) / support
-            paths[rank, 6 + axis] = (sums[best, AFTER + axis] - travelled) / support
+            travelled = _travel(sums, best, axis, moment) * belief
+            paths[rank, axis] = sums[best, BEFORE + axis] / support - travelled
+            paths[rank, 2 + axis] = -travelled
+            paths[rank, 4 + axis] = sums[best, CHORD + axis] * belief - travelled
+            paths[rank, 6 + axis] = sums[best, AFTER + axis] / support - travelled
         paths[rank, SUPPORT], sums[best, UNIT] = support, 0

@@ -20,9 +20,9 @@ from framefill.motion.step import Step
 START, BEFORE, CHORD, AFTER, BEND_BEFORE, BEND_AFTER = range(0, 12, 2)
 UNIT, TRUST = 12, 13
 
-BEND_MISMATCH = float32(16.0)  # an outer frame that matches this badly, in levels, counts half
-BEND_NOISE = float32(8.0)  # the two outer frames may disagree this much, in flow pixels per interval squared
-BEND_AGREEMENT = float32(1.0)  # or by about the bend's own size
+BEND_MISMATCH = float32(32.0)  # an outer frame that matches this badly, in levels, counts half
+BEND_NOISE = float32(6.0)  # the two outer frames may disagree this much, in flow pixels per interval squared
+BEND_AGREEMENT = float32(3.0)  # or by the root of this times the bend's own size
 LONE_BEND = float32(0.5)  # the share of a bend that is kept when only one outer frame vouches for it
 ROUND_TRIP = float32(12.0)  # loss of trust per squared flow pixel by which there and back misses
 WORST_ROUND_TRIP = float32(16.0)

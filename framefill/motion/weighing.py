@@ -16,7 +16,7 @@ SCRATCH_SHAPE = (8 * TILE, TILE)
 
 NOISE = float32(4.0)  # mismatch, in levels, below which paths count about the same
 HIDDEN_MISMATCH = float32(12.0)  # the most that is charged where an end is off the picture or under an overlay
-ONE_SIDED = float32(0.02)  # weight of an end that only its outer frame confirms
+ONE_SIDED = float32(0.08)  # weight of an end that only its outer frame confirms
 OUTER_NOISE = float32(4.0)
 LEANING = float32(0.5)  # how far a mismatched path leans to the end that its outer frame confirms
 LEANING_NOISE = float32(2.0)
