@@ -1,10 +1,12 @@
 """Feeding timed frames to an FFmpeg encoder."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO
 
 import numpy as np
@@ -90,7 +92,9 @@ class NutWriter:
 
         self._packet, self._picture, self._tick = av.Packet, encoder.picture, encoder.tick
         self._shortest = encoder.shortest_frame // encoder.tick
-        self._container = av.open(_Unseekable(pipe), "w", format="nut", buffer_size=PIPE_BYTES)
+        # PyAV swallows a Ctrl-C that arrives while it calls back, so the wait for the pipe is kept out of there.
+        self._pipe, self._muxed = pipe, deque[bytes]()
+        self._container = av.open(SimpleNamespace(write=self._muxed.append), "w", format="nut", buffer_size=PIPE_BYTES)
         self._stream = self._container.add_stream("rawvideo", rate=encoder.rate.limit_denominator(100000))
         context = self._stream.codec_context
         context.width, context.height = self._picture.width, self._picture.height
@@ -116,19 +120,15 @@ class NutWriter:
         packet.stream, packet.time_base, packet.is_keyframe = self._stream, self._tick, True
         packet.pts = packet.dts = self._last_stamp = stamp
         self._container.mux_one(packet)
+        self._send()
 
     def close(self) -> None:
         self._container.close()
+        self._send()
 
-
-class _Unseekable:
-    """Gives PyAV nothing but `write`. It reports a closed pipe in one way on every system."""
-
-    def __init__(self, pipe: IO[bytes]) -> None:
-        self._pipe = pipe
-
-    def write(self, data: bytes) -> None:
+    def _send(self) -> None:
         try:
-            self._pipe.write(data)
-        except OSError as error:
+            while self._muxed:
+                self._pipe.write(self._muxed.popleft())
+        except OSError as error:  # a closed pipe is reported in one way on every system
             raise BrokenPipeError from error

@@ -1,0 +1,23 @@
+import os
+import signal
+
+import pytest
+from clips import moving_luma, write_y4m
+
+from framefill.media import open_source, plan_output
+from framefill.media.encoding import NutWriter
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an alarm to stand in for Ctrl-C")
+def test_ctrl_c_is_heard_while_the_encoder_is_busy(tmp_path):
+    source = open_source(write_y4m(tmp_path / "clip.y4m", moving_luma(1, 720, 1280)))
+    output = plan_output(source, tmp_path / "out.mkv", rate=source.rate, constant_rate=True)
+    unread, full = os.pipe()
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with os.fdopen(unread, "rb"), os.fdopen(full, "wb", buffering=0) as pipe, pytest.raises(KeyboardInterrupt):
+            writer, frame = NutWriter(pipe, output.encoder), next(source.frames())
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            writer.write(frame)
+    finally:
+        signal.signal(signal.SIGALRM, before)
