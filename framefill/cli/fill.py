@@ -56,10 +56,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
     PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
 )
 @option(PICTURES, "--compare", is_flag=True, help="Show the original and the result side by side, labelled.")
-@options.lossless
-@options.crf
-@options.codec
-@options.encoder_options
+@options.encoding
 @options.overwrite
 @options.workers
 @option(RUNNING, "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster. Needs framefill[cluster].")

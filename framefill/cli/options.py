@@ -80,6 +80,12 @@ encoder_options = option(
     help="Pass an option to the encoder, such as preset=slow. May be repeated.",
 )
 
+
+def encoding(command: Any) -> Any:
+    """The options for how an ordinary output is encoded."""
+    return lossless(crf(codec(encoder_options(command))))
+
+
 overwrite = option(RUNNING, "-y", "--overwrite", is_flag=True, help="Replace an existing output, but never the input.")
 workers = option(
     RUNNING,

@@ -26,10 +26,7 @@ Examples:
     metavar="OUTPUT",
     help="A file, DIR/ for numbered images, or - for .y4m on standard output. By default, a new file beside the input.",
 )
-@options.lossless
-@options.crf
-@options.codec
-@options.encoder_options
+@options.encoding
 @options.overwrite
 @options.workers
 @options.quiet

@@ -77,7 +77,7 @@ def pack(
     The other arguments are those of `interpolate`.
 
     >>> pack("samples/sample.mp4", "packed.mkv", keep=0.5).frames  # doctest: +SKIP
-    144
+    90
     """
     began = time.perf_counter()
     _check_goal(keep, min_psnr)

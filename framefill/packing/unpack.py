@@ -34,7 +34,7 @@ def unpack(
         FramefillError: The input is not packed, is damaged, or needs a newer release. No output is left behind.
 
     >>> unpack("packed.mkv", "whole.mp4").tally.frames  # doctest: +SKIP
-    144
+    90
     """
     began, observer = time.perf_counter(), observer or Observer()
     settings = Settings.parse(crf=crf, lossless=lossless, encoder_options=encoder_options)
