@@ -15,14 +15,17 @@ from framefill.motion.compiling import inlined, kernel
 from framefill.motion.lanes import ROW, clamp, load, magnitude, total
 from framefill.motion.pyramid import MARGIN, Floats, unpad
 
-# All in 8-bit levels.
-STILL = float32(6.0)  # the most that a pixel changes in a step if it is to give a caption away
-DISTURBED = float32(14.0)  # the same for the rest of that caption, since codecs disturb its edges
-RESTLESS = float32(3.0)  # the least that the scene beside it changes, in every step
-CONTRAST = float32(30.0)  # and the least by which it stands out from that scene, in every frame
+# What gives a caption away: a calm pixel that stands out from a restless one. Amounts are in 8-bit levels.
+CONTRAST = float32(50.0)  # the least by which it stands out, in every frame
+STILL = float32(6.0)  # the most that it changes in a step
+SHEER = float32(0.3)  # plus this share of its contrast, since the scene shows through thin strokes
+RESTLESS = float32(3.0)  # the least that the scene beside it changes in a step, on average
+CALMER = float32(1.5)  # plus this many times the caption's own change
+LEAST_EDGES = 2  # how many such pixels must be found near one another, both across and down
 
-CALMER = float32(3.0)  # the scene must also change this many times as much as the caption
-LEAST_EDGES = float32(4.0)  # how many such edge pixels must be found near one another
+# What then counts as part of it.
+STROKE = 20  # the least by which a stroke differs from its surroundings, in every frame
+DISTURBED = 14  # the most that the rest changes in a step, since codecs disturb it
 
 
 def find_overlay(lumas: Sequence[Plane], bars: Bars, peak: int, scale: int) -> Plane | None:
@@ -46,40 +49,52 @@ def _find_captions(lumas: Sequence[Plane], level: float, scale: int) -> Plane | 
     _count_edges((*lumas, lumas[-2])[:4], float32(level), scale, edges)
     # An edge that slides along itself is still too, but it runs only one way.
     nearby = cv2.boxFilter(edges, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
-    found = np.minimum(nearby[..., 0], nearby[..., 1]) >= LEAST_EDGES * scale
+    found = (np.minimum(nearby[..., 0], nearby[..., 1]) >= LEAST_EDGES * scale) & edges.any(axis=2)
     if not found.any():
         return None
-    blocks = cv2.dilate((found & edges.any(axis=2)).view(np.uint8), np.ones((3, 3)))
+    blocks = cv2.dilate(found.view(np.uint8), np.ones((3, 3)))
+    left, top, columns, rows = (block * side for side in cv2.boundingRect(blocks))
+    box, mask = np.s_[top : top + rows, left : left + columns], np.zeros((height, width), np.uint8)
     region = cv2.resize(blocks, None, fx=block, fy=block, interpolation=cv2.INTER_NEAREST)[:height, :width]
-    change = reduce(cv2.max, (cv2.absdiff(unpad(a), unpad(b)) for a, b in pairwise(lumas)))
-    return np.bitwise_and(region, change <= int(DISTURBED * level))
+    mask[box] = region[box] & _trace([unpad(luma)[box] for luma in lumas], level, scale)
+    return mask
+
+
+def _trace(lumas: Sequence[Plane], level: float, scale: int) -> Plane:
+    """Strokes that are lighter or darker than their surroundings in every frame, and the still pixels near them."""
+    surroundings = [cv2.blur(luma, (2 * scale + 5,) * 2) for luma in lumas]
+    lighter = reduce(cv2.min, map(cv2.subtract, lumas, surroundings))
+    darker = reduce(cv2.min, map(cv2.subtract, surroundings, lumas))
+    strokes = cv2.max(lighter, darker) > int(STROKE * level)
+    still = reduce(cv2.max, (cv2.absdiff(*pair) for pair in pairwise(lumas))) <= int(DISTURBED * level)
+    near = cv2.dilate((strokes & still).view(np.uint8), np.ones((4 * scale + 1,) * 2))
+    return np.bitwise_and(near, still | strokes)
 
 
 @inlined
 def _history(lumas: Any, y: int, x: int) -> Any:
-    """Over four frames, each pixel's least and greatest value, and its smallest and largest step."""
+    """A row's values in four frames, and the mean and the largest of its steps."""
     a, b, c, d = load(lumas[0], y, x), load(lumas[1], y, x), load(lumas[2], y, x), load(lumas[3], y, x)
     first, second, third = magnitude(a - b), magnitude(b - c), magnitude(c - d)
-    least, greatest = min(min(a, b), min(c, d)), max(max(a, b), max(c, d))
-    return least, greatest, min(min(first, second), third), max(max(first, second), third)
+    return (a, b, c, d), (first + second + third) * float32(1 / 3), max(max(first, second), third)
 
 
 @kernel
 def _count_edges(lumas: tuple[Plane, ...], level: float32, scale: int, edges: Floats) -> None:
-    """Count, in each block, the places where a still pixel stands out from a restless neighbour."""
+    """Count, in each block, the places where a calm pixel stands out from a restless neighbour."""
     gap = min(2 + scale // 2, MARGIN - ROW)
     for y in range(MARGIN, lumas[0].shape[0] - MARGIN, 2 * scale):
         for x in range(MARGIN, lumas[0].shape[1] - MARGIN, ROW):
-            low, high, calmest, wildest = _history(lumas, y, x)
+            ours, usual, wildest = _history(lumas, y, x)
             for way in range(2):
-                other_low, other_high, other_calmest, other_wildest = _history(
-                    lumas, y + way * gap, x + gap - way * gap
-                )
+                theirs, other_usual, other_wildest = _history(lumas, y + way * gap, x + gap - way * gap)
+                a, b, c, d = ours[0] - theirs[0], ours[1] - theirs[1], ours[2] - theirs[2], ours[3] - theirs[3]
+                contrast = max(min(min(a, b), min(c, d)), float32(0) - max(max(a, b), max(c, d)))
                 # Each term is positive where its condition holds, so min means "and" and max means "or".
-                here = min(STILL * level - wildest, other_calmest - CALMER * wildest - RESTLESS * level)
-                there = min(STILL * level - other_wildest, calmest - CALMER * other_wildest - RESTLESS * level)
-                apart = max(low - other_high, other_low - high) - CONTRAST * level
-                found = total(clamp(min(max(here, there), apart), float32(0), float32(1)))
+                still = STILL * level + SHEER * contrast
+                here = min(still - wildest, other_usual - CALMER * wildest - RESTLESS * level)
+                there = min(still - other_wildest, usual - CALMER * other_wildest - RESTLESS * level)
+                found = total(clamp(min(max(here, there), contrast - CONTRAST * level), float32(0), float32(1)))
                 edges[(y - MARGIN) // (ROW * scale), (x - MARGIN) // (ROW * scale), way] += found
 
 
@@ -95,8 +110,8 @@ def clear_view(overlay: Plane | None, guide_shape: tuple[int, ...], scale: int) 
     return clear
 
 
-def keep_overlay(overlay: Plane, planes: Planes, earlier: Planes, later: Planes, share: float) -> None:
-    """Put the overlay's pixels back into a new frame's planes."""
+def keep_overlay(overlay: Plane, planes: Planes, earlier: Planes, later: Planes) -> None:
+    """Hold the overlay's pixels between their values in the two frames. That does little harm if it is no overlay."""
     for plane, first, second in zip(planes, earlier, later, strict=True):
         mask = cv2.resize(overlay, plane.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        cv2.copyTo(cv2.addWeighted(first, 1 - share, second, share, 0), mask, plane)
+        cv2.copyTo(cv2.min(cv2.max(plane, cv2.min(first, second)), cv2.max(first, second)), mask, plane)

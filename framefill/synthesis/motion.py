@@ -58,7 +58,7 @@ class MotionCurve:
         paths = choose_paths(self._tracks, self._moment(share), shape, guide.scale, earlier.tier.paths)
         planes = render(earlier, later, guide, paths, share)
         if self._overlay is not None:
-            keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes, share)
+            keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes)
         return planes
 
     def _moment(self, share: float) -> Moment:
