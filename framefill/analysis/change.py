@@ -13,23 +13,24 @@ from framefill.motion.tiers import TIERS
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
+FLOW_BLUR = (5, 5)  # True motion survives it. Patches that match by chance, each its own way, do not.
 FAINTEST_ENERGY = 0.1  # in squared 8-bit levels: rounding noise
 FAINTEST_SHARE = 0.02  # of the picture's median energy
-FEWEST_VOTES = 0.2  # of the patches. Fewer count as this many, so that a pointer on a blank page cannot make a cut.
+FEWEST_VOTES = 0.27  # of the patches. Fewer count as this many, so that a pointer on a blank page makes no cut.
 OTHER_COLOUR = 24.0  # Blank pictures this many 8-bit levels apart are unrelated.
 COLOUR_SAMPLES = (32, 24)
 LARGEST_GAIN = 8.0
 
 
 def thumbnail(prepared: Prepared) -> Floats:
-    """The level below `grey`. It is coarser than any tier's flow, which therefore cannot fit it by chance."""
+    """The level below `grey`, which every tier has and in which grain has averaged out."""
     return unpad(prepared.levels[_level(prepared)])
 
 
 def change(earlier: Prepared, later: Prepared, step: Step) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
-    shifts = cv2.resize(step.forward, first.shape[::-1])
+    shifts = cv2.blur(cv2.resize(step.forward, first.shape[::-1]), FLOW_BLUR)
     reduction = step.scale / (1 << _level(earlier))
     rows, columns = _grid(first.shape)
     across, down = shifts[..., 0] * reduction + columns, shifts[..., 1] * reduction + rows
