@@ -98,38 +98,34 @@ def _drop_faint(layers: Layers, count: int) -> bool:
 
 
 @inlined
+def _merge(layers: Layers, first: int, path: Floats, mass: float32, weights: Floats, left: int, fresh: bool) -> None:
+    """Add a path, and a quarter of its two tiles of `weights`, to a pair of layers."""
+    shifts, shares = layers
+    for end in range(2):
+        layer, held = first + end, float32(0) if fresh else shifts[first + end, MASS]
+        shifts[layer, MASS] = held + mass
+        for axis in range(2):
+            shift = path[EARLIER + 2 * end + axis]
+            shifts[layer, axis] = shift if fresh else shift + (shifts[layer, axis] - shift) * held / (held + mass)
+        for row in range(SIDE):
+            added = load(weights, end * TILE + row, left)
+            store(shares, layer * SIDE + row, 0, added if fresh else added + load(shares, layer * SIDE + row, 0))
+
+
+@inlined
 def gather(paths: Floats, weighed: Weighed, row: int, column: int, tolerance: float32, layers: Layers) -> int:
     """Fill `layers` for the block that starts at the centre of tile (row, column), and return how many there are."""
-    shifts, shares = layers
     count = 0
     for rank in range(paths.shape[2]):
         for corner in range(4):
             down, across = corner >> 1, corner & 1
             mass = weighed.masses[(row + down) & 1, column + across, rank]
-            if not mass:
-                continue
-            path = paths[row + down, column + across, rank]
-            first = _find_alike(shifts, count, path, tolerance)
-            known = first < count
-            count += 0 if known else 2
-            summed = mass + (shifts[first, MASS] if known else float32(0))
-            top = slot_start(weighed, row + down, column + across, rank) + STRIDE * (1 - down)
-            for end in range(2):
-                layer = first + end
-                shifts[layer, MASS] = summed
-                for axis in range(2):
-                    shift = path[EARLIER + 2 * end + axis]
-                    shifts[layer, axis] = (
-                        shifts[layer, axis] + (shift - shifts[layer, axis]) * mass / summed if known else shift
-                    )
-                for line in range(SIDE):
-                    weights = load(weighed.weights, top + end * TILE + line, STRIDE * (1 - across))
-                    store(
-                        shares,
-                        layer * SIDE + line,
-                        0,
-                        weights + load(shares, layer * SIDE + line, 0) if known else weights,
-                    )
+            if mass:
+                path = paths[row + down, column + across, rank]
+                first = _find_alike(layers.shifts, count, path, tolerance)
+                top = slot_start(weighed, row + down, column + across, rank) + STRIDE * (1 - down)
+                _merge(layers, first, path, mass, weighed.weights[top:], STRIDE * (1 - across), first == count)
+                count = max(count, first + 2)
     _normalise(layers, count)
     if count > 2 and _drop_faint(layers, count):
         _normalise(layers, count)

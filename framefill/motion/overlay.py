@@ -67,8 +67,10 @@ def _trace(lumas: Sequence[Plane], level: float, scale: int) -> Plane:
     darker = reduce(cv2.min, map(cv2.subtract, surroundings, lumas))
     strokes = cv2.max(lighter, darker) > int(STROKE * level)
     still = reduce(cv2.max, (cv2.absdiff(*pair) for pair in pairwise(lumas))) <= int(DISTURBED * level)
-    near = cv2.dilate((strokes & still).view(np.uint8), np.ones((4 * scale + 1,) * 2))
-    return np.bitwise_and(near, still | strokes)
+    side = 4 * scale + 5
+    # Lone pixels pass by chance in a busy scene. A stroke has a line's worth of them.
+    dense = cv2.boxFilter((strokes & still).view(np.uint8), cv2.CV_16U, (side, side), normalize=False) >= side
+    return np.bitwise_and(cv2.dilate(dense.view(np.uint8), np.ones((side // 2 | 1,) * 2)), still | strokes)
 
 
 @inlined

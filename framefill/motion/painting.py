@@ -78,20 +78,8 @@ def make_canvas(
     filtered = np.empty((height, _whole_vectors(samples) + _whole_vectors((TAPS - 1) * channels)), np.float32)
     widened, sums = np.empty((SIDE, HALF), np.float32), np.zeros((height, _whole_vectors(samples)), np.float32)
     steps, resampling = (float32(shrink[0]), float32(shrink[1])), _resampling(guide_scale, shrink, channels)
-    return Canvas(
-        earlier,
-        later,
-        picture,
-        float32(peak),
-        channels,
-        steps,
-        (height, samples),
-        *resampling,
-        FILTERS,
-        filtered,
-        widened,
-        sums,
-    )
+    sources = earlier, later, picture, float32(peak), channels
+    return Canvas(*sources, steps, (height, samples), *resampling, FILTERS, filtered, widened, sums)
 
 
 @inlined
@@ -114,9 +102,8 @@ def _filter_down(stack: Plane, channels: int, top: int, left: int, taps: Any, fi
         e = load_half(stack, clamp(top + 4, 0, bottom), x)
         for row in range(len(filtered)):
             f = load_half(stack, clamp(top + row + 5, 0, bottom), x)
-            store(
-                filtered, row, strip, a * taps[0] + b * taps[1] + c * taps[2] + d * taps[3] + e * taps[4] + f * taps[5]
-            )
+            summed = a * taps[0] + b * taps[1] + c * taps[2] + d * taps[3] + e * taps[4] + f * taps[5]
+            store(filtered, row, strip, summed)
             a, b, c, d, e = b, c, d, e, f
 
 
@@ -125,13 +112,11 @@ def _widen(canvas: Canvas, shares: Floats, top: int, strip: int) -> None:
     """Resample a layer's shares across, for one vector's width of the block."""
     samples = canvas.block[1]
     first, end = strip * STRIDE // samples, min((strip + HALF) * STRIDE // samples + 2, SIDE)
-    for row in range(0, SIDE, 3):
+    for row in range(0, SIDE, 3):  # three rows at a time, so that no sum waits for the last
         parts = load_half(canvas.widener, first, strip)
-        a, b, c = (
-            parts * shares[top + row, first],
-            parts * shares[top + row + 1, first],
-            parts * shares[top + row + 2, first],
-        )
+        a = parts * shares[top + row, first]
+        b = parts * shares[top + row + 1, first]
+        c = parts * shares[top + row + 2, first]
         for column in range(first + 1, end):
             parts = load_half(canvas.widener, column, strip)
             a += parts * shares[top + row, column]
@@ -150,7 +135,7 @@ def _add_layer(canvas: Canvas, shares: Floats, top: int, taps: Any) -> None:
         if canvas.channels > 1 or canvas.block[1] != STRIDE:
             _widen(canvas, shares, top, strip)
             widened, first = canvas.widened, 0
-        for row in range(np.uint32(canvas.block[0])):
+        for row in range(np.uint32(canvas.block[0])):  # unsigned, so that no index is checked for wrapping
             samples = load_half(canvas.filtered, row, strip) * taps[0]
             for tap in range(1, TAPS):
                 samples += load_half(canvas.filtered, row, strip + tap * canvas.channels) * taps[tap]
@@ -168,9 +153,8 @@ def paint(canvas: Canvas, row: int, column: int, layers: Layers, count: int) -> 
             across, across_taps = _split(canvas.filters, layers.shifts[layer, 0] / canvas.shrink[1])
             down, down_taps = _split(canvas.filters, layers.shifts[layer, 1] / canvas.shrink[0])
             stack = canvas.later if layer & 1 else canvas.earlier
-            _filter_down(
-                stack, canvas.channels, top + down, left + across * canvas.channels, down_taps, canvas.filtered
-            )
+            y, x = top + down, left + across * canvas.channels
+            _filter_down(stack, canvas.channels, y, x, down_taps, canvas.filtered)
             _add_layer(canvas, layers.shares, layer * SIDE, across_taps)
     for y in range(canvas.block[0]):
         for strip in range(0, canvas.block[1], HALF):

@@ -27,16 +27,9 @@ def render(earlier: Prepared, later: Prepared, guide: Guide, paths: Floats, shar
         shrink = _shrink(height, shape[0]), _shrink(width, shape[1])
         canvases.append(make_canvas(first.samples, second.samples, channels, peak, shrink, guide.scale, blocks))
     scratch = make_weighed(paths), make_layers(paths), np.empty(SCRATCH_SHAPE, float32)
+    tolerance = float32(earlier.tier.merged * guide.scale**0.5)
     # Always a pair, so that one compiled kernel serves frames with and without chroma.
-    _render(
-        guide,
-        paths,
-        float32(share),
-        float32(earlier.tier.merged * guide.scale**0.5),
-        (canvases[0], canvases[-1]),
-        len(canvases),
-        *scratch,
-    )
+    _render(guide, paths, float32(share), tolerance, (canvases[0], canvases[-1]), len(canvases), *scratch)
     for canvas, (_, indices) in zip(canvases, earlier.stacks, strict=True):
         painted = split_planes(canvas.picture, planes[indices[0]].shape, len(indices))
         for index, plane in zip(indices, painted, strict=True):

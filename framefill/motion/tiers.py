@@ -12,7 +12,8 @@ class Tier(NamedTuple):
         searched_pixels: Levels up to this size are also searched exhaustively, for small, fast objects.
         paths: The most paths that are tried for one tile.
         visibility: Whether the outer frames are asked which end of a path is hidden.
-        merged: Paths whose ends differ by less than this many pixels in all are painted as one.
+        merged: Paths whose ends differ by less than this many pixels in all are painted as one. It grows with
+            the root of the factor by which the picture is larger than that level.
     """
 
     pixels: int

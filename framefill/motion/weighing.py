@@ -11,6 +11,7 @@ from framefill.motion.lanes import clamp, load, magnitude, shifted, spread, stor
 from framefill.motion.paths import SUPPORT, TILE
 from framefill.motion.pyramid import MARGIN, Floats
 
+# Overlapping windows sum to one. The first entry is zero, on which `layers` relies.
 WINDOW = (np.sin(np.arange(TILE) * np.pi / TILE) ** 2).astype(np.float32).reshape(1, TILE)
 SCRATCH_SHAPE = (8 * TILE, TILE)
 
