@@ -13,7 +13,7 @@ from framefill.motion.tiers import TIERS
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
-FLOW_BLUR = (5, 5)  # True motion survives it. Patches that match by chance, each its own way, do not.
+FLOW_BLUR = (7, 7)  # True motion survives it. Patches that match by chance, each its own way, do not.
 FAINTEST_ENERGY = 0.1  # in squared 8-bit levels: rounding noise
 FAINTEST_SHARE = 0.02  # of the picture's median energy
 FEWEST_VOTES = 0.27  # of the patches. Fewer count as this many, so that a pointer on a blank page makes no cut.

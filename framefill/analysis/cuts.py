@@ -14,7 +14,7 @@ from framefill.stream import Measured, windows, with_previous
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
 SUSPECT_RATIOS = (1.6, 2.5)  # A step is looked at only if one of its hints is this many times that of a step nearby.
-CUT_MARGIN = 0.36  # A cut's change exceeds these shares of its two neighbours' by this much.
+CUT_MARGIN = 0.35  # A cut's change exceeds these shares of its two neighbours' by this much.
 LOWER_NEIGHBOUR, HIGHER_NEIGHBOUR = 0.8, 0.45
 UNRELATED = 0.82  # A neighbour with more change is a cut itself, and does not tell how hard the motion is to follow.
 STILL_CHANGE, STILL_LEVELS = 0.04, 1.5  # Nor does a repeat.
