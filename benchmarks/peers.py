@@ -113,13 +113,21 @@ def chosen(found: dict, names: list[str] | None) -> dict:
     return {name: found[name] for name in names or found}
 
 
+def clips_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.iterdir()) if path.suffix.lower() in BY_SUFFIX}
+
+
+def lengths_of(texts: list[str]) -> dict[str, int]:
+    """Frames by a clip's name. The empty name stands for all others."""
+    return {name: int(count) for name, _, count in (text.rpartition("=") for text in texts)}
+
+
 def main() -> None:
     arguments = parse()
-    videos = {path.stem: path for path in sorted(arguments.folder.iterdir()) if path.suffix.lower() in BY_SUFFIX}
-    sources = {name: open_source(path) for name, path in chosen(videos, arguments.clips).items()}
+    sources = {name: open_source(path) for name, path in chosen(clips_in(arguments.folder), arguments.clips).items()}
     by_size = {f"{source.width}x{source.height}": name for name, source in reversed(sources.items())}
     programs = chosen(installed(arguments.mvtools_python), arguments.programs)
-    lengths = {name: int(count) for name, _, count in (text.rpartition("=") for text in arguments.frames)}
+    lengths = lengths_of(arguments.frames)
 
     arguments.out.mkdir(parents=True, exist_ok=True)
     saved = arguments.out / "results.json"

@@ -60,8 +60,10 @@ def test_an_object_moves_over_a_background_that_moves_the_other_way():
         return picture
 
     made, truth = middle([scene(time) for time in (0, 2, 4, 6)]), scene(3)
-    outline = cv2.rectangle(np.zeros_like(made), (48, 40), (107, 99), 1, thickness=12)
-    assert cv2.absdiff(made, truth)[outline == 0].max() <= 12
+    error = cv2.absdiff(made, truth)
+    assert error[42:98, 50:106].max() <= 12
+    error[28:112, 34:122] = 0  # Beside the object lies background that only one of the two frames shows.
+    assert error.max() <= 12
 
 
 @pytest.mark.parametrize("quality", TIERS)

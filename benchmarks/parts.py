@@ -1,0 +1,67 @@
+"""Measure what each part of the default method adds: take it out, and score the hidden frames of each clip again."""
+
+import argparse
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+from peers import QUALITY_FRAMES, clips_in, lengths_of, opening
+
+from framefill.evaluation.contenders import ours
+from framefill.evaluation.holdout import hold_out
+from framefill.media import open_source
+from framefill.motion.filters import PHASES, TAPS
+from framefill.motion.tiers import TIERS
+
+TIER = "balanced"
+
+
+def tier_with(**changes: int) -> AbstractContextManager:
+    return patch.dict(TIERS, {TIER: TIERS[TIER]._replace(**changes)})  # type: ignore[arg-type]
+
+
+def cubic_filters() -> np.ndarray:
+    """Catmull and Rom's."""
+    far = np.abs(np.arange(TAPS) - (TAPS // 2 - 1) - np.linspace(0, 1, PHASES + 1)[:, None])
+    inner, outer = np.polyval([1.5, -2.5, 0, 1], far), np.polyval([-0.5, 2.5, -4, 2], far)
+    return np.select([far < 1, far < 2], [inner, outer]).astype(np.float32)
+
+
+def variants() -> dict[str, AbstractContextManager]:
+    motion = "framefill.synthesis.motion"
+    return {
+        "whole": nullcontext(),
+        "straight paths": patch(f"{motion}.quadratic_weights", lambda *_: np.zeros((2, 3))),
+        "time as the latent": patch(f"{motion}.embed", lambda steps: list(range(len(steps) + 1))),
+        "one path per tile": tier_with(paths=1),
+        "no visibility": tier_with(visibility=False),
+        "flow at half the size": tier_with(pixels=TIERS[TIER].pixels // 4),
+        "cubic filter": patch("framefill.motion.painting.FILTERS", cubic_filters()),
+        "no overlays": patch(f"{motion}.find_overlay", lambda *_: None),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--frames", nargs="+", default=[], metavar="[NAME=]N", help="the length of all clips, or one")
+    arguments = parser.parse_args()
+    lengths, (contender,) = lengths_of(arguments.frames), ours(["motion"], [TIER], "auto", None)
+    scores: dict[str, dict[str, float]] = {}
+    for clip, path in clips_in(arguments.folder).items():
+        with hold_out(opening(open_source(path), lengths.get(clip, lengths.get("", QUALITY_FRAMES))), 2) as holdout:
+            for name, variant in variants().items():
+                with variant:
+                    scores.setdefault(name, {})[clip] = holdout.score(contender).mean_psnr
+    whole = scores.pop("whole")
+    print(f"Whole: {fmean(whole.values()):.2f} dB\n\n| | Mean change | Lowest | Highest |\n|---|---:|---|---|")
+    for name, row in scores.items():
+        changes = sorted((row[clip] - whole[clip], clip) for clip in row)
+        extremes = " | ".join(f"{change:+.2f} ({clip})" for change, clip in (changes[0], changes[-1]))
+        print(f"| {name} | {fmean(change for change, _ in changes):+.2f} | {extremes} |")
+
+
+if __name__ == "__main__":
+    main()
