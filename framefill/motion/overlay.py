@@ -14,6 +14,7 @@ from framefill.motion.bars import Bars
 from framefill.motion.compiling import inlined, kernel
 from framefill.motion.lanes import ROW, clamp, load, magnitude, total
 from framefill.motion.pyramid import MARGIN, Floats, unpad
+from framefill.motion.step import Step
 
 # What gives a caption away: a calm pixel that stands out from a restless one. Amounts are in 8-bit levels.
 CONTRAST = float32(50.0)  # the least by which it stands out, in every frame
@@ -21,6 +22,7 @@ STILL = float32(6.0)  # the most that it changes in a step
 SHEER = float32(0.3)  # plus this share of its contrast, since the scene shows through thin strokes
 RESTLESS = float32(3.0)  # the least that the scene beside it changes in a step, on average
 CALMER = float32(1.5)  # plus this many times the caption's own change
+HARMLESS = 2.0  # in pixels; a scene that moves less cannot drag a caption far
 LEAST_EDGES = 2  # how many such pixels must be found near one another, both across and down
 
 # What then counts as part of it.
@@ -28,12 +30,12 @@ STROKE = 20  # the least by which a stroke differs from its surroundings, in eve
 DISTURBED = 14  # the most that the rest changes in a step, since codecs disturb it
 
 
-def find_overlay(lumas: Sequence[Plane], bars: Bars, peak: int, scale: int) -> Plane | None:
-    """A mask of the pixels that must not move, given the padded luma of two to four frames in a row.
+def find_overlay(lumas: Sequence[Plane], step: Step, bars: Bars, peak: int) -> Plane | None:
+    """A mask of the pixels that must not move, given the padded luma of two to four frames around `step`.
 
-    `scale` grows with the picture, as captions do. In only two frames, too many pixels are still by chance.
+    In only two frames, too many pixels are still by chance.
     """
-    captions = _find_captions(lumas, peak / 255, scale) if len(lumas) > 2 else None
+    captions = _find_captions(lumas, step, peak / 255) if len(lumas) > 2 else None
     if not any(bars):
         return captions
     height, width = unpad(lumas[0]).shape
@@ -43,10 +45,15 @@ def find_overlay(lumas: Sequence[Plane], bars: Bars, peak: int, scale: int) -> P
     return mask
 
 
-def _find_captions(lumas: Sequence[Plane], level: float, scale: int) -> Plane | None:
+def _find_captions(lumas: Sequence[Plane], step: Step, level: float) -> Plane | None:
+    scale = step.scale  # It grows with the picture, as captions do.
+    moving = (np.hypot(step.forward[..., 0], step.forward[..., 1]) >= HARMLESS / scale).view(np.uint8)
+    if not moving.any():
+        return None
     block, (height, width) = ROW * scale, unpad(lumas[0]).shape
     edges = np.zeros((-(-height // block), -(-width // block), 2), np.float32)
     _count_edges((*lumas, lumas[-2])[:4], float32(level), scale, edges)
+    edges *= cv2.resize(cv2.dilate(moving, np.ones((3, 3))), edges.shape[1::-1])[..., None]
     # An edge that slides along itself is still too, but it runs only one way.
     nearby = cv2.boxFilter(edges, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
     found = (np.minimum(nearby[..., 0], nearby[..., 1]) >= LEAST_EDGES * scale) & edges.any(axis=2)

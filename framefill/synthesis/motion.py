@@ -41,7 +41,7 @@ class MotionCurve:
         levels = [prepared.levels[number] for prepared in frames]
         lumas = [prepared.luma for prepared in frames]
         bars = self._earlier.bars.shared_with(self._later.bars)
-        self._overlay = find_overlay(lumas, bars, self._earlier.frame.layout.peak, 1 << number)
+        self._overlay = find_overlay(lumas, steps[left], bars, self._earlier.frame.layout.peak)
         self._guide = Guide(
             levels=(levels[0], levels[left], levels[left + 1], levels[-1]),
             clear=clear_view(self._overlay, levels[0].shape, 1 << number),
