@@ -21,9 +21,11 @@ SAMPLE = Path(__file__).parents[2] / "samples" / "sample.mp4"
 SAMPLES_PER_PLANE = 800
 
 UNEVEN_WITH_A_CUT = "negate=enable='gte(n,7)',hflip=enable='gte(n,7)',settb=1/1000,setpts='N*66+7*mod(N*N,5)'"
+FAST_PAN = "scale=480:270,crop=160:90:n*7:120"
 CLIPS = {  # The first is large enough for its motion to be measured at a reduced size.
     "large": ("scale=704:396,trim=end_frame=7", {"keep": 0.5, "crf": 34}),
     "barred": ("scale=160:90,pad=160:120:0:15,drawbox=20:70:60:4:white:fill,trim=end_frame=9", {"keep": 0.5}),
+    "overlaid": (f"{FAST_PAN},drawgrid=w=9:h=9:t=2:c=black,trim=end_frame=9", {"keep": 0.5, "crf": 20}),
     "deep": (f"scale=160:90,{UNEVEN_WITH_A_CUT},trim=end_frame=12,format=yuv422p10le", {"keep": 0.6, "crf": 20}),
     "clear": ("scale=96:54,format=yuva420p,lutyuv=a=160,trim=end_frame=5", {"keep": 0.6, "crf": 20}),
     **{name: ("scale=64:36,trim=end_frame=9", {"keep": 0.6, "method": name}) for name in ("lqr", "linear", "blend")},
