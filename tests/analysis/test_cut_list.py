@@ -49,7 +49,7 @@ def test_a_list_may_say_that_there_are_no_cuts(tmp_path, content):
         ("Frame Number,Timecode,content_val\n1,00:00:00.000,0\n", "Start Frame"),
         (CSV.replace(",53,", ",1.053,"), r"line 4: .* not '1.053'"),
         (CSV + "4\n", "line 6"),
-        ("[52,\n]", "line 2 is not valid JSON"),
+        ("[52,\n60 70]", "line 2 is not valid JSON"),
         ('{"cuts": [52]}', "must be a list"),
         ('[{"start": 52}]', "entry 1 has no start_frame"),
         ('[{"start_frame": 52, "cut": "no"}]', "true or false"),
