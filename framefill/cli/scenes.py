@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from framefill.cli import options
-from framefill.cli.console import complain, say
+from framefill.cli.console import say
 from framefill.cli.options import option
 from framefill.cli.progress import ProgressBar
+from framefill.cli.summary import tell_remarks
 from framefill.errors import FramefillError
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ Examples:
 @click.argument("input")
 @option(PART, "--start", metavar="TIME", help="Begin here: seconds or [HH:]MM:SS. Frames keep their numbers.")
 @option(PART, "--end", metavar="TIME", help="Stop here.")
-@option(PART, "--input-fps", metavar="R", help="The rate of a folder of images.  [default: 24]")
+@options.input_fps(PART)
 @options.scenes
 @options.quality
 @option(RESULTS, "--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
@@ -61,8 +62,7 @@ def command(input: str, as_json: bool, plot: Path | None, overwrite: bool, quiet
     with ProgressBar(Path(input).name, quiet) as bar:
         scenes = find_scenes(input, observer=bar, **choices)
     click.echo(_json(scenes.segments) if as_json else _table(scenes.segments))
-    for warning in scenes.warnings:
-        complain(f"warning: {warning}")
+    tell_remarks(scenes.warnings, [], quiet)
     if destination:
         with destination.reporting(), destination.scratch() as folder:
             scenes.plot().savefig(folder / destination.path.name)

@@ -34,6 +34,11 @@ class Job:
         return round(self.source.frame_count * self.timeline.factor)
 
 
+def names_folder(output: PathName | None) -> bool:
+    """Whether the name ends in a slash, which a `Path` would drop."""
+    return output is not None and os.fspath(output).endswith(("/", os.sep))
+
+
 def plan_job(
     input: PathName, output: PathName | None, settings: Settings, overwrite: bool, into: Path | None = None
 ) -> Job:
@@ -54,7 +59,7 @@ def plan_job(
         slow=settings.slow,
         encoding=Encoding(settings.codec, settings.crf, settings.lossless, settings.encoder_options),
         overwrite=overwrite,
-        folder=output is not None and os.fspath(output).endswith(("/", os.sep)),
+        folder=names_folder(output),
         into=into,
         size=paired_size(source.reader.picture) if settings.compare else None,
         tag="_compare" if settings.compare else "",

@@ -1,13 +1,12 @@
 """From a packed file back to a video."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from framefill.errors import FramefillError
-from framefill.jobs.job import PathName
+from framefill.jobs.job import PathName, names_folder
 from framefill.jobs.report import Observer, Report, Tally
 from framefill.media import Encoding, plan_output
 from framefill.packing.ledger import ATTACHMENT
@@ -47,7 +46,7 @@ def unpack(
         constant_rate=header.constant_rate,
         encoding=Encoding(codec, crf, lossless, settings.encoder_options),
         overwrite=overwrite,
-        folder=output is not None and os.fspath(output).endswith(("/", os.sep)),
+        folder=names_folder(output),
         without_attachment=ATTACHMENT,
     )
     keeps_times = (planned.rate, planned.constant_rate) == (header.rate, header.constant_rate)
