@@ -8,6 +8,7 @@ from framefill.refining.motions import CELL, CLEAR, SHARES
 from training.clues import CELL_CLUES, PIXEL_CLUES, bends_of, cell_clues, pixel_clues, squash
 
 VOTES, SIGNED, NUDGES = 9, 2, 20
+DOUBTFUL = 3.0  # 8-bit levels
 
 
 class Body(nn.ModuleList):
@@ -44,7 +45,7 @@ class Refiner(nn.Module):
         with torch.autocast(facts.device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(facts)):
             output = self._think(self._entered(*clues)).float()
         nudges, opinions = output.split([NUDGES, CELL**2 * (VOTES + SIGNED)], 1)
-        return _offsets(motions, facts, bends, nudges), _weights(motions, facts, opinions)
+        return _offsets(motions, facts, bends, nudges, _doubt(pictures)), _weights(motions, facts, opinions)
 
     def _think(self, entered: Tensor) -> Tensor:
         fine = self.down_fine(self.narrow(F.relu(entered)))
@@ -77,9 +78,17 @@ def _has_bfloat16(tensor: Tensor) -> bool:
     return torch.cuda.is_bf16_supported(False) if tensor.is_cuda else torch.cpu._is_avx512_bf16_supported()
 
 
-def _offsets(motions: Tensor, facts: Tensor, bends: Tensor, nudges: Tensor) -> Tensor:
+def _doubt(pictures: Tensor) -> Tensor:
+    """From 0 where the first motion's ends agree, to 1. A sound path that is nudged only softens the picture."""
+    squares = F.avg_pool2d((pictures[:, 1:2] - pictures[:, 2:3]).square(), CELL)
+    mismatch = F.avg_pool2d(squares, 5, 1, 2, count_include_pad=False)
+    return mismatch / (mismatch + DOUBTFUL**2)
+
+
+def _offsets(motions: Tensor, facts: Tensor, bends: Tensor, nudges: Tensor, doubt: Tensor) -> Tensor:
     share = facts[:, 1:2, None, None]
     speeds, shifts, outer, gains = (nudges * (0.5 + nudges.abs())).split([6, 6, 4, 4], 1)
+    speeds, shifts = doubt * speeds, doubt * shifts
     chord = motions[:, 0, 4:6] - motions[:, 0, 2:4]
     ways = torch.cat(
         [

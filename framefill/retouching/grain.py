@@ -31,6 +31,7 @@ class Loss(NamedTuple):
     Attributes:
         strengths, gains: The detail of each class of tiles, and the share by which it is to be raised.
         grain: The strength of the grain to add.
+        excess: The most grain that a tile gets, over the detail that it has.
         donors: The corners of tiles whose detail is only grain.
         seed: Decides which of them each tile borrows from. It comes from the picture, so every run agrees.
     """
@@ -38,6 +39,7 @@ class Loss(NamedTuple):
     strengths: Floats
     gains: Floats
     grain: float32
+    excess: float32
     donors: Plane
     seed: int
 
@@ -53,7 +55,7 @@ def match_grain(planes: Planes, earlier: Prepared, later: Prepared, step: Step, 
     scratch, found = np.empty((2, 2 * TALL + 2 * BORDER, ROW), np.float32), np.empty((5, SAMPLED_TILES), np.float32)
     picture, ends = brightness(replace(earlier.frame, planes=planes)), (unpad(earlier.luma), unpad(later.luma))
     _sample(picture, *ends, step.forward, float32(step.scale), step.scale * step.cell, share, scratch[0], found)
-    if (loss := _loss(found, share, layout.peak / 255, is_slow)) is None:
+    if (loss := _loss(found, share, layout.peak / 255, is_slow, earlier.tier.refines)) is None:
         return planes
     limits = np.array((0, -_VAST, _VAST) if planes[0].dtype.kind == "f" else (0.5, 0, layout.peak), np.float32)
     results = [plane.copy() for plane in planes[: 3 if layout.family == "rgb" else 1]]
@@ -62,7 +64,7 @@ def match_grain(planes: Planes, earlier: Prepared, later: Prepared, step: Step, 
     return (*results, *planes[len(results) :])
 
 
-def _loss(found: Floats, share: float, level: float, is_slow: bool) -> Loss | None:
+def _loss(found: Floats, share: float, level: float, is_slow: bool, is_refined: bool) -> Loss | None:
     own, wanted, change = found[:3]
     moving = np.flatnonzero(change > 0.1 * own)
     if len(moving) < 4 * CLASSES:
@@ -72,7 +74,8 @@ def _loss(found: Floats, share: float, level: float, is_slow: bool) -> Loss | No
         wanted = wanted * (1 - UNNOTICED * 4 * share * (1 - share)) - UNNOTICED_LEVELS * level
     middle, of_grain = classes.shape[1] // 2, (share**2 + (1 - share) ** 2) ** -0.5
     strengths = own[classes[:, middle]] + np.float32(1e-3)
-    ratios = np.sort(wanted[classes] / (own[classes] + 1e-3), 1)[:, middle].clip(1, of_grain)
+    most = of_grain**2 if is_refined else of_grain  # The refiner mixes up to four frames.
+    ratios = np.sort(wanted[classes] / (own[classes] + 1e-3), 1)[:, middle].clip(1, most)
     if ratios.max() < (1.005 if is_slow else 1.02):
         return None
     # If the plainest tiles have lost most of what pure grain would, they are grain.
@@ -80,7 +83,9 @@ def _loss(found: Floats, share: float, level: float, is_slow: bool) -> Loss | No
     grain = graininess * (ratios[0] ** 2 - 1) * strengths[0] ** 2
     gains = (np.sqrt(np.maximum(ratios**2 - grain / strengths**2, 1)) - 1) * (FINEST if is_slow else 1)
     donors, seed = found[3:, classes[0]].T.astype(np.int64, order="C"), int(own.sum() * 100)
-    return Loss(strengths, gains.astype(np.float32), float32(grain**0.5), donors, seed)
+    return Loss(
+        strengths, gains.astype(np.float32), float32(grain**0.5), float32(3**0.5 if is_refined else 1), donors, seed
+    )
 
 
 @inlined
@@ -150,8 +155,8 @@ def _raise(
     limits: Floats,
     scratch: Floats,
 ) -> None:
-    """No tile changes by more than the two frames differ there, or gets more grain than it has detail."""
-    (strengths, gains, grain, donors, seed), own, borrowed = loss, scratch[0], scratch[1]
+    """No tile changes by more than the two frames differ there."""
+    (strengths, gains, grain, excess, donors, seed), own, borrowed = loss, scratch[0], scratch[1]
     for row in range(BORDER, picture.shape[0] - BORDER, TALL):
         for column in range(BORDER, picture.shape[1] - BORDER, ROW):
             top, left = _inside(picture, row, column)
@@ -165,7 +170,8 @@ def _raise(
             if grain:
                 seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
                 donor = donors[(seed >> 8) % len(donors)]
-                amount = min(grain, change, strength) / (_detail(picture, donor[0], donor[1], borrowed) + float32(1e-3))
+                amount = min(grain, change, excess * strength)
+                amount /= _detail(picture, donor[0], donor[1], borrowed) + float32(1e-3)
                 amount *= (seed >> 29 & 2) - 1
             for y in range(TALL):
                 raised = load(picture, top + y, left) + load(own, y, 0) * min(gain, change / strength) + limits[0]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy import float32
 
@@ -20,6 +21,7 @@ from framefill.retouching.scenery import unit_of
 
 FRAMES, FEWEST_FRAMES = 6, 4
 WIDEST = 12  # pixels of a small picture from a lost one to the scene
+VOUCHED, WITNESSES = 8, 8  # the side of a cell in those pixels, and the sure ones that 3 x 3 cells need
 # In 8-bit levels.
 LOST = float32(20.0)  # the least by which the new picture differs
 CALM = float32(12.0)  # the most that the pixel varies
@@ -47,11 +49,23 @@ def keep_posts(planes: Planes, frames: Sequence[Prepared], step: Step, left: int
     lumas = tuple(frames[min(index, len(frames) - 1)].luma for index in range(FRAMES))
     flow = step.forward, float32(step.scale), step.scale * step.cell
     history = History(lumas, len(frames), left, *flow, float32(shown.layout.peak / 255), unit_of(shape))
-    points = np.empty((planes[0].size // 16, 2), np.int32)
+    points = np.empty((planes[0].size // 16, 3), np.int32)
     count = _find_lost(brightness(replace(shown, planes=planes)), history, np.empty((2, ROW), np.float32), points)
-    for plane, source in zip(planes, shown.planes, strict=True) if count else ():
-        places = tuple((points[:count] // shrink_of(plane.shape, shape)).T)
+    if not points[:count, 2].any():
+        return
+    lost = _near_the_sure(points[:count], history.unit)
+    for plane, source in zip(planes, shown.planes, strict=True):
+        places = tuple((lost // shrink_of(plane.shape, shape)).T)
         plane[places] = source[places]
+
+
+def _near_the_sure(points: Plane, unit: int) -> Plane:
+    """Where the scene is plain, only some of a post's pixels see it pass. They vouch for the others."""
+    cells = points[:, :2] // (VOUCHED * unit)
+    counts = np.zeros(cells.max(0) + 1, np.float32)
+    np.add.at(counts, tuple(cells.T), points[:, 2])
+    is_vouched = cv2.boxFilter(counts, -1, (3, 3), normalize=False)[tuple(cells.T)] >= WITNESSES * unit**2
+    return points[is_vouched | (points[:, 2] > 0), :2]
 
 
 @inlined
@@ -109,6 +123,7 @@ def _span(lumas: Any, y: int, x: int) -> Any:
 
 @kernel
 def _find_lost(picture: Plane, history: History, scratch: Floats, points: Plane) -> int:
+    """List the calm pixels that are lost, as row, column, and whether it is sure that the scene passes them."""
     found, earlier, later, level = 0, history.lumas[history.left], history.lumas[history.left + 1], history.level
     for row in range(picture.shape[0]):
         for start in range(0, picture.shape[1], ROW):
@@ -125,6 +140,8 @@ def _find_lost(picture: Plane, history: History, scratch: Floats, points: Plane)
                 x, restless = MARGIN + column, scratch[1, column - first]
                 if scratch[0, column - first] <= 0 or found == len(points):
                     continue
+                points[found, 0], points[found, 1], points[found, 2] = row, column, 0
+                found += 1
                 for down, across in ((0, 1), (1, 0)):
                     if _is_carried(history, earlier, later, y, x, across > 0):
                         continue
@@ -132,7 +149,6 @@ def _find_lost(picture: Plane, history: History, scratch: Floats, points: Plane)
                         continue
                     is_flanked = _meets_scene(history, y, x, down, across, restless)
                     if is_flanked and _meets_scene(history, y, x, -down, -across, restless):
-                        points[found, 0], points[found, 1] = row, column
-                        found += 1
+                        points[found - 1, 2] = 1
                         break
     return found

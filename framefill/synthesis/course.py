@@ -72,7 +72,21 @@ class Course:
         if self.earlier.tier.retouches:
             before, after = quadratic_weights(self._sampled_latents, np.array([share]), _RIDGE)[:, 2]
         else:  # The same in Lagrange's form, which is quicker and may round differently.
-            before, after = (share * (share - 1) / (x * (x - 1)) for x in self._sampled_latents[:, 2, 0].tolist())
+            before, after = (_lagrange(share, outer) for outer in self._sampled_latents[:, 2, 0].tolist())
+        return self._faded(share, before, after)
+
+    def timely_moment(self, share: float) -> Moment:
+        """The same for a thing that moves by the clock, whatever the latents."""
+        (start, end), progress = self._times[self._left : self._left + 2], self.progress_at(share)
+        first, last = (float((time - start) / (end - start)) for time in (self._times[0], self._times[-1]))
+        return self._faded(progress, _lagrange(progress, first or -1), _lagrange(progress, last if last > 1 else 2))
+
+    def _faded(self, share: float, before: float, after: float) -> Moment:
         # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
         fade = (1 - share, share) if all(self.has_outer) else self.has_outer
         return Moment(np.float32(share), np.float32(before * fade[0]), np.float32(after * fade[1]))
+
+
+def _lagrange(share: float, outer: float) -> float:
+    """The weight of a sample at `outer`, beside those at 0 and 1."""
+    return share * (share - 1) / (outer * (outer - 1))

@@ -17,6 +17,8 @@ from framefill.retouching.stills import find_stills
 from framefill.synthesis.course import Course
 from framefill.synthesis.interval import Interval
 
+ASTIR = 1.0  # pixels in a step. The latents of a stiller scene are mostly noise.
+
 
 class RetouchedCurve:
     """What is fixed to the screen is lifted off the two frames, and laid over each picture that is drawn from them."""
@@ -42,7 +44,7 @@ class RetouchedCurve:
         course = self._course
         planes = self._drawn(share)
         for sprite in self._sprites:
-            sprite.draw(planes, course.moment(share))
+            sprite.draw(planes, (course.moment if course.step.distance > ASTIR else course.timely_moment)(share))
         for veil in self._veils:
             veil.lay(planes)
         ends = course.earlier.frame.planes, course.later.frame.planes

@@ -31,11 +31,12 @@ def detail(frames):
     return np.array([np.abs(frame - cv2.GaussianBlur(frame, (0, 0), 1.5)).mean() for frame in frames])
 
 
+@pytest.mark.parametrize("quality", ["balanced", "best"])
 @pytest.mark.parametrize(("radius", "speed", "pan"), [(5, 11, 0), (3, 14, 0), (7, -12, 2)])
-def test_a_small_fast_ball_is_drawn_on_its_path_and_nowhere_else(radius, speed, pan):
+def test_a_small_fast_ball_is_drawn_on_its_path_and_nowhere_else(radius, speed, pan, quality):
     places = [(160 + speed * (i - 6), 40 + round((i - 6) ** 2 * 0.8)) for i in range(13)]
     truth = np.array([cv2.circle(scene(100 + pan * i), at, radius, 250, -1) for i, at in enumerate(places)])
-    result = filled(truth[::2])
+    result = filled(truth[::2], quality=quality)
     for number in range(3, 10, 2):
         assert result[number][places[number][::-1]] > 235
         assert np.count_nonzero(np.abs(result[number] - truth[number]) > 50) < 6 * radius  # it may be a pixel off
@@ -66,13 +67,13 @@ def test_a_translucent_logo_stays_put_and_sheer(ink, opacity):
     assert errors.mean((1, 2)).max() < 2
 
 
-@pytest.mark.parametrize("width", [1, 6])
-def test_posts_stay_whole_while_the_scene_passes_behind(width):
+@pytest.mark.parametrize(("width", "quality"), [(1, "balanced"), (6, "balanced"), (6, "best")])
+def test_posts_stay_whole_while_the_scene_passes_behind(width, quality):
     truth = np.array([scene(11 * i) for i in range(13)])
     posts = np.zeros((HEIGHT, WIDTH), bool)
     posts[40:140] = (np.arange(WIDTH) + 45) % 75 < width
     truth[:, posts] = 240
-    assert np.mean(filled(truth[::2])[:, posts] > 220, 1).min() > 0.98
+    assert np.mean(filled(truth[::2], quality=quality)[:, posts] > 220, 1).min() > 0.98
 
 
 def test_a_pole_that_crosses_a_plain_sky_is_not_held_out():
@@ -84,11 +85,13 @@ def test_a_pole_that_crosses_a_plain_sky_is_not_held_out():
     assert max(result[number, 30:60, 251 - 8 * number].mean() for number in range(3, 10)) < 60
 
 
-@pytest.mark.parametrize("factor", [2, 8])
-def test_grain_does_not_pulse(factor):
+@pytest.mark.parametrize(("factor", "quality"), [(2, "balanced"), (8, "balanced"), (2, "best")])
+def test_grain_does_not_pulse(factor, quality):
     rng = np.random.default_rng(1)
     frames = [cv2.GaussianBlur(scene(4 * i), (0, 0), 2) + rng.normal(0, 5, (HEIGHT, WIDTH)) for i in range(5)]
-    matched, plain = (detail(filled(frames, factor, grain=grain))[: 4 * factor] for grain in (True, False))
+    matched, plain = (
+        detail(filled(frames, factor, grain=grain, quality=quality))[: 4 * factor] for grain in (True, False)
+    )
     assert plain.min() < 0.8 * plain[0]
     assert matched == pytest.approx(matched[0], rel=0.1)
 

@@ -17,10 +17,12 @@ from framefill.synthesis.interval import Interval  # noqa: E402
 from framefill.synthesis.retouched import RetouchedCurve  # noqa: E402
 from training import loop, painting  # noqa: E402
 from training.__main__ import main  # noqa: E402
+from training.batches import Batch  # noqa: E402
 from training.drafts import draw_draft  # noqa: E402
 from training.export import export  # noqa: E402
 from training.network import Refiner  # noqa: E402
 from training.scoring import refine  # noqa: E402
+from training.views import sample_of, whole_window  # noqa: E402
 
 
 def test_a_run_that_is_stopped_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):
@@ -54,6 +56,21 @@ def test_the_package_paints_what_training_does(tmp_path, monkeypatch):
     curve = RetouchedCurve(Interval(frames, tuple(measure_step(*pair) for pair in pairwise(frames)), 1))
     painted, draft = curve.picture(curve.share_at(Fraction(5, 4)))[0].astype(int), draw_draft(list(lumas), 0.25)
     assert np.abs(painted - refine(network, draft)).mean() < 0.2 * np.abs(painted - draft.picture).mean()
+
+
+def test_paths_whose_ends_agree_keep_their_speed():
+    torch.manual_seed(0)
+    network = Refiner().eval()
+    torch.nn.init.normal_(network.head.weight, std=0.3)
+    draft = draw_draft(list(moving_luma(4, 64, 64, step=2)), 0.5)
+    pictures, motions, facts, *_ = Batch.of([sample_of(draft, whole_window(draft))])
+
+    def change_of_speed(mismatch):
+        pictures[:, 2] = pictures[:, 1] + mismatch
+        offsets = network(pictures, motions, facts)[0] - motions[:, 0, :8].repeat(1, 2, 1, 1)
+        return (offsets[:, 4:6] - offsets[:, 2:4]).abs().mean()
+
+    assert change_of_speed(0) < 1e-4 < 0.05 < change_of_speed(20)
 
 
 def test_a_gpu_reads_the_ends_as_a_cpu_does():
