@@ -75,12 +75,14 @@ def _loss(found: Floats, share: float, level: float, is_slow: bool, is_refined: 
     middle, of_grain = classes.shape[1] // 2, (share**2 + (1 - share) ** 2) ** -0.5
     strengths = own[classes[:, middle]] + np.float32(1e-3)
     most = of_grain**2 if is_refined else of_grain  # The refiner mixes up to four frames.
-    ratios = np.sort(wanted[classes] / (own[classes] + 1e-3), 1)[:, middle].clip(1, most)
+    ranked = np.sort(wanted[classes] / (own[classes] + 1e-3), 1).clip(1, most)
+    ratios, surely = ranked[:, middle], ranked[:, middle // 2]
     if ratios.max() < (1.005 if is_slow else 1.02):
         return None
-    # If the plainest tiles have lost most of what pure grain would, they are grain.
-    graininess = np.clip(((ratios[0] - 1) / (of_grain - 1) - 0.5) * 4, 0, 1)
-    grain = graininess * (ratios[0] ** 2 - 1) * strengths[0] ** 2
+    # Grain takes the same power from nearly every tile, and most of a plain one's. Missed motion takes from some.
+    graininess = np.clip(((surely[0] - 1) / (of_grain - 1) - 0.5) * 4, 0, 1)
+    lost, surely_lost = (ratios**2 - 1) * strengths**2, (surely**2 - 1) * strengths**2
+    grain = graininess * min(lost[0], 1.5 * surely_lost[1:3].min())
     gains = (np.sqrt(np.maximum(ratios**2 - grain / strengths**2, 1)) - 1) * (FINEST if is_slow else 1)
     donors, seed = found[3:, classes[0]].T.astype(np.int64, order="C"), int(own.sum() * 100)
     return Loss(

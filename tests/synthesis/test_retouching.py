@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import framefill
+from framefill.retouching import grain as graining
 
 HEIGHT, WIDTH = 176, 320
 
@@ -94,6 +95,16 @@ def test_grain_does_not_pulse(factor, quality):
     )
     assert plain.min() < 0.8 * plain[0]
     assert matched == pytest.approx(matched[0], rel=0.1)
+
+
+def test_detail_lost_to_missed_motion_is_not_taken_for_grain():
+    own = np.linspace(3, 12, 300, dtype=np.float32)
+
+    def added(wanted):
+        return graining._loss(np.array([own, wanted, own, own, own]), 0.5, 1, is_slow=False, is_refined=False).grain
+
+    assert added(np.hypot(own, 4)) == pytest.approx(4, rel=0.2)
+    assert added(np.where(own < 5, 1.6 * own, own)) == 0
 
 
 def test_clean_footage_gets_no_grain():
