@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from framefill.frame import Plane
-from framefill.motion.pyramid import Floats
+from framefill.motion.pyramid import Floats, unpad
 from framefill.motion.step import Prepared, Step
 from framefill.retouching.boxes import Box, grown
 from framefill.retouching.defiance import (
@@ -34,6 +34,7 @@ CALM_SHARE = 0.7  # of the defiant samples. What is still but behind the motion 
 PURE = 0.85  # the same, if the scene is not seen to pass
 SPREAD = 3  # blocks around that evidence in which mere hints count
 BOLD, LEAST_BOLD = 80, 60  # the mean contrast, in 8-bit levels, and the evidence that make a caption of a still thing
+OWN_EDGES = 0.3  # the share of the edges at and beside a caption that are in it
 STROKE = 20  # the least by which a stroke differs from its surroundings, in every frame
 DISTURBED = 14  # the most that the rest of a still thing changes in a step, since codecs disturb it
 
@@ -66,7 +67,19 @@ def _lasting(_: Step, frames: Sequence[Prepared], evidence: Evidence) -> Lasting
         inside = traced[: box.bottom - box.top, : box.right - box.left] & box.spread(blocks, block)
         mask[box.area] |= inside * np.uint8(IN_COLOUR if max(samples.shrink) > 1 else IN_COLOUR | IN_BRIGHTNESS)
     region, bold = np.max(found, 0)
-    return Lasting(Box.around(region, block, shape), mask, bold)
+    box = Box.around(region, block, shape)
+    if bold.any() and not _owns_its_edges(mask[box.area] & IN_BRIGHTNESS * box.spread(bold, block), frames[1], box):
+        bold[:] = 0
+    return Lasting(box, mask, bold)
+
+
+def _owns_its_edges(mask: Plane, frame: Prepared, box: Box) -> bool:
+    """The inside of a dark leg that moves slowly is calm and bold too, but its edges lie beyond the calm part."""
+    luma, unit = unpad(frame.luma), unit_of(frame.frame.planes[0].shape)
+    contrast = cv2.morphologyEx(luma[box.area], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    edges = contrast > BOLD / 2 * frame.frame.layout.peak / 255
+    own, near = (np.count_nonzero(edges & (part > 0)) for part in (mask, grown(mask, 4 * unit + 3)))
+    return bool(own >= OWN_EDGES * near)
 
 
 def _blocks(sums: Floats, motions: Floats) -> tuple[Plane, Plane] | None:

@@ -77,6 +77,16 @@ def test_posts_stay_whole_while_the_scene_passes_behind(width, quality):
     assert np.mean(filled(truth[::2], quality=quality)[:, posts] > 220, 1).min() > 0.98
 
 
+@pytest.mark.parametrize("speed", [0.5, 1.5])
+def test_a_slow_dark_leg_is_not_lifted_off_as_a_caption(speed):
+    leg = np.zeros((HEIGHT, WIDTH), np.float32)
+    leg[30:150, 150:170] = 1
+    shifted = (cv2.warpAffine(leg, np.float32([[1, 0.15, speed * i], [0, 1, 0]]), (WIDTH, HEIGHT)) for i in range(13))
+    covers = np.array([cv2.GaussianBlur(cover, (0, 0), 0.7) for cover in shifted])
+    truth = np.array([scene(6 * i) + 50 for i in range(13)]) * (1 - covers) + 10 * covers
+    assert np.count_nonzero((filled(truth[::2])[:13] - truth)[covers > 0.9] > 40) < 40
+
+
 def test_a_pole_that_crosses_a_plain_sky_is_not_held_out():
     truth = np.array([scene(8 * i) for i in range(13)])
     truth[:, :60] = 200
