@@ -49,7 +49,8 @@ def train(network: Refiner, corpus: Corpus, recipe: Recipe, checkpoint: Path, wo
     for step, (batch, truth) in zip(steps, loader, strict=True):
         batch = batch.to(device)
         network.zero_grad()
-        loss_of(paint(batch, *network(batch.pictures, batch.motions, batch.facts)), truth.to(device)).backward()
+        picture = paint(batch, *network(batch.pictures, batch.motions, batch.facts))
+        loss_of(picture, truth.to(device), draft=batch.stills[:, :1]).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, error_if_nonfinite=True)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = _rate(recipe, step)

@@ -8,7 +8,7 @@ from framefill.refining.motions import CELL, CLEAR, SHARES
 from training.clues import CELL_CLUES, PIXEL_CLUES, bends_of, cell_clues, pixel_clues, squash
 
 VOTES, SIGNED, NUDGES = 9, 2, 20
-DOUBTFUL = 3.0  # 8-bit levels
+DOUBTFUL = 8.0  # 8-bit levels
 
 
 class Body(nn.ModuleList):
