@@ -21,11 +21,17 @@ def unpad(picture: Plane) -> Plane:
     return picture[MARGIN:-MARGIN, MARGIN:-MARGIN]
 
 
-def brightness(frame: Frame) -> Plane:
-    """Luma, at the frame's own depth. Alpha is mixed in, so that a plain shape shows its outline."""
+def brightness(frame: Frame, hurries: bool = False) -> Plane:
+    """Luma, at the frame's own depth. Alpha is mixed in, so that a plain shape shows its outline.
+
+    The way that `hurries` may round differently, so it is not for the draft that packed files depend on.
+    """
     luma = frame.planes[0]
     if frame.layout.family == "rgb":
-        luma = cv2.transform(cv2.merge(frame.planes[:3]), np.array([_LUMA_SHARES]))
+        colours = cv2.merge(frame.planes[:3])
+        luma = (
+            cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY) if hurries else cv2.transform(colours, np.array([_LUMA_SHARES]))
+        )
     return cv2.addWeighted(luma, 0.75, frame.planes[-1], 0.25, 0) if frame.layout.alpha else luma
 
 

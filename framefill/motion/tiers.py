@@ -32,5 +32,5 @@ class Tier(NamedTuple):
 TIERS = {
     "fast": Tier(40_000, 8, (1, 1, 2), 0, 3, visibility=False, merged=2.2, retouches=False),
     "balanced": Tier(240_000, 8, (1, 2, 3), 2_500, 3, visibility=True, merged=1.0),
-    "best": Tier(600_000, 4, (3, 4), 40_000, 6, visibility=True, merged=0.3, refines=True),
+    "best": Tier(600_000, 4, (2, 3), 40_000, 6, visibility=True, merged=0.3, refines=True),
 }

@@ -38,7 +38,7 @@ def _network(weights: Path) -> Any:
 
 def refine(draft: Planes, frames: Sequence[Prepared], guide: Guide, paths: Floats, facts: Floats) -> Planes:
     """`frames` are the four of the guide, and `facts` are as in a `View`."""
-    luma = brightness(replace(frames[1].frame, planes=draft))
+    luma = brightness(replace(frames[1].frame, planes=draft), hurries=True)
     for _ in range(guide.scale.bit_length() - 1):
         luma = cv2.pyrDown(luma)
     level = pad(np.multiply(luma, 255 / frames[1].frame.layout.peak, dtype=np.float32))

@@ -53,7 +53,8 @@ def match_grain(planes: Planes, earlier: Prepared, later: Prepared, step: Step, 
     if min(height, width) < 2 * ROW or layout.alpha or not 0 < share < 1:  # Colour must stay in step with alpha.
         return planes
     scratch, found = np.empty((2, 2 * TALL + 2 * BORDER, ROW), np.float32), np.empty((5, SAMPLED_TILES), np.float32)
-    picture, ends = brightness(replace(earlier.frame, planes=planes)), (unpad(earlier.luma), unpad(later.luma))
+    picture = brightness(replace(earlier.frame, planes=planes), hurries=True)
+    ends = unpad(earlier.luma), unpad(later.luma)
     _sample(picture, *ends, step.forward, float32(step.scale), step.scale * step.cell, share, scratch[0], found)
     if (loss := _loss(found, share, layout.peak / 255, is_slow, earlier.tier.refines)) is None:
         return planes

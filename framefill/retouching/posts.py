@@ -50,7 +50,8 @@ def keep_posts(planes: Planes, frames: Sequence[Prepared], step: Step, left: int
     flow = step.forward, float32(step.scale), step.scale * step.cell
     history = History(lumas, len(frames), left, *flow, float32(shown.layout.peak / 255), unit_of(shape))
     points = np.empty((planes[0].size // 16, 3), np.int32)
-    count = _find_lost(brightness(replace(shown, planes=planes)), history, np.empty((2, ROW), np.float32), points)
+    picture = brightness(replace(shown, planes=planes), hurries=True)
+    count = _find_lost(picture, history, np.empty((2, ROW), np.float32), points)
     if not points[:count, 2].any():
         return
     lost = _near_the_sure(points[:count], history.unit)
