@@ -72,6 +72,11 @@ def _resampling(
     return heights.astype(np.uint8), (heights % 1).astype(np.float32), widener
 
 
+def limits_of(plane: Plane, peak: int) -> Floats:
+    """What is added to round a sample of this type, and the lowest and the highest that it may be."""
+    return np.array((0, -_VAST, _VAST) if plane.dtype.kind == "f" else (0.5, 0, peak), np.float32)
+
+
 def make_canvas(
     earlier: Plane,
     later: Plane,
@@ -90,8 +95,8 @@ def make_canvas(
     filtered = np.empty((height, width + _whole_vectors((TAPS - 1) * channels, lanes)), np.float32)
     scratch = filtered, np.empty((SIDE, lanes), np.float32), np.zeros((height, width), np.float32)
     steps, resampling = (float32(shrink[0]), float32(shrink[1])), _resampling(guide_scale, shrink, channels, lanes)
-    rounding = (0, -_VAST, _VAST) if earlier.dtype == np.float32 else (0.5, 0, peak)
-    sources = earlier, later, picture, (float32(rounding[0]), float32(rounding[1]), float32(rounding[2])), channels
+    rounding, lowest, highest = limits_of(earlier, peak)
+    sources = earlier, later, picture, (rounding, lowest, highest), channels
     return Canvas(*sources, steps, (height, samples), *resampling, FILTERS, *scratch, (False,) * lanes)
 
 

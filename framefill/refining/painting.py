@@ -15,7 +15,7 @@ from framefill.frame import Plane, Planes
 from framefill.motion.compiling import inlined, kernel
 from framefill.motion.filters import FILTERS, TAPS
 from framefill.motion.lanes import HALF, clamp, load_half, store
-from framefill.motion.painting import filter_down, split_shift
+from framefill.motion.painting import filter_down, limits_of, split_shift
 from framefill.motion.paths import STRIDE
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.stacks import split_planes, stack_planes
@@ -27,7 +27,6 @@ from framefill.retouching.boxes import shrink_of
 FAINTEST = float32(0.05)  # The draft stands in for an end with less weight.
 DRAFT, EARLIER, LATER = range(len(END_FRAMES), len(END_FRAMES) + 3)
 _LANES = (False,) * HALF
-_VAST = 1e30
 
 
 class Advice(NamedTuple):
@@ -64,7 +63,7 @@ class _Easel(NamedTuple):
 def paint(draft: Planes, frames: Sequence[Prepared], advice: Advice) -> Planes:
     """`frames` are the four round the gap."""
     planes, peak = list(draft), frames[1].frame.layout.peak
-    limits = np.array((0, -_VAST, _VAST) if draft[0].dtype.kind == "f" else (0.5, 0, peak), np.float32)
+    limits = limits_of(draft[0], peak)
     for number, (samples, indices) in enumerate(stack_planes(draft)):
         shape, channels = draft[indices[0]].shape, len(indices)
         shrink = shrink_of(shape, draft[0].shape)

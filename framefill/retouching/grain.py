@@ -15,6 +15,7 @@ from numpy import float32
 from framefill.frame import Plane, Planes
 from framefill.motion.compiling import inlined, kernel
 from framefill.motion.lanes import ROW, clamp, load, magnitude, spread, store, total
+from framefill.motion.painting import limits_of
 from framefill.motion.pyramid import Floats, brightness, unpad
 from framefill.motion.step import Prepared, Step
 
@@ -23,7 +24,6 @@ SAMPLED_TILES, CLASSES = 320, 5
 UNNOTICED = 0.03  # the share of the detail that may be missing
 UNNOTICED_LEVELS = 0.05  # and this many 8-bit levels more
 FINEST = 1.3  # The finest detail, whose pulse shows most, loses this many times as much as is measured.
-_VAST = 1e30
 
 
 class Loss(NamedTuple):
@@ -58,7 +58,7 @@ def match_grain(planes: Planes, earlier: Prepared, later: Prepared, step: Step, 
     _sample(picture, *ends, step.forward, float32(step.scale), step.scale * step.cell, share, scratch[0], found)
     if (loss := _loss(found, share, layout.peak / 255, is_slow, earlier.tier.refines)) is None:
         return planes
-    limits = np.array((0, -_VAST, _VAST) if planes[0].dtype.kind == "f" else (0.5, 0, layout.peak), np.float32)
+    limits = limits_of(planes[0], layout.peak)
     results = [plane.copy() for plane in planes[: 3 if layout.family == "rgb" else 1]]
     for plane, result in zip(planes, results, strict=False):
         _raise(plane, *ends, result, loss, limits, scratch)

@@ -89,10 +89,11 @@ def _find_tones(step: Step, earlier: Prepared, later: Prepared) -> Tones | None:
 def _relit(end: Prepared, tones: Tones) -> Prepared:
     layout, planes = end.frame.layout, list(end.frame.planes)
     level = np.float32(layout.peak / 255)
-    for index, plane in enumerate(planes[: 3 if layout.family == "rgb" else 1]):
-        if plane.dtype.kind == "f":
-            planes[index] = tones.of(np.divide(plane, level, dtype=np.float32)) * level
-        else:
-            table = tones.of(np.arange(np.iinfo(plane.dtype).max + 1, dtype=np.float32) / level) * level
-            planes[index] = np.rint(table).clip(0, layout.peak).astype(plane.dtype)[plane]
+    count, dtype = 3 if layout.family == "rgb" else 1, planes[0].dtype
+    if dtype.kind == "f":
+        planes[:count] = [tones.of(np.divide(plane, level, dtype=np.float32)) * level for plane in planes[:count]]
+    else:
+        relit = tones.of(np.arange(np.iinfo(dtype).max + 1, dtype=np.float32) / level) * level
+        table = np.rint(relit).clip(0, layout.peak).astype(dtype)
+        planes[:count] = [table[plane] for plane in planes[:count]]
     return prepare_for(replace(end.frame, planes=tuple(planes)), end.tier)

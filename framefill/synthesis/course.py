@@ -1,5 +1,6 @@
 """LQR along motion paths: each patch's positions in four frames are the samples, and the latent is the tangent."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -52,15 +53,15 @@ class Course:
         number = min(self.earlier.levels)
         return self.earlier.levels[number].shape, 1 << number
 
-    def guide(self, earlier: Prepared, later: Prepared, clear: Floats) -> Guide:
-        """`earlier` and `later` are the inner frames as they are painted from."""
-        number = min(earlier.levels)
-        before, first, second, after = (end.levels[number] for end in (self.frames[0], earlier, later, self.frames[-1]))
+    def guide(self, frames: Sequence[Prepared], clear: Floats) -> Guide:
+        """`frames` are the four round the gap, as they are painted from."""
+        number = min(self.earlier.levels)
+        before, first, second, after = (end.levels[number] for end in frames)
         return Guide(
             levels=(before, first, second, after),
             clear=clear,
             scale=1 << number,
-            visibility=earlier.tier.visibility and len(self.frames) == 2 * REACH,
+            visibility=self.earlier.tier.visibility and len(self.frames) == 2 * REACH,
         )
 
     def paths(self, guide: Guide, share: float) -> Floats:

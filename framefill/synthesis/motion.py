@@ -12,7 +12,8 @@ class MotionCurve:
         self.course = course = Course(interval)
         lumas = [prepared.luma for prepared in course.frames]
         self._overlay = find_overlay(lumas, course.step, course.bars, course.earlier.frame.layout.peak)
-        self.guide = course.guide(course.earlier, course.later, clear_view(self._overlay, *course.guide_level))
+        frames = course.frames[0], course.earlier, course.later, course.frames[-1]
+        self.guide = course.guide(frames, clear_view(self._overlay, *course.guide_level))
         self.share_at = course.share_at
 
     def picture(self, share: float) -> Planes:

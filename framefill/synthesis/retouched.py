@@ -30,21 +30,24 @@ class RetouchedCurve:
         self._retouches = course.earlier.tier.retouches
         self._veils = find_veils(frames, steps, left) if self._retouches else []
         self._stills = find_stills(frames, steps, left, self._veils)
-        self._ends = self._lifted(course.earlier), self._lifted(course.later)
+        ends = self._lifted(course.earlier), self._lifted(course.later)
+        self._frames = [course.frames[0], *ends, course.frames[-1]]
         shape = course.earlier.frame.planes[0].shape
         if self._stills:
             clear = clear_view(with_bars(self._stills.mask, course.bars, shape), *course.guide_level)
         else:
             clear = view_inside(course.bars, shape, *course.guide_level)
-        self._guide = course.guide(*self._ends, clear)
+        self._guide = course.guide(self._frames, clear)
         self._lighting = find_lighting(frames, steps, left) if self._retouches else None
-        self._sprites = find_sprites(self._guide, steps, left, self._ends) if self._retouches else []
+        self._sprites = find_sprites(self._guide, steps, left, ends) if self._retouches else []
 
     def picture(self, share: float) -> Planes:
         course = self._course
         planes = self._drawn(share)
-        for sprite in self._sprites:
-            sprite.draw(planes, (course.moment if course.step.distance > ASTIR else course.timely_moment)(share))
+        if self._sprites:
+            moment = course.moment(share) if course.step.distance > ASTIR else course.timely_moment(share)
+            for sprite in self._sprites:
+                sprite.draw(planes, moment)
         for veil in self._veils:
             veil.lay(planes)
         ends = course.earlier.frame.planes, course.later.frame.planes
@@ -56,12 +59,10 @@ class RetouchedCurve:
         return planes
 
     def _drawn(self, share: float) -> Planes:
-        course, guide = self._course, self._guide
-        frames = [course.frames[0], *self._ends, course.frames[-1]]
+        course, guide, frames = self._course, self._guide, self._frames
         if self._lighting:
             frames = self._lighting.at(share, frames)
-            before, earlier, later, after = (end.levels[min(end.levels)] for end in frames)
-            guide = guide._replace(levels=(before, earlier, later, after))
+            guide = course.guide(frames, guide.clear)
         draft = render(frames[1], frames[2], guide, paths := course.paths(guide, share), share, hurries=True)
         if not course.earlier.tier.refines:
             return draft
