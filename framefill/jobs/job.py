@@ -3,13 +3,16 @@
 import os
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.jobs.input import open_input
 from framefill.jobs.numbering import cut_times, run_times, seconds_of
 from framefill.media import Encoding, Output, Source, plan_output
+from framefill.media.reading.sequence import listed
 from framefill.media.viewing import paired_size
+from framefill.parsing import parse_frames
 from framefill.planning.timeline import Timeline, plan_timeline
 from framefill.settings import Settings
 
@@ -87,4 +90,16 @@ def plan_job(
     )
     # The output's format may force a constant rate, or cap it.
     timeline = replace(timeline, rate=planned.rate, constant=planned.constant_rate)
-    return Job(settings, planned.source, planned, timeline, cuts, bad)
+    return _bridging_holes(Job(settings, planned.source, planned, timeline, cuts, bad))
+
+
+def _bridging_holes(job: Job) -> Job:
+    """Missing images are drawn as bad frames are. Repair asks for that, so it needs no warning."""
+    reader = job.source.reader
+    if not reader.missing:
+        return job
+    runs = parse_frames(chain(reader.missing, *job.settings.replace), "--replace")
+    if job.settings.repair:
+        reader.remark(f"the sequence lacked {listed([*reader.missing.values()])}, which repair puts back")
+        reader.missing = {}
+    return replace(job, settings=replace(job.settings, replace=runs), bad=run_times(runs, job.source))

@@ -12,7 +12,7 @@ from framefill.media.writing.naming import Naming
 
 OLD = {"00000001.png": "old", "00000002.png": "old", "00000003.png": "old", "notes.txt": "mine"}
 NEW = {"00000001.png": "new", "00000002.png": "new"}
-MOVES = 5
+MOVES = 4
 
 
 def swap(folder, monkeypatch, step, mishap):
@@ -47,7 +47,7 @@ def test_ctrl_c_waits_for_the_swap_of_images(tmp_path, monkeypatch, step):
             swap(tmp_path, monkeypatch, step, lambda: signal.raise_signal(signal.SIGINT))
     finally:
         signal.signal(signal.SIGINT, before)
-    assert texts(tmp_path) == NEW | {"notes.txt": "mine"}
+    assert texts(tmp_path) == OLD | NEW
 
 
 @pytest.mark.parametrize("step", range(MOVES))

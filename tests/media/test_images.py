@@ -75,20 +75,6 @@ def test_folder_becomes_a_video_that_plays_anywhere(tmp_path, fill):
     assert abs(frames[0].to_ndarray(format="bgr24").mean(axis=(0, 1)) - COLOURS[0].mean(axis=(0, 1))).max() < 2
 
 
-def test_existing_folder_loses_only_earlier_frames_and_only_when_asked(tmp_path, fill):
-    source = make_clip(tmp_path / "in.mp4", frames=3)
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "1.png").write_bytes(b"precious")
-    fill(source, "out/", factor=3)
-    with pytest.raises(FramefillError, match="exist"):
-        fill(source, "out/")
-    fill(source, "out/", overwrite=True)
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
-        *(f"{n:08}.png" for n in range(1, 7)),
-        "1.png",
-    ]
-
-
 def test_broken_image_is_named(tmp_path, fill):
     source = write_folder(tmp_path / "in", COLOURS, ".png")
     (source / "Shot %d_7.png").write_bytes(b"")

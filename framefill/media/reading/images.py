@@ -1,6 +1,5 @@
 """Reading a folder of images."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -19,6 +18,7 @@ from framefill.media.raster import Raster
 from framefill.media.reading.demuxing import LENIENT_TAGS
 from framefill.media.reading.rasters import open_rasters
 from framefill.media.reading.reader import Frames, Reader
+from framefill.media.reading.sequence import image_names, placed_by_number
 from framefill.media.reading.timing import Timing
 from framefill.media.side_data import kinds_in
 from framefill.settings import IMAGE_RATE
@@ -68,13 +68,13 @@ def _planes_as(image: av.VideoFrame, own: Picture, first: Picture) -> Planes:
 
 
 def open_folder(path: Path, rate: Fraction | None) -> Reader:
-    files = [file for file in path.iterdir() if file.suffix.lower() in IMAGE_KINDS and not file.name.startswith(".")]
-    if not files:
-        raise FramefillError(f"{path}: the folder holds no images ({', '.join(IMAGE_KINDS)})")
-    if len(kinds := {IMAGE_KINDS[file.suffix.lower()] for file in files}) > 1:
-        raise FramefillError(f"{path}: the folder mixes kinds of images ({', '.join(sorted(kinds))}); keep one kind")
-    names = sorted((file.name for file in files), key=_natural_order)
-    if raster := _raster_of([path / name for name in names], *kinds):
+    sequence = placed_by_number(image_names(path))
+    reader = _open_images(path, sequence.names, rate)
+    return replace(reader, missing=sequence.missing, remarks=[*sequence.remarks, *reader.remarks])
+
+
+def _open_images(path: Path, names: list[str], rate: Fraction | None) -> Reader:
+    if raster := _raster_of([path / name for name in names], IMAGE_KINDS[Path(names[0]).suffix.lower()]):
         return open_rasters(path, names, raster, len(names), rate)
     first = _decode_image(path / names[0])
     return FolderReader(
@@ -120,11 +120,6 @@ def _form(path: Path) -> str:
         packing = [tile.args[:1] if isinstance(tile.args, tuple) else tile.args for tile in image.tile[:1]]
         return f"{image.mode} {packing} {image.has_transparency_data}"
     return ""
-
-
-def _natural_order(name: str) -> tuple[list[int | str], str]:
-    parts = re.split(r"(\d+)", Path(name).stem.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 
 def _decode_image(path: Path) -> av.VideoFrame:

@@ -9,6 +9,7 @@ from pathlib import Path
 from framefill.frame import Frame
 from framefill.media.picture import Picture
 from framefill.media.reading.mending import Mending
+from framefill.media.reading.sequence import listed
 from framefill.media.reading.timing import Timing, clock_time
 from framefill.media.tracks import Contents
 
@@ -33,6 +34,7 @@ class Reader(ABC):
     cautions: list[str] = field(default_factory=list)  # warnings that were known on opening
     side_data: set[str] = field(default_factory=set)  # the kinds met so far
     damaged: set[Fraction] = field(default_factory=set)
+    missing: dict[int, str] = field(default_factory=dict)  # names, by index; the frame before stands in for each
     broken_off_at: Fraction | None = None
     late_by: Fraction = Fraction(0)  # the seconds of stored frames before the first that can be decoded
     mending: Mending = field(default_factory=Mending)
@@ -64,6 +66,8 @@ class Reader(ABC):
     @property
     def warnings(self) -> list[str]:
         notes = list(self.cautions)
+        if self.missing:
+            notes.append(f"the sequence lacks {listed([*self.missing.values()])}; the other images keep their times")
         if self.late_by:
             notes.append(f"the input's frames before {clock_time(self.late_by)} cannot be decoded, and are left out")
         if self.damaged:

@@ -4,12 +4,13 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from framefill.errors import FramefillError, ReaderLeft
 from framefill.media.ffmpeg import FFmpegFailed
 from framefill.media.reading.reader import PIPE
+from framefill.media.reading.sequence import listed
 from framefill.media.scratch import PREFIX, scratch, sweep
 from framefill.media.writing.footprint import Footprint
 from framefill.media.writing.moving import move_all
@@ -24,6 +25,7 @@ class Destination:
     path: Path
     overwrite: bool
     naming: Naming | None = None  # set for a folder of numbered images
+    warnings: list[str] = field(default_factory=list, compare=False)  # known once the output is published
 
     @property
     def work_folder(self) -> Path:
@@ -68,10 +70,7 @@ class Destination:
             raise FramefillError(f"{self.path}: {what}; use -y to replace")
 
     def _earlier_images(self) -> list[Path]:
-        if not (self.naming and self.path.is_dir()):
-            return []
-        names = map(self.naming.name, sorted(self.naming.numbers_in(self.path)))
-        return [*(self.path / name for name in names), *self.naming.otherwise_padded(self.path)]
+        return self.naming.taken_in(self.path) if self.naming and self.path.is_dir() else []
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -100,18 +99,17 @@ class Destination:
             self.publish(file)
 
     def publish(self, finished: Path) -> None:
-        """Give a finished file or folder its name. In an existing folder, only our own earlier images are replaced."""
+        """Give a finished file or folder its name. In an existing folder, images replace only their namesakes."""
         self._check_free()
+        if self.naming:
+            self.naming.restore_numbers(finished)
         if not self.path.is_dir():
             finished.replace(self.path.resolve())
             return
         assert self.naming
-        images, taken = sorted(finished.iterdir()), self.naming.numbers_in(self.path)
-        end = self.naming.first + len(images)
-        while end - 1 in taken and end in taken:  # The rest of an earlier, longer output. Past a hole, it is not ours.
-            end += 1
+        names, earlier = {image.name for image in finished.iterdir()}, self.naming.alike_in(self.path)
         with scratch(self.path) as discarded:
-            earlier = {self.naming.name(number) for number in taken if number < end}
-            earlier |= {file.name for file in self.naming.otherwise_padded(self.path)}
-            out = [(self.path / name, discarded / name) for name in sorted(earlier)]
-            move_all([*out, *((image, self.path / image.name) for image in images)])
+            out = [(self.path / name, discarded / name) for name in earlier if name in names]
+            move_all([*out, *((finished / name, self.path / name) for name in sorted(names))])
+        if left := [name for name in earlier if name not in names]:
+            self.warnings.append(f"older images remain among the new ones in {self.path.name}: {listed(left, 3)}")

@@ -58,7 +58,7 @@ class Output:
     @property
     def warnings(self) -> list[str]:
         """What the input has and the output lacks. Reading may add to it."""
-        return [*self.losses, *lost(self.source.reader.side_data, self.kept)]
+        return [*self.losses, *lost(self.source.reader.side_data, self.kept), *self.destination.warnings]
 
     @property
     def rate(self) -> Fraction:

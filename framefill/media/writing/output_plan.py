@@ -217,7 +217,9 @@ def _naming(source: Source, pace: Pace, rate: Fraction) -> Naming:
     if not source.path.is_dir():
         return Naming(image_suffix(source))
     frames = math.ceil(pace.output_time(source.duration or Fraction(0)) * rate)
-    return Naming.after(source.reader.files, image_suffix(source), frames)
+    names = [source.reader.missing.get(index, file.name) for index, file in enumerate(source.reader.files)]
+    same_from = round(source.start * rate) if rate == source.rate and not pace.stretches else None
+    return Naming.after(names, image_suffix(source), frames, same_from)
 
 
 def _default_name(source: Source, rate: Fraction, pace: Pace, ending: str, into: Path | None) -> Path:
