@@ -8,7 +8,7 @@ from framefill.frame import Planes
 from framefill.motion.overlay import clear_view, with_bars
 from framefill.motion.render import render
 from framefill.motion.step import Prepared, prepare_for
-from framefill.retouching.borders import keep_bars, view_inside
+from framefill.retouching.borders import keep_bars, view_inside, without_bars
 from framefill.retouching.lighting import find_lighting
 from framefill.retouching.posts import keep_posts
 from framefill.retouching.sheer import find_veils
@@ -31,7 +31,7 @@ class RetouchedCurve:
         self._veils = find_veils(frames, steps, left) if self._retouches else []
         self._stills = find_stills(frames, steps, left, self._veils)
         ends = self._lifted(course.earlier), self._lifted(course.later)
-        self._frames = [course.frames[0], *ends, course.frames[-1]]
+        self._frames = [course.frames[0], *(without_bars(end, course.bars) for end in ends), course.frames[-1]]
         shape = course.earlier.frame.planes[0].shape
         if self._stills:
             clear = clear_view(with_bars(self._stills.mask, course.bars, shape), *course.guide_level)

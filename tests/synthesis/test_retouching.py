@@ -96,6 +96,16 @@ def test_a_pole_that_crosses_a_plain_sky_is_not_held_out():
     assert max(result[number, 30:60, 251 - 8 * number].mean() for number in range(3, 10)) < 60
 
 
+@pytest.mark.parametrize("quality", ["fast", "balanced", "best"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_black_bars_leave_no_block_in_a_corner(quality, channels):
+    frames = np.array([np.roll(scene(14 * i), 10 * i, 0) // 2 + 100 for i in range(5)])
+    frames[:, :6] = frames[:, -6:] = frames[:, :, :8] = frames[:, :, -8:] = 16
+    result = filled(frames[..., None].repeat(channels, 3), 4, quality=quality)
+    assert result[:, 6:-6, 8:-8].min() > 90
+    assert result[:, :6].max() == result[:, :, -8:].max() == 16
+
+
 @pytest.mark.parametrize(("factor", "quality"), [(2, "balanced"), (8, "balanced"), (2, "best")])
 def test_grain_does_not_pulse(factor, quality):
     rng = np.random.default_rng(1)
