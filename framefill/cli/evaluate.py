@@ -9,6 +9,7 @@ import click
 from framefill.cli import options
 from framefill.cli.console import say
 from framefill.cli.options import option
+from framefill.cli.plotting import temporary_font_cache
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
 from framefill.methods import METHODS
@@ -41,6 +42,7 @@ Examples:
 @options.overwrite
 @options.workers
 @options.quiet
+@temporary_font_cache()
 def command(input: str, as_json: bool, quiet: bool, **choices: Any) -> None:
     """Find out how well framefill does on your footage.
 

@@ -10,6 +10,7 @@ import click
 from framefill.cli import options
 from framefill.cli.console import say
 from framefill.cli.options import option
+from framefill.cli.plotting import temporary_font_cache
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
 from framefill.errors import FramefillError
@@ -46,6 +47,7 @@ Examples:
 @options.overwrite
 @options.workers
 @options.quiet
+@temporary_font_cache()
 def command(input: str, as_json: bool, plot: Path | None, overwrite: bool, quiet: bool, **choices: Any) -> None:
     """List the shots of a video or, with --scenes mlbf, the segments within them.
 

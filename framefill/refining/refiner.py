@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -16,24 +13,13 @@ from framefill.motion.step import Prepared
 from framefill.motion.weighing import Guide
 from framefill.refining.motions import CELL
 from framefill.refining.painting import Advice, paint
+from framefill.refining.runtime import run_network
 from framefill.refining.views import Window, view_of
 from framefill.retouching.boxes import grown
 
-WEIGHTS = Path(__file__).with_name("refiner.onnx")
 AGREEING = 1.5  # in 8-bit levels: where the draft and both frames are this close, there is nothing to mend
 CONTEXT = 3  # blocks round the busy ones that the network is shown
 LARGEST_SCALE = 8  # A larger cell would not fit in the frames' margins.
-
-
-@cache
-def _network(weights: Path) -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # Each of our threads runs it on a frame of its own.
-    options.enable_mem_pattern = False  # It would keep a plan for every size of window.
-    return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
 
 
 def refine(draft: Planes, frames: Sequence[Prepared], guide: Guide, paths: Floats, facts: Floats) -> Planes:
@@ -46,7 +32,7 @@ def refine(draft: Planes, frames: Sequence[Prepared], guide: Guide, paths: Float
         return draft
     left, top, columns, rows = cv2.boundingRect(grown(busy, 2 * CONTEXT + 1))
     view = view_of(guide, paths, level, facts, Window(top, left, rows, columns))
-    offsets, weights = _network(WEIGHTS).run(None, {name: value[None] for name, value in view._asdict().items()})
+    offsets, weights = run_network({name: value[None] for name, value in view._asdict().items()})
     corner = top * STRIDE // CELL, left * STRIDE // CELL
     return paint(draft, frames, Advice(offsets[0], weights[0], corner, busy, guide.scale))
 

@@ -6,8 +6,7 @@ import pytest
 from clips import make_clip, moving_luma, read_luma
 
 import framefill
-from framefill.refining import refiner
-from framefill.refining.refiner import WEIGHTS
+from framefill.refining import refiner, runtime
 
 
 def limbs(count=9):
@@ -55,5 +54,13 @@ def test_chroma_follows(tmp_path, pixels):
     assert np.array_equal(read_luma(done[1].output)[::2], read_luma(clip))
 
 
+@pytest.mark.skipif(cv2.__version__ < "5", reason="older OpenCV cannot run a network on pictures of any size")
+def test_opencv_runs_it_as_onnx_runtime_does(monkeypatch):
+    usual = best(limbs()[::2])
+    monkeypatch.setattr(runtime, "HAS_ONNX_RUNTIME", False)
+    monkeypatch.delattr(runtime, "_session")
+    assert np.abs(best(limbs()[::2], workers=3) - usual.astype(int)).mean() < 0.01
+
+
 def test_the_weights_are_small():
-    assert WEIGHTS.stat().st_size < 5e6
+    assert runtime.WEIGHTS.stat().st_size < 5e6

@@ -12,7 +12,7 @@ torch = pytest.importorskip("torch")
 
 from framefill.frame import Frame, Layout  # noqa: E402
 from framefill.motion.step import measure_step, prepare  # noqa: E402
-from framefill.refining import refiner  # noqa: E402
+from framefill.refining import runtime  # noqa: E402
 from framefill.synthesis.interval import Interval  # noqa: E402
 from framefill.synthesis.retouched import RetouchedCurve  # noqa: E402
 from training import loop, painting  # noqa: E402
@@ -48,7 +48,7 @@ def test_the_package_paints_what_training_does(tmp_path, monkeypatch):
     network = Refiner().eval()
     torch.nn.init.normal_(network.head.weight, std=0.3)
     export(network, tmp_path / "random.onnx")
-    monkeypatch.setattr(refiner, "WEIGHTS", tmp_path / "random.onnx")
+    monkeypatch.setattr(runtime, "WEIGHTS", tmp_path / "random.onnx")
     lumas = moving_luma(4, 72, 104, step=3)
     frames = tuple(
         prepare(Frame((luma,), Layout("grey"), Fraction(n), Fraction(1)), "best") for n, luma in enumerate(lumas)
