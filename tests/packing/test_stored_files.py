@@ -22,8 +22,14 @@ SAMPLES_PER_PLANE = 800
 
 UNEVEN_WITH_A_CUT = "negate=enable='gte(n,7)',hflip=enable='gte(n,7)',settb=1/1000,setpts='N*66+7*mod(N*N,5)'"
 FAST_PAN = "scale=480:270,crop=160:90:n*7:120"
-CLIPS = {  # The first is large enough for its motion to be measured at a reduced size.
+TURNING_PAN = "scale=480:270,crop=96:54:'min(n,15)*8':'max(n-15,0)*10'"
+CLIPS = {  # The flow of the first three is measured at a half, a quarter and an eighth of their size.
     "large": ("scale=704:396,trim=end_frame=7", {"keep": 0.5, "crf": 34}),
+    "1080p": ("scale=1920:1080,trim=end_frame=5", {"keep": 0.6, "crf": 40}),
+    "4k": ("scale=3840:2160,trim=end_frame=3", {"keep": 0.67, "crf": 44}),
+    "rgb": ("scale=96:54,format=gbrp,trim=end_frame=7", {"keep": 0.57, "lossless": True}),
+    "grey": ("scale=96:54,format=gray,trim=end_frame=7", {"keep": 0.57, "lossless": True}),
+    "segments": (f"{TURNING_PAN},trim=end_frame=36", {"keep": 0.5, "scenes": "mlbf"}),
     "barred": ("scale=160:90,pad=160:120:0:15,drawbox=20:70:60:4:white:fill,trim=end_frame=9", {"keep": 0.5}),
     "overlaid": (f"{FAST_PAN},drawgrid=w=9:h=9:t=2:c=black,trim=end_frame=9", {"keep": 0.5, "crf": 20}),
     "deep": (f"scale=160:90,{UNEVEN_WITH_A_CUT},trim=end_frame=12,format=yuv422p10le", {"keep": 0.6, "crf": 20}),
@@ -59,6 +65,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name, (filters, options) in CLIPS.items():
             clip, path = Path(folder, "clip.mkv"), STORED / f"v{VERSION}-{name}.mkv"
+            if path.exists():
+                continue
             exact = ["-fps_mode", "passthrough", "-enc_time_base", "1/1000"]
             ffmpeg("-i", SAMPLE, "-an", "-vf", filters, *exact, "-c:v", "ffv1", clip)
             print(name, framefill.pack(clip, path, **options).dropped)
