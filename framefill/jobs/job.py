@@ -13,6 +13,7 @@ from framefill.media import Encoding, Output, Source, plan_output
 from framefill.media.reading.sequence import listed
 from framefill.media.viewing import paired_size
 from framefill.parsing import parse_frames
+from framefill.planning.advice import better_rate
 from framefill.planning.timeline import Timeline, plan_timeline
 from framefill.settings import Settings
 
@@ -78,7 +79,7 @@ def plan_job(
         None if output is None else Path(output),
         rate=timeline.rate,
         constant_rate=timeline.constant,
-        pace=pace,
+        pace=timeline.pace,
         audio=settings.audio,
         stream=settings.container,
         encoding=Encoding(settings.codec, settings.crf, settings.lossless, settings.encoder_options, settings.grain),
@@ -90,6 +91,8 @@ def plan_job(
     )
     # The output's format may force a constant rate, or cap it.
     timeline = replace(timeline, rate=planned.rate, constant=planned.constant_rate)
+    if settings.fps and source.constant_rate and not settings.shutter and (note := better_rate(timeline)):
+        planned.notes.append(note)
     return _bridging_holes(Job(settings, planned.source, planned, timeline, cuts, bad))
 
 

@@ -138,7 +138,7 @@ def plan_timeline(
     else:
         rate = source_rate * (settings.factor or DEFAULT_FACTOR) / fields_per_frame
     constant = constant or bool(settings.fps or settings.ramp or settings.shutter)
-    timeline = Timeline(source_rate, rate, constant, pace, settings.repair)
+    timeline = Timeline(source_rate, rate, constant, pace.fitted(1 / rate), settings.repair)
     if timeline.factor > LARGEST_FACTOR:
         asked = ["--fps" if settings.fps else "--factor", *["--ramp" if settings.ramp else "--slow"] * pace.stretches]
         raise FramefillError(

@@ -41,8 +41,26 @@ def test_a_timecode_counts_from_the_source_s_own_or_from_zero(tmp_path, tag, sta
         run(clip, start="00:00:00:24")
 
 
+@pytest.mark.parametrize("options", [{}, {"start": "8f"}, {"factor": 2}], ids=str)
+def test_the_source_s_frames_return_after_a_ramp(tmp_path, options):
+    truth = moving_luma(30)
+    source, ramp, step = (
+        write_y4m(tmp_path / "in.y4m", truth),
+        "0.21=1,0.4=3.3,0.5=3.3,0.71=1",
+        options.get("factor", 1),
+    )
+    result = read_luma(run(source, ramp=ramp, method="blend", **options).output)
+    assert np.array_equal(result[-12 * step :: step], truth[-12:])
+    assert np.array_equal(arrays(truth, ramp=ramp, method="blend")[-12:], truth[-12:])
+
+
+def test_a_rate_just_out_of_step_gets_a_note(tmp_path):
+    source = write_y4m(tmp_path / "in.y4m", moving_luma(3), "30000/1001")
+    assert "--fps 59.94" in run(source, fps=60, method="blend").notes[0]
+
+
 def test_sound_subtitles_and_chapters_follow_a_ramp_for_ten_minutes(tmp_path):
-    beeps, ramp = [5, 201, 400, 595], {0: 1, 200: 1.5, 300: 0.5, 500: 1}
+    beeps, ramp = [5, 201, 400, 595], {0: 1, 200: 1.5, 300: 0.5, 500.5: 1}
     (tmp_path / "in.srt").write_text("1\n00:03:21,000 --> 00:06:40,000\nHello\n")
     (tmp_path / "in.txt").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=400\nEND=595\n")
     on = "+".join(f"between(T,{time},{time + 0.3})" for time in beeps)
@@ -52,7 +70,8 @@ def test_sound_subtitles_and_chapters_follow_a_ramp_for_ten_minutes(tmp_path):
     ffmpeg(*inputs, "-map_chapters", 3, "-c:a", "flac", "in.mkv", cwd=tmp_path)
     result = run(tmp_path / "in.mkv", "out.mkv", ramp=ramp, method="blend", scenes="none").output
 
-    wanted = [float(framefill.Settings.parse(ramp=ramp).pace(Fraction).output_time(Fraction(time))) for time in beeps]
+    pace = framefill.Settings.parse(ramp=ramp).pace(Fraction).fitted(Fraction(1, 2))
+    wanted = [float(pace.output_time(Fraction(time))) for time in beeps]
     samples = np.frombuffer(ffmpeg("-i", result, "-f", "f32le", "-"), np.float32)
     loud = np.flatnonzero(np.abs(samples) > 0.2)
     assert loud[np.diff(loud, prepend=-9999) > 4000] / 8000 == pytest.approx(wanted, abs=1 / 48)

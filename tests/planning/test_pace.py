@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from clips import ffmpeg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,7 +17,9 @@ from framefill.settings import Settings
 
 times = st.fractions(-1, 4, max_denominator=100)
 slows = st.fractions(Fraction(1, 8), 8, max_denominator=8)
-paces = st.dictionaries(times, slows, min_size=1, max_size=5).map(lambda points: Pace(tuple(sorted(points.items()))))
+unfitted = st.dictionaries(times, slows, min_size=1, max_size=5).map(lambda points: Pace(tuple(sorted(points.items()))))
+periods = st.sampled_from([Fraction(1, 12), Fraction(1001, 30000), Fraction(1, 60)])
+paces = unfitted | st.builds(Pace.fitted, unfitted, periods)
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
 
 
@@ -26,6 +29,26 @@ def test_it_rises_from_zero_and_comes_back(pace, one, other):
     assert pace.output_time(Fraction(0)) == 0
     assert (pace.output_time(one) < pace.output_time(other)) == (one < other)
     assert one - Fraction(1, 10**9) < pace.source_time(pace.output_time(one)) <= one
+
+
+@seeded
+@given(st.dictionaries(times, st.sampled_from([Fraction(1), Fraction(1, 2), Fraction(7)]), min_size=2), periods)
+def test_every_constant_stretch_is_in_step_with_the_frames(points, period):
+    plain = Pace(tuple(sorted(points.items())))
+    pace = plain.fitted(period)
+    for (_, slow), (end, following) in pairwise([*pace.points, (Fraction(5), pace.points[-1][1])]):
+        if slow == following and end > 0:
+            assert (pace.output_time(end) - slow * end) % period == 0
+    assert all(abs(padding.seconds) < period for padding in pace.paddings)
+    assert all(a < b for a, b in pairwise(pace.output_time(Fraction(n, 50)) for n in range(200)))
+    assert pace.later_by(Fraction(1)).paddings == tuple((a + 1, b + 1, added) for a, b, added in pace.paddings)
+
+
+def test_ffmpeg_s_formula_is_the_same_map():
+    pace = Settings.parse(ramp="0.11=1,0.3=5,0.52=5,0.73=0.5").pace(Fraction).fitted(Fraction(1, 5))
+    sound = ffmpeg("-f", "lavfi", "-i", f"aevalsrc='{pace.formula('t')}':s=100:d=1", "-f", "f64le", "-")
+    assert len(pace.paddings) == 2
+    assert np.frombuffer(sound) == pytest.approx([float(pace.output_time(Fraction(n, 100))) for n in range(100)])
 
 
 def test_an_ease_takes_the_mean_of_its_ends_and_starts_gently():
