@@ -11,6 +11,7 @@ from typing import NamedTuple
 from framefill.errors import FramefillError
 
 LARGEST_BYTES = 16 << 20
+_JSON_OPENING = re.compile(r'\s*[\[{]\s*($|[][{}"\d-]|//|#)')  # and not a title such as [Episode 1]
 _FRAME_NUMBER = re.compile(r"(\d{1,12})([.,]00?)?")
 
 
@@ -40,14 +41,24 @@ def read_cut_list(path: Path) -> CutList:
             data = file.read(LARGEST_BYTES + 1)
         if len(data) > LARGEST_BYTES:
             raise ValueError(f"a list of cuts may take at most {LARGEST_BYTES >> 20} MB")
-        text = data.decode(json.detect_encoding(data), errors="replace")
-        if text.lstrip().startswith(("[", "{")):
-            return CutList(sorted(set(_json_starts(text)) - {0}), as_stored=False)
-        return _csv_list(text.splitlines())
+        lines = data.decode(json.detect_encoding(data), errors="replace").splitlines()
+        if (first := _start_of_json(lines)) is None:
+            return _csv_list(lines)
+        # Comments and any title become empty lines, so that a fault keeps its line number.
+        text = "\n" * first + "\n".join("" if _is_comment(line) else line for line in lines[first:])
+        return CutList(sorted(set(_json_starts(text)) - {0}), as_stored=False)
     except json.JSONDecodeError as error:
         raise FramefillError(f"--cuts {path}: line {error.lineno} is not valid JSON: {error.msg}") from error
     except (OSError, ValueError, RecursionError, csv.Error) as error:
         raise FramefillError(f"--cuts {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _start_of_json(lines: list[str]) -> int | None:
+    return next((number for number, line in enumerate(lines) if _JSON_OPENING.match(line)), None)
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "//"))
 
 
 def _json_starts(text: str) -> Iterator[int]:
@@ -81,12 +92,12 @@ def _csv_list(lines: list[str]) -> CutList:
 
 
 def _rows(lines: list[str]) -> list[tuple[str, dict[str, str]]]:
-    """The place and cells of each row below the headings, which are reduced to their letters."""
+    """The place and cells of each row below the headings, which are reduced to their letters and digits."""
     for delimiter in ",;\t":
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for row in rows:
-            if "startframe" in (headings := [re.sub("[^a-z]", "", cell.lower()) for cell in row]):
-                filled = (cells for cells in rows if "".join(cells).strip())
+            if "startframe" in (headings := [re.sub("[^a-z0-9]", "", cell.lower()) for cell in row]):
+                filled = (cells for cells in rows if "".join(cells).strip() and not cells[0].startswith("# "))
                 return [(f"line {rows.line_num}", dict(zip(headings, cells, strict=False))) for cells in filled]
     raise ValueError("it is neither JSON from `framefill scenes` nor PySceneDetect's CSV, with a column Start Frame")
 

@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from framefill.fidelity import psnr
+from framefill.fidelity import comparable, psnr
 from framefill.frame import Plane
 
 __all__ = ["psnr", "ssim"]
@@ -12,7 +13,7 @@ SSIM_WINDOW, SSIM_SIGMA = 11, 1.5
 SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
 
 
-def ssim(truth: Plane, other: Plane, peak: int) -> float:
+def ssim(truth: ArrayLike, other: ArrayLike, peak: float) -> float:
     """The mean structural similarity of Wang et al. (2004), with their Gaussian window. Equal planes give 1.
 
     Windows that reach past the edge are left out, unless the plane is too small to have any others.
@@ -22,7 +23,7 @@ def ssim(truth: Plane, other: Plane, peak: int) -> float:
         return cv2.GaussianBlur(values, (SSIM_WINDOW, SSIM_WINDOW), SSIM_SIGMA)
 
     # Centred, so that float32 keeps the small variances of bright areas.
-    x, y = (plane * np.float32(1 / peak) - np.float32(0.5) for plane in (truth, other))
+    x, y = (plane * np.float32(1 / peak) - np.float32(0.5) for plane in comparable(truth, other, peak))
     mean_x, mean_y = local_mean(x), local_mean(y)
     covariance = local_mean(x * y) - mean_x * mean_y
     variances = local_mean(x * x + y * y) - mean_x * mean_x - mean_y * mean_y

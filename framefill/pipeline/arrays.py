@@ -2,12 +2,13 @@
 
 import dataclasses
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, count
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from framefill.errors import FramefillError
@@ -64,6 +65,7 @@ def interpolate_frames(
 
     Raises:
         FramefillError: At once for an unusable option, and for an unusable frame or time when it is read.
+            Also if `cuts`, `replace` or a list of `times` reach past the last frame.
 
     >>> import numpy as np
     >>> fading = [np.full((48, 64), level, np.uint8) for level in (0, 20, 40)]
@@ -105,7 +107,38 @@ def interpolate_frames(
 
     timeline = plan_timeline(settings, rate, times is None, pace=settings.pace(seconds))
     plan = ArrayPlan(settings, timeline, holds_pauses=repair, wanted=wanted)
-    return _run(checked(frames), clock, plan, None if cuts is None else set(cuts), count_workers(workers))
+    listed = Listed(None if cuts is None else _cut_numbers(cuts), settings.replace, _length(times))
+    if (length := _length(frames)) is not None:
+        listed.check(length)
+    return _run(checked(frames), clock, plan, listed, count_workers(workers))
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What the caller said of particular frames. `times` is how many were given, unless they may be endless."""
+
+    cuts: set[int] | None
+    replace: tuple[range, ...]
+    times: int | None
+
+    def check(self, frames: int) -> None:
+        if self.times not in (None, frames):
+            raise FramefillError(f"times has {self.times} entries, but there are {frames} frames")
+        if self.replace and self.replace[-1].stop > frames:
+            raise FramefillError(f"replace lists frame {self.replace[-1][-1]}, but there are only {frames}, from 0")
+        if self.cuts and max(self.cuts) > frames:  # A list may close with the end of the last shot.
+            raise FramefillError(f"cuts lists frame {max(self.cuts)}, but there are only {frames}, from 0")
+
+
+def _length(items: object) -> int | None:
+    return len(items) if isinstance(items, Sized) else None
+
+
+def _cut_numbers(cuts: Iterable[int]) -> set[int]:
+    numbers = np.array(list(cuts) if np.iterable(cuts) else None)
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iuf" or not np.all((numbers >= 0) & (numbers % 1 == 0)):
+        raise FramefillError(f"cuts must be a list of frame numbers from 0, such as [52, 122], not {cuts!r:.40}")
+    return set(map(int, numbers))
 
 
 @dataclass(frozen=True)
@@ -132,10 +165,12 @@ def _moments_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> 
 
 
 def _run(
-    pictures: Iterator[Array], clock: Clock, plan: ArrayPlan, cuts: set[int] | None, workers: int
+    pictures: Iterator[Array], clock: Clock, plan: ArrayPlan, listed: Listed, workers: int
 ) -> Generator[Array, None, None]:
     if (first := next(pictures, None)) is None:
+        listed.check(0)
         return
+    cuts = listed.cuts
     shape, layout, period = first.shape, layout_of(first), 1 / plan.timeline.source_rate
     # These grow as the frames are read, always ahead of their readers.
     cut_times: list[Fraction] = []
@@ -148,9 +183,10 @@ def _run(
                 raise FramefillError(f"times has {number} entries, but there are more frames")
             if cuts and number in cuts:
                 cut_times.append(slot[0] * period)
-            if any(number in run for run in plan.settings.replace):
+            if any(number in run for run in listed.replace):
                 bad.append((slot[0] * period, (slot[0] + slot[1]) * period))
             yield Frame(split(picture), layout, slot[0] * period, slot[1] * period)
+        listed.check(number + 1)
 
     with Pool(workers, shape[0] * shape[1], LARGEST_BATCH) as pool:
         frames, tally = metered(timed(chain([first], pictures))), Tally()

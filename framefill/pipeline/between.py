@@ -33,4 +33,4 @@ def between(
         raise FramefillError(f"t must be from 0 to 1, or a list of such times, not {t}")
     rising, places = np.unique(shares, return_inverse=True)
     pictures = list(interpolate_frames((a, b), at=rising, quality=quality, scenes="none", workers=1))
-    return [pictures[place] for place in places] if is_several else pictures[0]
+    return [pictures[place].copy() for place in places] if is_several else pictures[0]

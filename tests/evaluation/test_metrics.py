@@ -3,6 +3,7 @@ import pytest
 from clips import moving_luma
 from scipy.ndimage import gaussian_filter
 
+from framefill.errors import FramefillError
 from framefill.evaluation.metrics import psnr, ssim
 
 
@@ -28,3 +29,12 @@ def test_ssim_is_the_published_formula():
 def test_ssim_of_a_plane_smaller_than_its_window():
     tiny = moving_luma(1, 2, 3)[0]
     assert ssim(tiny, tiny, 255) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("metric", [psnr, ssim])
+@pytest.mark.parametrize("dtype", [np.uint16, np.int64, np.float16, np.float32, np.float64, ">u2"])
+def test_types_may_be_mixed_but_not_shapes(metric, dtype):
+    truth, other = np.random.default_rng(0).integers(0, 256, (2, 20, 24), np.uint8)
+    assert metric(truth, other.astype(dtype), np.uint8(255)) == pytest.approx(metric(truth, other, 255), abs=1e-5)
+    with pytest.raises(FramefillError, match="one shape"):
+        metric(truth, other[:1].astype(dtype), 255)

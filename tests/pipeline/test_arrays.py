@@ -102,6 +102,32 @@ def test_streams_that_end_out_of_order_give_opencv_its_threads_back():
     assert cv2.getNumThreads() == before
 
 
+@pytest.mark.parametrize("form", [list, iter])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"replace": "2,4"}, "replace lists frame 4"),
+        ({"cuts": [2, 9]}, "cuts lists frame 9"),
+        ({"cuts": [-1]}, "frame numbers from 0"),
+        ({"cuts": [1.5]}, "frame numbers from 0"),
+        ({"cuts": "2"}, "frame numbers from 0"),
+        ({"times": range(5)}, "5 entries, but there are 4"),
+    ],
+)
+def test_nothing_that_is_listed_is_passed_over(form, options, message):
+    with pytest.raises(FramefillError, match=message):
+        filled(form(TRUTH[:4]), **options)
+
+
+def test_times_may_be_endless():
+    assert len(filled(TRUTH[:4], times=count(5, 2), cuts=[])) == 8
+
+
+def test_a_time_given_twice_gets_two_arrays():
+    one, other = between(TRUTH[0], TRUTH[1], [0.5, 0.5])
+    assert np.array_equal(one, other) and not np.shares_memory(one, other)
+
+
 def test_between_takes_times_in_any_order():
     a, b = TRUTH[0], TRUTH[4]
     assert np.array_equal(between(a, b, [0.75, 0, 0.25]), [between(a, b, 0.75), a, between(a, b, 0.25)])
