@@ -11,7 +11,7 @@ from typing import NamedTuple
 from framefill.errors import FramefillError
 
 LARGEST_BYTES = 16 << 20
-_JSON_OPENING = re.compile(r'\s*[\[{]\s*($|[][{}"\d-]|//|#)')  # and not a title such as [Episode 1]
+_JSON_OPENING = re.compile(r'\s*[\[{]\s*+($|[][{}"\d-]|//|#)')  # and not a title such as [Episode 1]
 _FRAME_NUMBER = re.compile(r"(\d{1,12})([.,]00?)?")
 
 
@@ -58,11 +58,11 @@ def _start_of_json(lines: list[str]) -> int | None:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "//"))
+    return line.lstrip().startswith(("#", "//", "```"))
 
 
 def _json_starts(text: str) -> Iterator[int]:
-    entries = json.loads(text)
+    entries = json.loads(re.sub(r",(?=\s*[]}])", "", text))  # Deleting the last line leaves a comma behind.
     if not isinstance(entries, list):
         raise ValueError('the JSON must be a list, such as [{"start_frame": 52}] or [52]')
     for number, entry in enumerate(entries, 1):
@@ -97,7 +97,7 @@ def _rows(lines: list[str]) -> list[tuple[str, dict[str, str]]]:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for row in rows:
             if "startframe" in (headings := [re.sub("[^a-z0-9]", "", cell.lower()) for cell in row]):
-                filled = (cells for cells in rows if "".join(cells).strip() and not cells[0].startswith("# "))
+                filled = (cells for cells in rows if "".join(cells).strip() and not cells[0].startswith(("# ", "```")))
                 return [(f"line {rows.line_num}", dict(zip(headings, cells, strict=False))) for cells in filled]
     raise ValueError("it is neither JSON from `framefill scenes` nor PySceneDetect's CSV, with a column Start Frame")
 

@@ -14,8 +14,8 @@ def better_rate(timeline: Timeline) -> str | None:
     factor = timeline.factor if timeline.pace.is_steady else timeline.rate / timeline.source_rate
     ratios = (Fraction(frames, max(round(frames / factor), 1)) for frames in range(1, FEWEST_KEPT + 1))
     simple = next((ratio for ratio in ratios if abs(ratio / factor - 1) < NEAR), factor)
-    # At a factor such as 1/40, a ratio with a small numerator is always near.
-    if simple == factor or factor.numerator <= FEWEST_KEPT:
+    # Television's 25 and 50 fps have no usual rate beside them.
+    if simple == factor or factor.numerator <= FEWEST_KEPT or timeline.rate % 25 == 0:
         return None
     share = "every frame" if simple.numerator == 1 else f"one frame in {simple.numerator}"
     gain = "keep the input's own frames" if timeline.repair else f"take {share} from the input"

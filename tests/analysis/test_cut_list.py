@@ -27,6 +27,7 @@ def read(folder, content):
         pytest.param(f"# by hand\n{JSON}\n// the end", id="one line under a comment"),
         pytest.param("Reel 2\n\n[\n52,\n# 80,\n122\n]", id="a title, and a cut commented out"),
         pytest.param(f"[Episode 1]\n{CSV}# checked\n", id="a title in brackets"),
+        pytest.param("```json\n[\n52,\n122,\n]\n```", id="pasted, with its last line deleted"),
         pytest.param(CSV, id="PySceneDetect"),
         pytest.param(CSV.split("\n", 1)[1].encode("utf-8-sig"), id="without timecodes, saved by Excel"),
         pytest.param(CSV.replace(",", ";").replace(".", ",").replace("\n", "\r\n") + ";;;;\r\n", id="German Excel"),

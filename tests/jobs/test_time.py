@@ -44,11 +44,8 @@ def test_a_timecode_counts_from_the_source_s_own_or_from_zero(tmp_path, tag, sta
 @pytest.mark.parametrize("options", [{}, {"start": "8f"}, {"factor": 2}], ids=str)
 def test_the_source_s_frames_return_after_a_ramp(tmp_path, options):
     truth = moving_luma(30)
-    source, ramp, step = (
-        write_y4m(tmp_path / "in.y4m", truth),
-        "0.21=1,0.4=3.3,0.5=3.3,0.71=1",
-        options.get("factor", 1),
-    )
+    source, step = write_y4m(tmp_path / "in.y4m", truth), options.get("factor", 1)
+    ramp = "0.21=1,0.4=3.3,0.5=3.3,0.71=1"
     result = read_luma(run(source, ramp=ramp, method="blend", **options).output)
     assert np.array_equal(result[-12 * step :: step], truth[-12:])
     assert np.array_equal(arrays(truth, ramp=ramp, method="blend")[-12:], truth[-12:])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from framefill.errors import FramefillError
@@ -64,10 +64,12 @@ def placed_by_number(names: list[str]) -> ImageSequence:
     if not is_on_grid or all((number % 100 < 60) == (number in present) for number in grid):  # as a clock counts
         return ImageSequence(names, remarks=["the images' numbers rise unevenly, so they give only the order"])
     stem, ending, digits = parts[0][1], parts[0][3] + Path(names[0]).suffix, len(parts[0][2])
-    return ImageSequence(
-        list(accumulate((present.get(number, "") for number in grid), lambda before, name: name or before)),
-        {index: f"{stem}{number:0{digits}d}{ending}" for index, number in enumerate(grid) if number not in present},
-    )
+    sequence = ImageSequence([])
+    for index, number in enumerate(grid):
+        sequence.names.append(present.get(number) or sequence.names[-1])
+        if number not in present:
+            sequence.missing[index] = f"{stem}{number:0{digits}d}{ending}"
+    return sequence
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
