@@ -1,10 +1,13 @@
 import os
 import signal
+from io import BytesIO
 
 import pytest
-from clips import moving_luma, write_y4m
+from clips import make_clip, moving_luma, write_y4m
 
 from framefill.media import open_source, plan_output
+from framefill.media.reading.callbacks import open_through
+from framefill.media.reading.demuxing import packets
 from framefill.media.writing.encoding import NutWriter
 
 
@@ -21,3 +24,17 @@ def test_ctrl_c_is_heard_while_the_encoder_is_busy(tmp_path):
             writer.write(frame)
     finally:
         signal.signal(signal.SIGALRM, before)
+
+
+@pytest.mark.parametrize("interrupt", [KeyboardInterrupt, SystemExit])
+@pytest.mark.parametrize("after_bytes", [0, 100_000])
+def test_an_interrupted_read_is_not_the_end_of_the_input(tmp_path, interrupt, after_bytes):
+    data = BytesIO(make_clip(tmp_path / "in.nut", "-c:v", "rawvideo", frames=48).read_bytes())
+
+    def read(size):
+        if data.tell() >= after_bytes:
+            raise interrupt
+        return data.read(size)
+
+    with pytest.raises(interrupt), open_through(read, container_options={"probesize": "32"}) as container:
+        list(packets(container))

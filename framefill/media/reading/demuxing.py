@@ -17,6 +17,7 @@ from av.stream import Disposition, Stream
 from framefill.errors import FramefillError
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.ffmpeg import CONFINED, file_url
+from framefill.media.reading.callbacks import open_through, raise_interrupt
 from framefill.media.reading.mending import MendedFile, Mending
 from framefill.media.reading.timing import as_browsers_play
 from framefill.media.tracks import Chapter, Contents, Kind, Track
@@ -32,11 +33,14 @@ AVI_CHUNK_HEADER = 8
 
 
 def open_container(path: Path, mending: Mending | None = None, **options: str) -> InputContainer:
-    file = MendedFile(path, mending) if mending and mending.pieces else file_url(path)
     if path.suffix.lower() in (".apng", ".png"):  # PyAV warns of an option that the demuxer lacks.
         options |= {"default_fps": "10"}  # for frames that state no delay, as in browsers
     try:
-        return av.open(file, "r", container_options=CONFINED | options, **LENIENT_TAGS)
+        if mending and mending.pieces:
+            file = MendedFile(path, mending)
+            seeking = {"seek": file.seek, "tell": file.tell}
+            return open_through(file.read, seeking, container_options=CONFINED | options, **LENIENT_TAGS)
+        return av.open(file_url(path), "r", container_options=CONFINED | options, **LENIENT_TAGS)
     except av.FFmpegError as error:
         if path.suffix.lower() in IMAGE_KINDS:
             raise FramefillError(f"{path}: not an animation; to fill between images, give their folder") from error
@@ -110,12 +114,14 @@ def packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet |
     """The packets that hold data, and None wherever the file is unreadable."""
     is_animation, clock = container.format.name in ANIMATIONS, 0
     for packet in _past_errors(container, streams):
+        raise_interrupt()
         if packet is not None and is_animation:
             tick = exact(packet.time_base)
             packet.pts = packet.dts = clock
             packet.duration = round(as_browsers_play((packet.duration or 0) * tick) / tick)
             clock += packet.duration
         yield packet
+    raise_interrupt()
 
 
 def _past_errors(container: InputContainer, streams: tuple[Stream, ...]) -> Iterator[av.Packet | None]:

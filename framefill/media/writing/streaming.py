@@ -19,7 +19,8 @@ from framefill.errors import FramefillError
 from framefill.frame import Frame
 from framefill.media.av_frames import to_av_frame
 from framefill.media.ffmpeg import PIPE_BYTES, producing
-from framefill.media.reading.demuxing import LENIENT_TAGS, embedded_file, exact
+from framefill.media.reading.callbacks import open_through
+from framefill.media.reading.demuxing import LENIENT_TAGS, embedded_file, exact, packets
 from framefill.media.reading.source import Source
 from framefill.media.scratch import private_scratch
 from framefill.media.viewing import convert, upright
@@ -41,7 +42,7 @@ class StreamWriter:
         self._shown = encoder.stored.upright() if encoder.turns_upright else encoder.stored
         self._video = self._add_video()
         self._streams = [_copied(stream, muxer) for stream in others.streams] if others else []
-        self._packets = (packet for packet in others.demux() if packet.size) if others else iter(())
+        self._packets = (packet for packet in packets(others) if packet is not None) if others else iter(())
         self._next: av.Packet | None = None
 
     def write(self, frame: Frame) -> None:
@@ -143,8 +144,8 @@ def _opened(others: Others, opened: ExitStack) -> InputContainer:
     arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(ramped.values())]
     arguments += [*others.tracks(folder, dict(zip(ramped, itertools.count(1)))), "-map_chapters", -1]
     pipe = opened.enter_context(producing([*arguments, "-max_interleave_delta", 1, "-f", muxer, "pipe:1"]))
-    reading: Any = SimpleNamespace(read=pipe.read)
-    return opened.enter_context(av.open(reading, "r", muxer, container_options={"probesize": "32"}, **LENIENT_TAGS))
+    options = {"probesize": "32"}
+    return opened.enter_context(open_through(pipe.read, format=muxer, container_options=options, **LENIENT_TAGS))
 
 
 def _describe(
