@@ -31,7 +31,14 @@ def _open(path: Path, settings: Settings, start: Fraction | None, end: Fraction 
         from framefill.packed.reader import open_unpacked  # It loads the kernels.
 
         return open_unpacked(path, settings.input_fps, start, end)
-    return open_source(path, input_fps=settings.input_fps, start=start, end=end, hasty=settings.container is not None)
+    return open_source(path, input_fps=settings.input_fps, start=start, end=end, hasty=_needs_only_times(settings))
+
+
+def _needs_only_times(settings: Settings) -> bool:
+    """Whether it is a stream that depends neither on the input's rate nor on the numbers of its frames."""
+    in_seconds = all(isinstance(time, Fraction | None) for time in (settings.start, settings.end))
+    counts_frames = settings.cuts or settings.replace or settings.repair or settings.ramp or not in_seconds
+    return bool(settings.container and settings.fps and not counts_frames)
 
 
 def read_frames(

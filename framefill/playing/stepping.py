@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from framefill.frame import Frame
@@ -74,7 +74,9 @@ def stepped(
 
 
 def _held(leg: _Leg, plan: RatePlan) -> Iterator[Rendered]:
-    spans = (_Shown(frame, (frame.time, frame.time + frame.duration)) for frame in leg)
+    # A live frame does not know how long it lasts until the next one comes.
+    pairs = pairwise(chain(leg, [None]))
+    spans = (_Shown(one, (one.time, other.time if other else one.time + one.duration)) for one, other in pairs if one)
     for moment in plan.timeline.moments(spans, until=plan.end):
         if leg.holds(moment.source_time):
             shown = moment.span.frame

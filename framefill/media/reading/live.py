@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from io import BufferedReader
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 import av
 
@@ -15,16 +13,16 @@ from framefill.errors import FramefillError
 from framefill.frame import Frame
 from framefill.media.av_frames import describe, planes_of
 from framefill.media.picture import check_size
+from framefill.media.reading.callbacks import open_through
 from framefill.media.reading.decoding import decode
 from framefill.media.reading.demuxing import LENIENT_TAGS, exact, main_video
 from framefill.media.reading.probing import BOTTOM_FIELD_FIRST, DEFAULT_RATE
 from framefill.media.reading.reader import PIPE, Frames, Reader
-from framefill.media.reading.timing import Timing
+from framefill.media.reading.timing import Timing, evened
 from framefill.media.reading.video import JUMP_SECONDS
 from framefill.media.side_data import kinds_in
 
 OPTIONS = {"format_whitelist": "matroska,nut,mpegts", "protocol_whitelist": "none", "analyzeduration": "300000"}
-ROUNDING = Fraction(1, 500)  # seconds: a frame this near to its even place is put there
 
 
 @dataclass(kw_only=True)
@@ -44,18 +42,15 @@ class LiveReader(Reader):
                 stated = picture.pts * exact(picture.time_base)
                 if origin is None or previous is None or not 0 < stated - origin - previous < JUMP_SECONDS:
                     origin = stated - time
-                even = round((stated - origin) / period) * period
-                is_even = abs(even - stated + origin) <= ROUNDING and even != previous
-                time = even if is_even else stated - origin
+                time = evened(stated - origin, self.timing.rate, previous)
             self.side_data |= kinds_in(picture)
             yield Frame(planes_of(picture, self.picture), self.picture.layout, previous := time, period)
 
 
 def open_live(path: Path, rate: Fraction | None, pipe: BufferedReader) -> LiveReader:
     name = "standard input" if path == PIPE else path
-    reading: Any = SimpleNamespace(read=pipe.read1)  # It must not wait for a full buffer.
     try:
-        container = av.open(reading, "r", container_options=OPTIONS, **LENIENT_TAGS)
+        container = open_through(pipe.read1, container_options=OPTIONS, **LENIENT_TAGS)  # not waiting for a full buffer
     except av.FFmpegError as error:
         raise FramefillError(f"{name}: not a readable .y4m, Matroska, NUT or TS stream") from error
     video = main_video(container)

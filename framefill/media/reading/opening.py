@@ -32,7 +32,7 @@ def open_source(
     """Probe a video, an animation, a folder of images, or "-" for a stream on standard input.
 
     `input_fps` times a folder, or retimes a video without sound. `start` and `end` are seconds from the first picture.
-    If `hasty`, a video is judged by its first seconds and its header, so that a long one opens at once.
+    If `hasty`, a long video opens at once: its frames have their own times, but its rate and length are estimates.
     """
     start = start or Fraction(0)
     path = path if path == PIPE else path.absolute()  # another process may have another working folder
@@ -45,6 +45,8 @@ def open_source(
         from framefill.media.reading.combing import judge_fields
 
         source = Source(reader, judge_fields(reader))
+    if source.fields and reader.timing.is_estimate and round(reader.timing.rate) == 30:
+        return open_source(path, start=start, end=end)  # Telecine is undone by counting frames at one rate.
     return trimmed(source, start, end) if start or end else source
 
 
@@ -76,7 +78,7 @@ def _open_reader(path: Path, rate: Fraction | None, end: Fraction | None, hasty:
         return open_webp(path, rate)
     from framefill.media.reading.probing import glance_at_video, open_video
 
-    return glance_at_video(path) if hasty and rate is None else open_video(path, rate, end)
+    return glance_at_video(path, end) if hasty and rate is None else open_video(path, rate, end)
 
 
 def _may_have_fields(reader: Reader) -> bool:
@@ -90,9 +92,10 @@ def _may_have_fields(reader: Reader) -> bool:
 def trimmed(source: Source, start: Fraction, end: Fraction | None) -> Source:
     """Move the range's ends onto frames."""
     rate, length = source.rate, source.duration
-    if source.constant_rate:
+    if source.constant_rate and end is not None:
+        end = math.ceil(end * rate) / rate
+    if source.reader.timing.is_even:
         first = math.ceil(start * rate) / rate
-        end = None if end is None else math.ceil(end * rate) / rate
     else:
         with closing(source.frames(start, start + 1 / rate)) as frames:
             first = next((frame.time for frame in frames), start)

@@ -28,7 +28,7 @@ from framefill.media.reading.demuxing import (
 )
 from framefill.media.reading.faults import damaged_times, hidden_fault, lost_at_start, lost_sync
 from framefill.media.reading.mending import Mending, mend
-from framefill.media.reading.timing import Timing, fit_timing, without_second_fields
+from framefill.media.reading.timing import Timing, evened, fit_timing, without_second_fields
 from framefill.media.reading.video import JUMP_SECONDS, VideoReader
 from framefill.media.side_data import WITH_DOLBY_VISION, kinds_in, refuse_without_base_layer
 
@@ -120,16 +120,22 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
     return reader
 
 
-def glance_at_video(path: Path) -> VideoReader:
-    """Probe only the first seconds, and take the length from the header."""
+def glance_at_video(path: Path, end: Fraction | None) -> VideoReader:
+    """Probe only the first seconds and take the length from the header, if each frame's stamp tells its time."""
     reader = open_video(path, None, GLANCE_SECONDS)
-    if (reader.timing.duration or 0) > GLANCE_SECONDS:
-        with open_container(path, reader.mending) as container:
-            stated = Fraction(container.duration or 0, av.time_base)
-        # The header may count from before the first picture, and to the end of the sound.
-        length = max(stated, reader.timing.duration or stated) if stated else LONGEST_SECONDS
-        reader.timing = replace(reader.timing, duration=length, frame_count=round(length * reader.timing.rate))
-        reader.is_glanced, reader.lists_frames = True, False
+    timing = reader.timing
+    times = (stamp * reader.tick for stamp in reader.stamps.tolist())
+    is_pulled_down = timing.constant and any(evened(time, timing.rate) * timing.rate % 1 for time in times)
+    if reader.contents.has_broadcast_clock or is_pulled_down:
+        return open_video(path, None, end)
+    if (timing.duration or 0) <= GLANCE_SECONDS:
+        return reader
+    with open_container(path, reader.mending) as container:
+        stated = Fraction(container.duration or 0, av.time_base)
+    # The header may count from before the first picture, and to the end of the sound.
+    length = max(stated, timing.duration or stated) if stated else LONGEST_SECONDS
+    reader.timing = replace(timing, duration=length, frame_count=round(length * timing.rate), is_estimate=True)
+    reader.lists_frames = False
     return reader
 
 

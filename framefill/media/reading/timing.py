@@ -13,16 +13,26 @@ USUAL_RATES = [
     *(Fraction(1000 * rate, 1001) for rate in (24, 30, 48, 60, 120, 15)),
 ]
 ROUNDING_SECONDS = 0.00101  # Matroska and FLV count milliseconds, and files made from them inherit that
+NEARLY_EVEN = Fraction(1, 500)  # seconds: a frame's stamp and the first one may both be rounded
 
 
 @dataclass(frozen=True)
 class Timing:
-    """`rate` is the typical one if it is not `constant`. A pipe has no known length."""
+    """`rate` is the typical one if it is not `constant`. A pipe has no known length.
+
+    One that `is_estimate` comes from a file's first seconds and its header. Later frames may keep to another rate.
+    """
 
     rate: Fraction
     constant: bool = True
     frame_count: int | None = None
     duration: Fraction | None = None
+    is_estimate: bool = False
+
+    @property
+    def is_even(self) -> bool:
+        """Whether every frame is known to keep to the rate."""
+        return self.constant and not self.is_estimate
 
     @classmethod
     def regular(cls, rate: Fraction, frame_count: int) -> "Timing":
@@ -56,6 +66,13 @@ def fit_timing(
     if last_duration < 1 / rate / 4:  # absent, or the container's tick standing in for it
         last_duration = 1 / rate
     return Timing(rate, False, count, int(stamps[-1]) * tick + last_duration)
+
+
+def evened(time: Fraction, rate: Fraction, previous: Fraction | None = None) -> Fraction:
+    """A frame's own time, without the rounding of its stamp if it keeps to `rate`. No frame is moved any further."""
+    even = round(time * rate) / rate
+    is_rounded = abs(even - time) <= min(NEARLY_EVEN, 1 / rate / 4)
+    return even if is_rounded and (previous is None or even > previous) else time
 
 
 def as_browsers_play(delay: Fraction) -> Fraction:

@@ -16,6 +16,7 @@ from framefill.media.picture import Margins, Picture
 from framefill.media.reading.decoding import decode
 from framefill.media.reading.demuxing import open_container
 from framefill.media.reading.reader import Frames, Reader
+from framefill.media.reading.timing import evened
 from framefill.media.side_data import kinds_in
 
 JUMP_SECONDS = 10  # FFmpeg closes a longer gap in a broadcast clock when it copies the sound
@@ -35,7 +36,6 @@ class VideoReader(Reader):
     stamps: NDArray[np.int64]  # of all frames, from 0
     lists_frames: bool  # whether each of the `stamps` is sure to be a frame's
     is_faulty: bool  # whether packets are known to be missing or broken
-    is_glanced: bool = False  # whether the timing is only that of the first seconds, and the length an estimate
 
     def frame_times(self) -> list[Fraction]:
         return super().frame_times() if self.timing.constant else [stamp * self.tick for stamp in self.stamps.tolist()]
@@ -49,8 +49,10 @@ class VideoReader(Reader):
         with closing(self._from(from_time)) as frames:
             for (time, frame), (end, _) in itertools.pairwise(itertools.chain(frames, [(None, None)])):
                 assert time is not None and frame is not None
-                if end is None:
-                    remaining = Fraction(0) if self.is_glanced else (timing.duration or 0) - time
+                if end is None and timing.is_estimate:
+                    end = evened(time + (frame.duration * self.tick or period), timing.rate, time)
+                elif end is None:
+                    remaining = (timing.duration or 0) - time
                     if self.stamp and timing.constant and remaining > period:
                         self.broken_off_at = time + period
                     elif not timing.constant and (stored := self._next_stored(time)):
@@ -73,7 +75,7 @@ class VideoReader(Reader):
         planes = planes_of(frame, picture)
         if picture != self.picture:
             planes = self.margins.crop(planes, self.picture)
-        if not self.timing.constant or end - time == period or self.is_glanced:
+        if not self.timing.is_even or end - time == period:
             yield Frame(planes, picture.layout, time, end - time)
             return
         self.damaged |= {time + period, end - period}
@@ -122,7 +124,7 @@ class VideoReader(Reader):
                 elif previous is not None and time <= previous:
                     if self.is_faulty and self.stamp == "pts":
                         continue  # Damage has upset the order. Making room for it would delay all that follow.
-                    time = expected if self.timing.constant else previous + period / 8
+                    time = expected if self.timing.is_even else previous + period / 8
                 if time >= 0:
                     previous = time
                     yield time, frame
@@ -132,7 +134,9 @@ class VideoReader(Reader):
         if stamp is None:
             return None
         time, rate = (stamp - self.origin) * self.tick, self.timing.rate
-        return round(time * rate) / rate if self.timing.constant else time
+        if self.timing.is_even:
+            return round(time * rate) / rate
+        return evened(time, rate) if self.timing.constant else time
 
     def note_damage(self, time: Fraction) -> None:
         is_the_cut = self.broken_off_at is not None and time > self.broken_off_at - 8 / self.timing.rate
