@@ -7,6 +7,7 @@ import click
 from framefill.cli import options
 from framefill.cli.console import say
 from framefill.cli.options import FILES, PICTURES, option
+from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
 from framefill.settings import QUALITIES, Settings
 
@@ -38,7 +39,8 @@ def command(input: str, workers: int | None, quiet: bool, **choices: Any) -> Non
     settings = Settings.parse(container="mkv", **choices)
     from framefill.playing.play import play
 
-    seen = play(input, settings, workers)
+    with ProgressBar(input, quiet):  # It is never begun, and only passes on that the kernels are compiling.
+        seen = play(input, settings, workers)
     tell_remarks(seen.warnings, [], quiet)
     if not quiet and (total := sum(seen.frames.values())):
         shares = ", ".join(f"{count / total:.0%} {name}" for name, count in seen.frames.items())

@@ -183,7 +183,10 @@ Y4M = Codec(
     alpha_chromas=("444",),
     deep_alpha=False,
 )
-RAW_STREAM = replace(Y4M, encoder="rawvideo", families=("yuv",), chromas=("420", "422", "444"), alpha_chromas=())
+RAW_CHROMAS = ("420", "422", "444")
+RAW_STREAM = replace(
+    Y4M, encoder="rawvideo", families=("yuv",), chromas=RAW_CHROMAS, alpha_chromas=RAW_CHROMAS, deep_alpha=True
+)
 LIGHT_H264 = replace(H264, lossy={"preset": "ultrafast", "tune": "zerolatency", "crf": "17"})
 
 

@@ -1,5 +1,6 @@
 """Running the FFmpeg program that comes with imageio-ffmpeg."""
 
+import errno
 import re
 import subprocess
 import sys
@@ -67,7 +68,8 @@ def running(arguments: Sequence[object], folder: Path | None = None) -> Iterator
             stopped_reading = True
             with suppress(BrokenPipeError):
                 yield process.stdin
-                process.stdin.close()
+                with writing_to_pipe():
+                    process.stdin.close()
                 stopped_reading = False
             status = process.wait()
         finally:
@@ -98,6 +100,17 @@ def producing(arguments: Sequence[object]) -> Iterator[IO[bytes]]:
                 if status and status > 0 and not isinstance(sys.exception(), KeyboardInterrupt):
                     log.seek(0)
                     raise FFmpegFailed(_account(log.read().decode(errors="replace"), status))
+
+
+@contextmanager
+def writing_to_pipe() -> Iterator[None]:
+    """Windows reports a pipe whose reader has left as an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EINVAL:
+            raise BrokenPipeError from error
+        raise
 
 
 def pipe_to(pipe: IO[bytes]) -> Callable[[list[bytes]], None]:

@@ -1,11 +1,15 @@
 """Streams in and out, and the player."""
 
+import errno
 import json
+import logging
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
+import time
 from fractions import Fraction
 from io import BytesIO
 from itertools import count, cycle
@@ -13,14 +17,17 @@ from itertools import count, cycle
 import av
 import numpy as np
 import pytest
-from clips import ffmpeg, make_clip, moving_luma, read_luma, write_y4m
+from clips import ffmpeg, make_clip, moving_luma, read_luma, read_times, write_y4m
 
 import framefill
 from framefill.cli import run
+from framefill.errors import ReaderLeft
 from framefill.frame import Frame, Layout
+from framefill.jobs.job import plan_job
 from framefill.media import open_source
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.planning.timeline import plan_timeline
+from framefill.playing import play
 from framefill.playing.reserve import Governor, Reserve
 from framefill.playing.stepping import stepped
 from framefill.pool import Pool
@@ -65,6 +72,83 @@ def test_a_raw_stream_has_the_frames_and_tags_of_a_file(tmp_path):
     )
     found = open_source(piped).reader.picture
     assert (found.rotation, found.colour.transfer) == (90, 16)
+
+
+def same_as_file(clip, folder, options, **feeding):
+    """Assert that a stream has the pictures and times of a job from file to file."""
+    options = [*map(str, options), "--method", "blend"]
+    assert run([str(clip), *options, "--lossless", "-q", "-y", "-o", str(filed := folder / "filed.mkv")]) == 0
+    piped = folder / "piped.mkv"
+    piped.write_bytes(streamed("-" if feeding else clip, *options, "--container", "mkv", **feeding).stdout)
+    assert np.array_equal(read_luma(piped), read_luma(filed))
+    assert read_times(piped) == pytest.approx(read_times(filed), abs=0.0011)
+
+
+@pytest.mark.parametrize(
+    ("rates", "name", "options"),
+    [
+        ((10, 20), "in.mp4", ["--fps", 20]),
+        ((10, 25), "in.mkv", ["--fps", 50, "--start", 9.53]),
+        ((20, 8), "in.mp4", ["--fps", 20, "--start", 8]),
+        ((10, 20), "in.mkv", ["--factor", 2]),
+        ((10, 20), "in.mkv", ["--fps", 20, "--start", "110f", "--end", "130f", "--replace", 120]),
+        (("24000/1001", "24000/1001"), "in.mkv", ["--fps", 59.94, "--start", 9, "--end", 11.01]),
+    ],
+)
+def test_a_stream_follows_a_rate_that_changes_late(tmp_path, rates, name, options):
+    parts = (
+        ["-f", "lavfi", "-i", f"testsrc2=64x48:r={rate}:d={length}"]
+        for rate, length in zip(rates, (10, 2), strict=True)
+    )
+    joining = ["-filter_complex", "concat", "-fps_mode", "vfr", "-enc_time_base", "1/120000", "-bf", 0]
+    ffmpeg(*next(parts), *next(parts), *joining, clip := tmp_path / name)
+    same_as_file(clip, tmp_path, options)
+
+
+def test_a_stream_closes_a_late_jump_of_a_broadcast_clock(tmp_path):
+    part = make_clip(tmp_path / "part.ts", "-c:v", "libx264", frames=110, rate=10).read_bytes()
+    (clip := tmp_path / "in.ts").write_bytes(part * 2)
+    same_as_file(clip, tmp_path, ["--fps", 10, "--start", 12])
+
+
+def test_only_a_stream_at_a_given_rate_skips_the_survey(film):
+    choices = [{"fps": 60, "start": 3}, {}, {"fps": 60, "start": "3f"}, {"fps": 60, "repair": True}]
+    jobs = (plan_job(film, "-", framefill.Settings.parse(container="mkv", **choice), False) for choice in choices)
+    assert [job.source.reader.timing.is_estimate for job in jobs] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(("form", "codec"), [("rgba", "png"), ("yuva420p", "ffv1"), ("yuva444p10le", "ffv1")])
+def test_a_raw_stream_keeps_transparency(tmp_path, capsys, form, codec):
+    clear = f"format=rgba,colorchannelmixer=aa=0.25,format={form}"
+    clip = make_clip(tmp_path / "in.mkv", "-vf", clear, "-c:v", codec, frames=3)
+    (piped := tmp_path / "piped.mkv").write_bytes(streamed(clip, "--container", "mkv", "--method", "blend").stdout)
+    alphas = [frame.planes[3].mean() / frame.layout.peak for frame in open_source(piped).frames()]
+    assert alphas == pytest.approx([0.25] * 6, abs=0.01)
+    assert run([str(clip), "--container", "ts", "-o", "-"]) == 1
+    assert "use --container mkv" in capsys.readouterr().err
+
+
+def test_the_closed_pipe_of_windows_is_a_reader_that_left(film):
+    destination = plan_job(film, "-", framefill.Settings.parse(), False).output.destination
+    with pytest.raises(ReaderLeft), destination.reporting():
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize(("muxer", "stop"), [("nut", "SIGTERM"), ("matroska", "SIGINT"), ("mpegts", "SIGTERM")])
+def test_a_signal_ends_the_wait_for_a_camera_and_keeps_the_old_output(tmp_path, muxer, stop):
+    clip = make_clip(tmp_path / "in", "-c:v", "libx264", "-f", muxer, frames=48)
+    (result := tmp_path / "out.y4m").write_text("old")
+    command = [*COMMAND, "-", "--method", "blend", "--workers", "1", "-y", "-o", result]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+        job.stdin.write(clip.read_bytes())
+        job.stdin.flush()
+        while job.poll() is None and not list(tmp_path.glob(".framefill-*")):
+            time.sleep(0.05)
+        time.sleep(1.5)
+        job.send_signal(getattr(signal, stop))
+        assert (job.wait(60), job.stderr.read().strip()) == (130, b"framefill: interrupted")
+    assert result.read_text() == "old"
 
 
 def test_wide_pixels_become_square_ones(tmp_path):
@@ -145,6 +229,16 @@ def test_without_a_player_it_says_how_to_get_one(film, monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
     assert run(["play", str(film)]) == 1
     assert "install mpv" in capsys.readouterr().err
+
+
+def test_play_says_when_it_compiles(film, monkeypatch, capsys):
+    def compiling(*arguments):
+        logging.getLogger("framefill.motion").info("Compiling")
+        return play.Viewing({}, 0, [])
+
+    monkeypatch.setattr(play, "play", compiling)
+    for options, said in (([], "Compiling\n"), (["-q"], "")):
+        assert (run(["play", str(film), *options]), capsys.readouterr().err) == (0, said)
 
 
 @pytest.mark.skipif(not shutil.which("mpv"), reason="needs mpv")

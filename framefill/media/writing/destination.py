@@ -3,12 +3,12 @@
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from framefill.errors import FramefillError, ReaderLeft
-from framefill.media.ffmpeg import FFmpegFailed
+from framefill.media.ffmpeg import FFmpegFailed, writing_to_pipe
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.sequence import listed
 from framefill.media.scratch import PREFIX, scratch, sweep
@@ -75,7 +75,8 @@ class Destination:
     @contextmanager
     def reporting(self) -> Iterator[None]:
         try:
-            yield
+            with writing_to_pipe() if self.path == PIPE else nullcontext():
+                yield
         except (OSError, FFmpegFailed) as error:
             if self.path == PIPE and (isinstance(error, BrokenPipeError) or "Broken pipe" in str(error)):
                 raise ReaderLeft("the reader of standard output has left") from error

@@ -196,12 +196,12 @@ def _first_that_holds(choices: list[Choice], plan: Callable[[Choice], Output], s
     try:
         return plan(choices[-1])
     except CannotHold as refusal:
-        others = (other for other in (MKV, MOV, MP4, WEBM) if other != container and _holds((path, other), plan))
-        if other := next(others, None):
+        files = {f"write to {other.suffix}": other for other in (MKV, MOV, MP4, WEBM)}
+        streams = {f"use --container {name}": other for name, other in STREAMS.items()}
+        others = (streams if container.is_stream else files).items()
+        if advice := next((text for text, other in others if other != container and _holds((path, other), plan)), None):
             name = container.suffix or "a folder"
-            raise FramefillError(
-                f"{subject}: {name} cannot hold {refusal}; write to {other.suffix} instead"
-            ) from refusal
+            raise FramefillError(f"{subject}: {name} cannot hold {refusal}; {advice} instead") from refusal
         raise FramefillError(f"{subject}: cannot write {refusal}") from refusal
 
 
