@@ -1,14 +1,36 @@
 """The video encoders: what each can store, and settings that look lossless without being slow."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from framefill.errors import FramefillError
 from framefill.frame import Layout
 from framefill.media.ffmpeg import encoder_formats, listed_encoders
-from framefill.media.picture import BT709, FULL_RANGE, LIMITED_RANGE, SUBSAMPLING, UNSPECIFIED, Picture
+from framefill.media.picture import (
+    BT601,
+    BT601_PAL,
+    BT709,
+    FULL_RANGE,
+    LIMITED_RANGE,
+    SUBSAMPLING,
+    UNSPECIFIED,
+    Picture,
+)
 
 Options = dict[str, str]
+
+RATE_CONTROLS = ("b", "crf", "qp", "q", "global_quality", "lossless")  # the ways to set an encoder's quality
+SYNONYMS = {"vb": "b", "qscale": "q", "vprofile": "profile"}
+FRAME_TAGS = {"color_primaries", "color_trc"}  # FFmpeg takes these from the frames, and not from options.
+# Their decoders trust the frame's header, which can state only these matrices, over the container's tag.
+STATED_MATRICES = {
+    "dnxhd": (BT709,),
+    "libvpx": (BT601, BT601_PAL),
+    "mjpeg": (BT601, BT601_PAL),
+    "speedhq": (BT601, BT601_PAL),
+    "utvideo": (BT709, BT601, BT601_PAL),
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +43,12 @@ class Encoding:
     options: tuple[tuple[str, str], ...] = ()
     keeps_grain: bool = False
 
+    def __post_init__(self) -> None:
+        """Options are copied from FFmpeg's command lines, where `b` is also spelt `-b:v` or `vb`."""
+        names = (re.sub(r"^-+|:v(:0)?$", "", name.strip()) for name, _ in self.options)
+        plain = tuple((SYNONYMS.get(name, name), value) for name, (_, value) in zip(names, self.options, strict=True))
+        object.__setattr__(self, "options", plain)
+
 
 @dataclass(frozen=True)
 class Codec:
@@ -30,6 +58,7 @@ class Codec:
     lossy: Options | None = field(default_factory=dict)  # None: it is always lossless
     lossless: Options | None = None  # None: it never is
     worst_crf: int = 0
+    controls: tuple[str, ...] | None = ()  # the RATE_CONTROLS that it obeys, if we know
     families: tuple[str, ...] = ("yuv", "rgb", "grey")
     chromas: tuple[str, ...] = ("420", "422", "444")
     depths: tuple[int, ...] = (8,)
@@ -69,15 +98,10 @@ class Codec:
         return self.odd_sizes or not (picture.width % across or picture.height % down)
 
     def settings(self, encoding: Encoding) -> Options:
+        """Our own options for the encoder."""
         quality = (self.lossless if encoding.lossless or self.lossy is None else self.lossy) or {}
         if self == H264 and encoding == Encoding(encoding.codec, keeps_grain=True):
             quality = quality | {"bf": "0"}  # The new frames would become the B-frames, which lose their grain.
-        if encoding.crf is not None:
-            if not self.worst_crf:
-                raise FramefillError(f"--crf does not apply to the codec {self.name}")
-            if not 0 <= encoding.crf <= self.worst_crf:
-                raise FramefillError(f"--crf must be from 0 to {self.worst_crf} for {self.name}, not {encoding.crf:g}")
-            quality = quality | {"crf": f"{encoding.crf:g}"}
         return self.options | quality
 
 
@@ -87,6 +111,7 @@ H264 = Codec(
     lossy={"preset": "superfast", "crf": "17"},
     lossless={"preset": "ultrafast", "qp": "0"},
     worst_crf=51,
+    controls=("b", "crf", "qp"),
     depths=(8, 10),
     odd_sizes=False,
 )
@@ -97,6 +122,7 @@ HEVC = Codec(
     lossy={"crf": "12"},
     lossless={"x265-params": "log-level=error:lossless=1"},
     worst_crf=51,
+    controls=("b", "crf", "qp"),
     depths=(8, 10, 12),
     odd_sizes=False,
     smallest_side=32,
@@ -108,6 +134,7 @@ VP9 = Codec(
     lossy={"crf": "18", "b": "0"},
     lossless={"lossless": "1"},
     worst_crf=63,
+    controls=("b", "crf", "lossless"),
     families=("yuv", "rgb"),
     chromas=("420", "422", "440", "444"),
     depths=(8, 10, 12),
@@ -120,6 +147,7 @@ VP8 = Codec(
     {"deadline": "realtime", "cpu-used": "8", "auto-alt-ref": "0", "g": "240"},
     lossy={"crf": "6", "b": "1G"},  # it has no mode without a ceiling on the bit rate
     worst_crf=63,
+    controls=("b", "crf"),
     families=("yuv",),
     chromas=("420",),
     alpha_chromas=("420",),
@@ -131,6 +159,7 @@ AV1 = Codec(
     "libsvtav1",
     lossy={"preset": "10", "crf": "20"},
     worst_crf=63,
+    controls=("b", "crf", "qp"),
     families=("yuv",),
     chromas=("420",),
     depths=(8, 10),
@@ -140,6 +169,7 @@ AOM_AV1 = replace(
     encoder="libaom-av1",
     options={"usage": "realtime", "cpu-used": "8", "row-mt": "1", "g": "240"},
     lossy={"crf": "20", "b": "0"},
+    controls=("b", "crf"),
 )
 PRORES = Codec(
     "prores",
@@ -234,4 +264,4 @@ def named_codec(name: str) -> Codec:
     lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
     # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
     lossy = {"q": "2"} if name in ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg") else {}
-    return Codec(name, name, {}, lossy, lossless, 63, alpha_chromas=("444",) * alpha, picks_format=True)
+    return Codec(name, name, {}, lossy, lossless, 63, None, alpha_chromas=("444",) * alpha, picks_format=True)

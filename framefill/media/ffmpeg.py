@@ -166,6 +166,13 @@ def encoder_formats(name: str) -> list[str] | None:
     return " ".join(re.findall(r"Supported pixel formats: (.*)", manual)[:1]).split()
 
 
+def unused_options(encoder: str, options: Mapping[str, str]) -> list[str]:
+    """Those that no encoder has, or only others. FFmpeg merely warns of the latter."""
+    log = _ask("-f", "lavfi", "-i", "color", "-frames:v", 0, "-c:v", encoder, *flags(options, ":v"), "-f", "null", "-")
+    faults = r"Unrecognized option '{0}:v'|AVOption {0}:v .*has not been used"
+    return [name for name in options if re.search(faults.format(re.escape(name)), log)]
+
+
 def _account(log: str, status: int) -> str:
     """The first lines name the cause; the later ones are its consequences."""
     log = re.sub(r"^Svt\[(info|warn)\].*", "", log, flags=re.MULTILINE)  # the AV1 encoder talks at any log level

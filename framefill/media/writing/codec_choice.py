@@ -10,24 +10,27 @@ from framefill.media.codecs import (
     HEVC,
     IMAGE_CODECS,
     IMAGE_KINDS,
+    JPEG,
     LIGHT_H264,
     PNG,
     PRORES,
+    STATED_MATRICES,
     Codec,
     Encoding,
     Options,
     installed,
     named_codec,
 )
-from framefill.media.picture import BT601, SUBSAMPLING, Picture
+from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
 from framefill.media.reading.source import Source
 from framefill.media.writing.carrying import CannotHold
 from framefill.media.writing.containers import FOLDER, MKV, MOV, RAW, STACK, Container
+from framefill.media.writing.editing_codecs import as_dnxhr, as_prores
+from framefill.media.writing.encoder_options import with_users_options
 
 EDITING_CODECS = ("prores", "dnxhd", "cfhd", "v210")
 GRAPHICS_CODECS = ("qtrle", "png")  # editors take them in a .mov, and no RGB H.264
 ARCHIVE_CODECS = ("ffv1", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "lagarith")
-PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
 
 
 def choose_codec(
@@ -39,6 +42,8 @@ def choose_codec(
     """
     if container.sound_encoder is None and (encoding.codec or encoding.crf is not None or encoding.options):
         raise CannotHold("video with a chosen --codec, --crf or encoder option")
+    if container.is_stream and "pix_fmt" in dict(encoding.options):
+        raise FramefillError("-x pix_fmt does not apply to a stream, which keeps the pictures' own format")
     candidates = _candidates(source, picture, container, encoding)
     if not candidates:
         raise CannotHold("video from any encoder that this FFmpeg has")
@@ -69,22 +74,26 @@ def choose_codec(
     stored = _stored(form, picture)
     if container == RAW and picture.layout.family == "rgb":  # it has no tag for the matrix
         stored = stored.with_matrix(stored.upright().usual_matrix)
-    elif codec.name == "mjpeg" and picture.layout.family != "grey" and container != FOLDER:  # nor has JPEG
-        stored = stored.with_matrix(BT601)
-    elif codec.picks_format and picture.layout.family == "rgb" and container.needs_joining:  # FFmpeg may pick YUV
-        stored = stored.with_matrix(stored.usual_matrix)
+    elif container != FOLDER and picture.layout.family != "grey":
+        stored = _with_known_matrix(codec, stored, container, encoding)
     options = codec.settings(encoding)
     if codec == DNXHR:
-        if picture.width < 256 or picture.height < 120:
-            raise FramefillError("the codec dnxhr needs at least 256x120 pixels; prores takes any size")
-        stored = replace(stored, layout=replace(stored.layout, bits=10)) if stored.chroma == "444" else stored
-        options["profile"] = "dnxhr_444" if stored.chroma == "444" else "dnxhr_hq" + "x" * (stored.layout.bits > 8)
-    if codec == PRORES:
-        options["profile"] = _prores_profile(source, stored)
-    for name, value in encoding.options:
-        is_list = name.endswith("-params") and name in options
-        options[name] = f"{options[name]}:{value}" if is_list else value
-    return codec, stored, options
+        codec, stored, options["profile"] = as_dnxhr(stored, dict(encoding.options))
+    elif codec == PRORES:
+        codec, stored, options["profile"] = as_prores(stored, dict(encoding.options), source.reader)
+    return codec, stored, with_users_options(options, codec, encoding)
+
+
+def _with_known_matrix(codec: Codec, stored: Picture, container: Container, encoding: Encoding) -> Picture:
+    """With the matrix by which the file's readers will turn it into RGB."""
+    stated, is_rgb = STATED_MATRICES.get(codec.encoder), stored.layout.family == "rgb"
+    if is_rgb and codec.picks_format and container.needs_joining:  # FFmpeg may pick YUV
+        stored = stored.with_matrix(stored.usual_matrix)
+    if stated and not encoding.lossless and stored.assumed_colour.matrix not in stated:
+        stored = stored.with_matrix(stated[0])
+    if codec.encoder == JPEG.encoder:
+        stored = replace(stored, colour=replace(stored.colour, range=FULL_RANGE))
+    return stored
 
 
 def image_suffix(source: Source) -> str:
@@ -132,7 +141,7 @@ def _candidates(source: Source, picture: Picture, container: Container, encoding
             )
         ]
     if container.is_stream:
-        return [LIGHT_H264] if encoding.crf is not None else list(container.codecs)
+        return [LIGHT_H264] if encoding.crf is not None or encoding.options else list(container.codecs)
     codecs = [c for c in installed(container.codecs) if min(picture.width, picture.height) >= c.smallest_side]
     preferred = []
     if encoding.lossless:
@@ -147,10 +156,3 @@ def _candidates(source: Source, picture: Picture, container: Container, encoding
     if picture.layout.bits > 8:  # few players take H.264 beyond 8 bits
         preferred.append(HEVC)
     return [codec for codec in preferred if codec in codecs] + codecs
-
-
-def _prores_profile(source: Source, stored: Picture) -> str:
-    own = PRORES_PROFILES.get(source.reader.profile or "") if source.reader.codec == "prores" else None
-    if stored.chroma == "444":
-        return own if own in ("4", "5") else "4"
-    return own or "3"

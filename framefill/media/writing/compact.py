@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from framefill.errors import FramefillError
-from framefill.media.codecs import AOM_AV1, VP8, VP9, Encoding, installed, named_codec
+from framefill.media.codecs import AOM_AV1, RATE_CONTROLS, VP8, VP9, Encoding, installed, named_codec
 from framefill.media.reading.demuxing import main_video, open_container, packets
 from framefill.media.reading.probing import open_video
 from framefill.media.reading.source import Source
@@ -65,7 +65,8 @@ def _tuned(source: Source, asked: Encoding) -> Encoding:
         return replace(asked, codec=codec)
     if chosen == AOM_AV1:
         tuning = tuning._replace(options=(("usage", "good"), ("cpu-used", "6")))
-    return Encoding(codec, tuning.crf if asked.crf is None else asked.crf, options=tuning.options + asked.options)
+    sets_quality = asked.crf is not None or any(name in RATE_CONTROLS for name, _ in asked.options)
+    return Encoding(codec, asked.crf if sets_quality else tuning.crf, options=tuning.options + asked.options)
 
 
 def crf_of(output: Output) -> float | None:

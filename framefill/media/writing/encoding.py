@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from framefill.frame import Frame, Planes
-from framefill.media.codecs import Codec, Options
+from framefill.media.codecs import FRAME_TAGS, Codec, Options
 from framefill.media.ffmpeg import EXACT_SCALING, PIPE_BYTES, flags, running
 from framefill.media.picture import UNSPECIFIED, Picture
 from framefill.media.writing.grafting import Graft
@@ -80,11 +80,12 @@ class Encoder:
 
     def _filters(self, packed_rgb: bool) -> Iterator[str]:
         given, stored = self.picture.colour, self.stored.colour
-        if given.matrix == UNSPECIFIED and self.picture.layout.family == "yuv" and self.codec.picks_format:
-            given = replace(given, matrix=self.picture.usual_matrix)  # FFmpeg would make RGB by BT.601 at any size
+        may_change = self.codec.picks_format or stored.matrix != UNSPECIFIED
+        if given.matrix == UNSPECIFIED and self.picture.layout.family == "yuv" and may_change:
+            given = replace(given, matrix=self.picture.usual_matrix)  # FFmpeg would take it for BT.601 at any size
         yield (
             f"setparams=field_mode=prog:range={given.range}:colorspace={given.matrix}"
-            f":color_primaries={given.primaries}:color_trc={given.transfer}:chroma_location={given.chroma_location}"
+            f":color_primaries={stored.primaries}:color_trc={stored.transfer}:chroma_location={given.chroma_location}"
         )
         if aspect := self.picture.pixel_aspect:
             sideways = self.turns_upright and self.picture.rotation % 180
@@ -93,6 +94,8 @@ class Encoder:
             matrix = f":out_color_matrix={stored.matrix}" * (stored.matrix != self.picture.colour.matrix)
             levels = f":out_range={stored.range}" * (stored.range != given.range)
             yield f"scale=flags={EXACT_SCALING}{matrix}{levels}"
+        for tag in FRAME_TAGS & self.options.keys():
+            yield f"setparams={tag}={self.options[tag]}"
         if not self.codec.picks_format:
             yield f"format={'rgb24' if packed_rgb else self.stored.pixel_format}"
 

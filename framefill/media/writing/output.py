@@ -146,7 +146,7 @@ class Output:
             return set()
         encoder, period = self.encoder, 1 / self.rate
         width, height = (min(side, TRIAL_SIDE + side % 4) for side in (encoder.stored.width, encoder.stored.height))
-        if encoder.codec == DNXHR or (
+        if encoder.codec.name == DNXHR.name or (
             encoder.codec.picks_format and self.container != FOLDER
         ):  # it may take only certain sizes
             width, height = encoder.stored.width, encoder.stored.height
