@@ -12,15 +12,14 @@ from peers import QUALITY_FRAMES, clips_in, lengths_of, opening
 from framefill.evaluation.contenders import ours
 from framefill.evaluation.holdout import hold_out
 from framefill.media import open_source
-from framefill.motion.bars import Bars
-from framefill.motion.filters import PHASES, TAPS
-from framefill.motion.tiers import TIERS
+from framefill.motion.presets import PRESETS
+from framefill.motion.subpixel import PHASES, TAPS
 
-TIER = "balanced"
+QUALITY = "balanced"
 
 
-def tier_with(**changes: int) -> AbstractContextManager:
-    return patch.dict(TIERS, {TIER: TIERS[TIER]._replace(**changes)})  # type: ignore[arg-type]
+def preset_with(**changes: object) -> AbstractContextManager:
+    return patch.dict(PRESETS, {QUALITY: PRESETS[QUALITY]._replace(**changes)})  # type: ignore[arg-type]
 
 
 def cubic_filters() -> np.ndarray:
@@ -31,21 +30,16 @@ def cubic_filters() -> np.ndarray:
 
 
 def variants() -> dict[str, AbstractContextManager]:
-    motion, retouched = "framefill.synthesis.course", "framefill.synthesis.retouched"
+    motion, stages = "framefill.synthesis.trajectory_fit", PRESETS[QUALITY].stages
     return {
         "whole": nullcontext(),
-        "straight paths": patch(f"{motion}.quadratic_weights", lambda *_: np.zeros((2, 3))),
+        "straight paths": patch(f"{motion}._lagrange", lambda *_: 0),
         "time as the latent": patch(f"{motion}.embed", lambda steps: list(range(len(steps) + 1))),
-        "one path per tile": tier_with(paths=1),
-        "no visibility": tier_with(visibility=False),
-        "flow at half the size": tier_with(pixels=TIERS[TIER].pixels // 4),
-        "cubic filter": patch("framefill.motion.painting.FILTERS", cubic_filters()),
-        "no bars": patch("framefill.motion.bars.Bars.shared_with", lambda *_: Bars(0, 0, 0, 0)),
-        "no still things": patch.multiple(retouched, find_stills=lambda *_: None, keep_posts=lambda *_: None),
-        "no translucent logos": patch(f"{retouched}.find_veils", lambda *_: []),
-        "no small objects": patch(f"{retouched}.find_sprites", lambda *_: []),
-        "no relighting": patch(f"{retouched}.find_lighting", lambda *_: None),
-        "no grain": patch("framefill.pipeline.rate_plan.match_grain", lambda planes, *_: planes),
+        "one candidate per tile": preset_with(candidates=1),
+        "no occlusion": preset_with(occlusion=False),
+        "flow at half the size": preset_with(pixels=PRESETS[QUALITY].pixels // 4),
+        "cubic filter": patch("framefill.motion.warp.FILTERS", cubic_filters()),
+        **{f"no {name}": preset_with(stages=stages - {name}) for name in sorted(stages)},
     }
 
 
@@ -54,7 +48,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--frames", nargs="+", default=[], metavar="[NAME=]N", help="the length of all clips, or one")
     arguments = parser.parse_args()
-    lengths, (contender,) = lengths_of(arguments.frames), ours(["motion"], [TIER], "auto", None)
+    lengths, (contender,) = lengths_of(arguments.frames), ours(["motion"], [QUALITY], "auto", None)
     scores: dict[str, dict[str, float]] = {}
     for clip, path in clips_in(arguments.folder).items():
         with hold_out(opening(open_source(path), lengths.get(clip, lengths.get("", QUALITY_FRAMES))), 2) as holdout:

@@ -1,4 +1,4 @@
-"""The table of methods. A method's code loads only when it is used."""
+"""The tables of methods and of stages. Their code loads only when it is used."""
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,25 +8,29 @@ if TYPE_CHECKING:
 
 
 class Method(NamedTuple):
-    """
-    Attributes:
-        curve: The class in `synthesis` that draws it.
-        reach: How many source frames it reads on each side of a gap.
-    """
+    """The class that draws it, and how many source frames it reads on each side of a gap."""
 
     curve: str
     reach: int
 
     def fit(self, interval: "Interval") -> "Curve":
-        return resolve_name(f"framefill.synthesis.{self.curve}")(interval)
+        return resolve_name(f"framefill.{self.curve}")(interval)
 
 
-# Packed files store a method as its place in this table, so add new ones at the end.
 METHODS = {
-    "motion": Method("retouched:RetouchedCurve", reach=3),
-    "lqr": Method("lqr:LqrCurve", reach=4),
-    "linear": Method("linear:LinearCurve", reach=4),
-    "blend": Method("blend:BlendCurve", reach=1),
+    "motion": Method("synthesis.motion:MotionCurve", reach=3),
+    "lqr": Method("synthesis.lqr:LqrCurve", reach=4),
+    "linear": Method("synthesis.linear:LinearCurve", reach=4),
+    "blend": Method("synthesis.blend:BlendCurve", reach=1),
 }
-# Packed files store corrections to these pictures, so they never change.
-DRAFTS = METHODS | {"motion": Method("motion:MotionCurve", reach=2)}
+# The stages of "motion", from front to back. They analyse in this order, and draw in the reverse.
+STAGES = {
+    "grain": "stages.grain:Grain",
+    "letterbox": "stages.letterbox:Letterbox",
+    "posts": "stages.overlays.thin_structures:Posts",
+    "static": "stages.overlays.opaque:StaticOverlay",
+    "translucent": "stages.overlays.translucent:TranslucentOverlays",
+    "small-objects": "stages.small_objects.composite:SmallObjects",
+    "refiner": "refiner.inference:Refiner",
+    "deflicker": "stages.deflicker:Deflicker",
+}

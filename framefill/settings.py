@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from framefill.errors import FramefillError
-from framefill.methods import METHODS
+from framefill.methods import METHODS, STAGES
 from framefill.pace import Pace
 from framefill.parsing import (
     Time,
@@ -46,6 +46,7 @@ class Options(TypedDict, total=False):
     scenes: str
     cuts: str | PathLike[str] | None
     grain: bool
+    skip_stages: Iterable[str]
     repair: bool
     loop: bool
     compare: bool
@@ -75,6 +76,7 @@ class Settings:
         scenes: "auto" finds cuts, "mlbf" also splits shots into segments, "none" does neither.
         cuts: A list of cuts to use in place of those found.
         grain: Give new frames the grain and sharpness of their neighbours. That costs a little PSNR.
+        skip_stages: The names of stages to leave out, if one does harm to some footage.
         repair: Rebuild dropped and repeated frames.
         loop: Fill from the last frame back to the first.
         compare: Show the original and the result side by side.
@@ -97,6 +99,7 @@ class Settings:
     scenes: str = "auto"
     cuts: Path | None = None
     grain: bool = True
+    skip_stages: tuple[str, ...] = ()
     repair: bool = False
     loop: bool = False
     compare: bool = False
@@ -111,6 +114,8 @@ class Settings:
         for name, choices in {"method": METHODS, "quality": QUALITIES, "scenes": SCENE_MODES}.items():
             if (value := getattr(self, name)) not in choices:
                 raise FramefillError(f"--{name} must be one of {', '.join(choices)}, not {value!r}")
+        if unknown := set(self.skip_stages) - set(STAGES):
+            raise FramefillError(f"--skip-stage must be one of {', '.join(STAGES)}, not {unknown.pop()!r}")
         for name in ("factor", "slow"):
             if (value := getattr(self, name)) is not None:
                 check_factor(value, f"--{name}")
@@ -155,6 +160,7 @@ _PARSERS: dict[str, Callable[[Any, str], object]] = {
     "end": parse_time,
     "cuts": lambda value, option: Path(value),
     "encoder_options": parse_encoder_options,
+    "skip_stages": lambda value, option: (value,) if isinstance(value, str) else tuple(value),
     "ramp": parse_ramp,
     "shutter": parse_ratio,
     "replace": parse_frames,

@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from framefill.frame import Frame
-from framefill.motion.step import Prepared, Step, measure_step, prepare
+from framefill.motion.presets import Preset
+from framefill.motion.step import Prepared, Step, measure_step, prepare_for
 from framefill.pool import Pool
 from framefill.working import to_working
 
@@ -54,7 +55,7 @@ class Stage(NamedTuple):
     ahead: int = 0
 
 
-def measure(frames: Iterable[Frame], quality: str, pool: Pool) -> Iterator[Measured]:
+def measure(frames: Iterable[Frame], preset: Preset, pool: Pool) -> Iterator[Measured]:
     """Prepare each frame and measure the motion that leads to it."""
 
     def link(pair: tuple[Measured | None, Measured]) -> Measured:
@@ -63,7 +64,7 @@ def measure(frames: Iterable[Frame], quality: str, pool: Pool) -> Iterator[Measu
             Measured(later.frame, later.prepared, measure_step(earlier.prepared, later.prepared)) if earlier else later
         )
 
-    unlinked = pool.map(lambda frame: Measured(frame, prepare(to_working(frame), quality)), frames)
+    unlinked = pool.map(lambda frame: Measured(frame, prepare_for(to_working(frame), preset)), frames)
     return pool.map(link, with_previous(unlinked))
 
 

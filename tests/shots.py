@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from framefill.frame import Frame, Layout
+from framefill.motion.presets import PRESETS
 from framefill.pool import Pool
 from framefill.stream import measure
 
@@ -59,7 +60,7 @@ def measured(pictures, quality="balanced"):
         for number, picture in enumerate(pictures)
     )
     with Pool(1, HEIGHT * WIDTH) as pool:
-        return list(measure(frames, quality, pool))
+        return list(measure(frames, PRESETS[quality], pool))
 
 
 def marked(stream, mark):

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from framefill.motion.paths import SUPPORT
-from framefill.refining.views import Window
+from framefill.motion.candidates import SUPPORT
+from framefill.synthesis.refiner.inputs import Window
 from training.drafts import Draft
 from training.examples import Examples, draft_of
 from training.scenes.clips import Greys
@@ -26,7 +26,7 @@ class Batch(NamedTuple):
 
     pictures: Tensor
     motions: Tensor
-    facts: Tensor
+    conditioning: Tensor
     stills: Tensor
     frames: Tensor
     corners: Tensor
@@ -59,21 +59,27 @@ class Batches(Dataset):
 
 def _varied(rng: Generator, example: np.void) -> tuple[Draft, Greys, Any]:
     """The example mirrored, transposed and played backwards, each by chance."""
-    frames, picture, clear, paths, facts = draft_of(example)
+    frames, picture, clear, candidates, conditioning = draft_of(example)
     planes = [*frames, picture, clear, example["truth"], example["errors"]]
     signs, order = np.ones(SUPPORT + 1, np.float32), np.arange(SUPPORT + 1)
     if rng.random() < 0.5:
         planes[:4], order[:SUPPORT] = planes[3::-1], [6, 7, 4, 5, 2, 3, 0, 1]
-        facts = np.array([1 - facts[0], 1 - facts[1], facts[3], facts[2], facts[4]], np.float32)
+        conditioning = np.array(
+            [1 - conditioning[0], 1 - conditioning[1], conditioning[3], conditioning[2], conditioning[4]], np.float32
+        )
     if rng.random() < 0.25:
-        planes, paths = [cv2.transpose(plane) for plane in planes], paths.swapaxes(0, 1)
+        planes, candidates = [cv2.transpose(plane) for plane in planes], candidates.swapaxes(0, 1)
         order[:SUPPORT] ^= 1
     for axis in (0, 1):
         if rng.random() < 0.5:
-            planes, paths = [cv2.flip(plane, axis) for plane in planes], np.flip(paths, axis)
+            planes, candidates = [cv2.flip(plane, axis) for plane in planes], np.flip(candidates, axis)
             signs[1 - axis : SUPPORT : 2] = -1
     picture, clear, truth, errors = planes[4:]
-    return Draft(np.stack(planes[:4]), picture, np.array(clear), paths[..., order] * signs, facts), truth, errors
+    return (
+        Draft(np.stack(planes[:4]), picture, np.array(clear), candidates[..., order] * signs, conditioning),
+        truth,
+        errors,
+    )
 
 
 def _windows(rng: Generator, errors: Any) -> list[Window]:

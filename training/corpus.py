@@ -7,7 +7,7 @@ from typing import NamedTuple
 from training.examples import Examples, keep_examples
 from training.scenes.clips import find_clips, load_clip
 
-SHARES = {1: 6 / 7, 2: 1 / 7}  # of the examples, by how many pixels of the picture one of the guide level spans
+FRACTIONS = {1: 6 / 7, 2: 1 / 7}  # of the examples, by how many pixels of the picture one of the guide level spans
 VALIDATION_EXAMPLES = 210
 
 
@@ -30,7 +30,7 @@ def gather_corpus(folder: Path, cache: Path, held_out: Collection[str], count: i
 
     def keep(name: str, chosen: list[Path], total: int, stream: int) -> dict[int, Examples]:
         clips = [load_clip(path, cache / "clips") for path in chosen]
-        counts = {scale: max(round(total * share), 1) for scale, share in SHARES.items()}
+        counts = {scale: max(round(total * fraction), 1) for scale, fraction in FRACTIONS.items()}
         return {
             scale: keep_examples(cache / f"{name}-{scale}.bin", clips, number, scale, (seed, stream), threads)
             for scale, number in counts.items()

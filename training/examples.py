@@ -38,7 +38,9 @@ def keep_examples(
 
 
 def draft_of(example: np.void) -> Draft:
-    return Draft(*(example[name] for name in Draft._fields))._replace(paths=example["paths"].astype(np.float32))
+    return Draft(*(example[name] for name in Draft._fields))._replace(
+        candidates=example["candidates"].astype(np.float32)
+    )
 
 
 def _make_example(rng: np.random.Generator, clips: Sequence[Greys], scale: int) -> dict[str, Any]:
@@ -48,5 +50,5 @@ def _make_example(rng: np.random.Generator, clips: Sequence[Greys], scale: int) 
     draft = draw_draft(given, time, halvings=scale.bit_length() - 1)
     squares = np.square(draft.picture - truth.astype(np.float32))
     errors = cv2.resize(squares, (SIDE // BLOCK,) * 2, interpolation=cv2.INTER_AREA)
-    halved_paths = draft.paths.astype(np.float16)
-    return draft._asdict() | {"paths": halved_paths, "truth": truth, "errors": errors, "real": np.bool_(real)}
+    halved = draft.candidates.astype(np.float16)
+    return draft._asdict() | {"candidates": halved, "truth": truth, "errors": errors, "real": np.bool_(real)}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import torch
 
-from framefill.refining.ends import END_FRAMES
-from framefill.refining.motions import FIELDS, MOTIONS
-from framefill.refining.views import View
+from framefill.synthesis.refiner.flows import FIELDS, MOTIONS
+from framefill.synthesis.refiner.inputs import View
+from framefill.synthesis.refiner.sampling import END_FRAMES
 from training.network import Refiner
 
 

@@ -14,11 +14,11 @@ from training.corpus import Corpus
 from training.losses import loss_of
 from training.network import Refiner
 from training.optimiser import make_optimisers
-from training.painting import paint
 from training.scoring import validate
+from training.warp import paint
 
 WARM_UP = 100  # steps
-COOL_DOWN = 0.5  # the share of the steps over which the rate falls to nothing
+COOL_DOWN = 0.5  # the fraction of the steps over which the rate falls to nothing
 SAVE_EVERY, VALIDATE_EVERY = 500, 5000
 
 _log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def train(network: Refiner, corpus: Corpus, recipe: Recipe, checkpoint: Path, wo
     for step, (batch, truth) in zip(steps, loader, strict=True):
         batch = batch.to(device)
         network.zero_grad()
-        picture = paint(batch, *network(batch.pictures, batch.motions, batch.facts))
+        picture = paint(batch, *network(batch.pictures, batch.motions, batch.conditioning))
         loss_of(picture, truth.to(device), draft=batch.stills[:, :1]).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, error_if_nonfinite=True)
         for optimiser in optimisers:

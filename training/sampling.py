@@ -7,11 +7,11 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.motion.compiling import inlined, kernel
-from framefill.motion.filters import FILTERS, PHASES
-from framefill.motion.lanes import HALF, load_half, total
+from framefill.jit.cache import inlined, kernel
+from framefill.jit.simd import HALF, load_half, total
 from framefill.motion.pyramid import Floats
-from framefill.refining.ends import END_FRAMES, VECTORS, filter_pair, in_vectors, locate
+from framefill.motion.subpixel import FILTERS, PHASES
+from framefill.synthesis.refiner.sampling import END_FRAMES, VECTORS, filter_pair, in_vectors, locate
 
 _SLOPES = in_vectors(np.gradient(FILTERS, 1 / PHASES, axis=0).astype(float32))
 

@@ -11,9 +11,9 @@ from training.batches import Batch
 from training.drafts import Draft
 from training.examples import Examples, draft_of
 from training.network import Refiner
-from training.painting import paint
 from training.scenes.clips import Greys
 from training.views import sample_of, whole_window
+from training.warp import paint
 
 Case = tuple[Draft, Greys]  # with its truth
 
@@ -36,7 +36,7 @@ class Scores(NamedTuple):
 @torch.no_grad()
 def refine(network: Refiner, draft: Draft) -> Greys:
     batch = Batch.of([sample_of(draft, whole_window(draft))]).to(network.head.weight.device)
-    picture = paint(batch, *network(batch.pictures, batch.motions, batch.facts))
+    picture = paint(batch, *network(batch.pictures, batch.motions, batch.conditioning))
     height, width = draft.picture.shape
     return picture[0, 0, :height, :width].round().clamp(0, 255).byte().cpu().numpy()
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from framefill.frame import Plane
-from framefill.motion.paths import STRIDE
+from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.candidates import STRIDE
 from framefill.motion.pyramid import Floats, pad, unpad
-from framefill.motion.weighing import Guide
-from framefill.refining.views import Window, view_of
+from framefill.synthesis.refiner.inputs import Window, view_of
 from training.drafts import Draft
 from training.scenes.clips import Greys
 
@@ -25,14 +25,14 @@ class Sample(NamedTuple):
 
     pictures: Floats
     motions: Floats
-    facts: Floats
+    conditioning: Floats
     stills: Floats
     frames: Greys
     corner: np.ndarray
 
 
 def whole_window(draft: Draft) -> Window:
-    return Window(0, 0, draft.paths.shape[0] - 1, draft.paths.shape[1] - 1)
+    return Window(0, 0, draft.candidates.shape[0] - 1, draft.candidates.shape[1] - 1)
 
 
 def sample_of(draft: Draft, window: Window) -> Sample:
@@ -40,8 +40,10 @@ def sample_of(draft: Draft, window: Window) -> Sample:
     before, earlier, later, after = (
         frame if scale == 1 else pad(_reduced(unpad(frame), scale)) for frame in draft.frames
     )
-    guide = Guide((before, earlier, later, after), draft.clear, scale, bool(draft.facts[2] and draft.facts[3]))
-    view = view_of(guide, draft.paths, pad(_reduced(draft.picture, scale)), draft.facts, window)
+    analysis = AnalysisFrames(
+        (before, earlier, later, after), draft.clear, scale, bool(draft.conditioning[2] and draft.conditioning[3])
+    )
+    view = view_of(analysis, draft.candidates, pad(_reduced(draft.picture, scale)), draft.conditioning, window)
     return Sample(*view, _stills(draft, window), draft.frames, np.array(window[:2]) * STRIDE * scale)
 
 

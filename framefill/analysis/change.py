@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from framefill.frame import Frame, Plane
+from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import Floats, halvings, unpad
 from framefill.motion.step import GREY_PIXELS, Prepared, Step, measure_step
-from framefill.motion.tiers import TIERS
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
@@ -23,7 +23,7 @@ LARGEST_GAIN = 8.0
 
 
 def thumbnail(prepared: Prepared) -> Floats:
-    """The level below `grey`, which every tier has and in which grain has averaged out."""
+    """The level below `grey`, which every preset has and in which grain has averaged out."""
     return unpad(prepared.levels[_level(prepared)])
 
 
@@ -52,7 +52,7 @@ def relit_change(earlier: Prepared, later: Prepared) -> float:
     for end, spread in zip((earlier, later), spreads, strict=True):
         mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)
         levels = {n: (level - mean) * gain for n, level in end.levels.items() if n >= _level(end) - 1}
-        relit.append(replace(end, tier=TIERS["fast"], levels=levels))
+        relit.append(replace(end, preset=PRESETS["fast"], levels=levels))
     return change(relit[0], relit[1], measure_step(*relit))
 
 

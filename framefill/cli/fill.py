@@ -1,6 +1,7 @@
 """The main command."""
 
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from framefill.cli.options import ENCODING, FILES, PICTURES, RUNNING, option
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import record, summarise
 from framefill.errors import FramefillError, ReaderLeft
+from framefill.methods import STAGES
 from framefill.parsing import LARGEST_FACTOR
 from framefill.settings import STREAM_FORMATS, Settings
 
@@ -62,6 +64,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @options.method
 @options.quality
 @option(PICTURES, "--grain/--no-grain", default=True, help="Match the grain and sharpness of the source's frames.")
+@option(PICTURES, "--skip-stage", "skip_stages", metavar="NAME", multiple=True, help=f"Leave out: {', '.join(STAGES)}.")
 @options.scenes
 @option(
     PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
@@ -79,6 +82,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
     type=click.Path(dir_okay=False, path_type=Path),
     help="Save what was done.",
 )
+@option(RUNNING, "--debug", is_flag=True, help="Say what each stage does to each gap.")
 @options.quiet
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def command(
@@ -89,6 +93,7 @@ def command(
     scheduler: str | None,
     report: Path | None,
     quiet: bool,
+    debug: bool,
     **choices: Any,
 ) -> int:
     """Raise the frame rate of videos, and keep all else about them.
@@ -97,6 +102,7 @@ def command(
     If a long job is interrupted, the same command carries on from where it was.
     """
     settings = Settings.parse(**choices)
+    logging.getLogger("framefill.stages").setLevel(logging.DEBUG if debug else logging.NOTSET)
     if report is not None and report.suffix.lower() != ".json":
         raise FramefillError(f"--report needs a name that ends in .json, not {report}")
     from framefill.jobs.batch import Batch  # Bad options are refused before the slow imports.

@@ -21,6 +21,7 @@ from framefill.media.picture import Picture
 from framefill.media.scratch import private_scratch
 from framefill.media.viewing import convert, plain
 from framefill.media.writing.y4m import writing_y4m
+from framefill.motion.presets import PRESETS
 from framefill.planning.timeline import Timeline
 from framefill.pool import Pool
 from framefill.stream import measure
@@ -94,7 +95,7 @@ def hold_out(source: Source, factor: int) -> Iterator[Holdout]:
 
     def distinct(frames: Iterable[Frame], pool: Pool) -> Iterator[Frame]:
         stall = Timeline(source.rate, source.rate, constant=True, repair=True).pause
-        for measured in mark_repeats(measure(frames, "fast", pool), stall, source.rate):
+        for measured in mark_repeats(measure(frames, PRESETS["fast"], pool), stall, source.rate):
             if measured.repeat:
                 holdout.repeats.append(measured.frame.time)
             else:

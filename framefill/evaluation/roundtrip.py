@@ -24,10 +24,10 @@ from framefill.media.writing.compact import TUNINGS, plan_compact, stored_source
 from framefill.media.writing.destination import Destination
 from framefill.media.writing.footprint import Footprint
 from framefill.motion.pyramid import brightness
-from framefill.packed import ATTACHMENT
-from framefill.packed.opening import open_packed
-from framefill.packing.choosing import choose
-from framefill.packing.outline import read_outline
+from framefill.packformat import ATTACHMENT
+from framefill.packformat.opening import open_packed
+from framefill.packing.first_pass import read_outline
+from framefill.packing.frame_selection import choose
 from framefill.packing.pack import open_rereadable
 from framefill.packing.trials import Packer, as_stored
 from framefill.pool import Pool, count_workers
@@ -159,7 +159,7 @@ def _measure(packer: Packer, crf: int, dropping: str, method: str | None) -> Poi
         frames = stored.frames()
     else:
         trial = packer.attempt(packer.outline.every(2), method) if dropping == "even" else choose(packer, method).best
-        packer.join(trial.pictures, trial.ledger, path)
+        packer.join(trial.pictures, trial.bitstream, path)
         packed = open_packed(path)
         stored, kept, frames = packed.source, packed.kept, packed.frames(packer.pool)
     source = packer.output.source

@@ -13,7 +13,7 @@ from framefill.media import Source, open_source
 from framefill.media.reading.matroska import has_attachment
 from framefill.media.reading.opening import trimmed
 from framefill.media.viewing import to_rgb
-from framefill.packed import ATTACHMENT
+from framefill.packformat import ATTACHMENT
 from framefill.settings import Settings
 
 
@@ -28,7 +28,7 @@ def open_input(path: Path, settings: Settings) -> Source:
 
 def _open(path: Path, settings: Settings, start: Fraction | None, end: Fraction | None) -> Source:
     if has_attachment(path, ATTACHMENT):
-        from framefill.packed.reader import open_unpacked  # It loads the kernels.
+        from framefill.packformat.reader import open_unpacked  # It loads the kernels.
 
         return open_unpacked(path, settings.input_fps, start, end)
     return open_source(path, input_fps=settings.input_fps, start=start, end=end, hasty=_needs_only_times(settings))

@@ -22,6 +22,7 @@ from framefill.jobs.report import Observer
 from framefill.manifold.embedding import embed
 from framefill.media import Source
 from framefill.media.viewing import to_rgb
+from framefill.motion.presets import PRESETS
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
 from framefill.stream import measure
@@ -66,7 +67,7 @@ def find_scenes(
     seen: list[_Seen] = []
     thumbnails, spacing = {}, max((source.frame_count or 0) // FEWEST_THUMBNAILS, 1)
     with closing(source.frames()) as frames, Pool(count_workers(workers), source.width * source.height) as pool:
-        for measured in mark_scenes(measure(frames, settings.quality, pool), settings.scenes):
+        for measured in mark_scenes(measure(frames, PRESETS[settings.quality], pool), settings.scenes):
             time = source.start + measured.frame.time
             if len(seen) % spacing == 0:
                 thumbnails[float(time)] = _thumbnail(measured.frame, source)

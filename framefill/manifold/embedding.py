@@ -8,13 +8,13 @@ from fractions import Fraction
 from itertools import accumulate
 from statistics import median
 
-TYPICAL_STEP_SHARE = 0.25
+TYPICAL_STEP_FRACTION = 0.25
 SHORTEST_STEP = 1e-3
 
 
 def edge_lengths(distances: Sequence[float]) -> list[float]:
-    """Lengthen each step by a share of the window's typical one, so that still frames stay apart."""
-    floor = TYPICAL_STEP_SHARE * median(distances) + SHORTEST_STEP
+    """Lengthen each step by a fraction of the window's typical one, so that still frames stay apart."""
+    floor = TYPICAL_STEP_FRACTION * median(distances) + SHORTEST_STEP
     return [distance + floor for distance in distances]
 
 
@@ -27,7 +27,7 @@ def embed(distances: Sequence[float]) -> list[float]:
     return list(accumulate(edge_lengths(distances), initial=0.0))
 
 
-def share_at(times: Sequence[Fraction], latents: Sequence[float], left: int, time: Fraction) -> float:
+def phase_at(times: Sequence[Fraction], latents: Sequence[float], left: int, time: Fraction) -> float:
     """Return how far the latent at `time` has come from `latents[left]` (0) towards `latents[left + 1]` (1).
 
     The latent is the monotone cubic of time (Fritsch and Butland's PCHIP). The latents need not rise.

@@ -46,7 +46,7 @@ class Flat:
         return Flat(self.at(inner.center), inner.basis @ self.basis)
 
     def costs(self, points: np.ndarray, locality: float = 0.0) -> np.ndarray:
-        """Each point's distance from the flat, where the way along it to its centre counts by the share `locality`."""
+        """Each point's distance from the flat, where the way along it to its centre has the weight `locality`."""
         offsets = points - self.center
         offsets -= (offsets @ self.basis.T) @ ((1 - locality) * self.basis)
         return lengths(offsets)

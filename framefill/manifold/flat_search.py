@@ -9,9 +9,9 @@ from scipy.spatial.distance import pdist, squareform
 from framefill.manifold.flat import Flat, neighborhood_size
 
 REFINE_ROUNDS = 30
-# Refining stops once a round gains less than this share of the error.
+# Refining stops once a round gains less than this fraction of the error.
 REFINE_GAIN = 1e-3
-# Costs below this share of the mean weigh alike, so that a point lying on a flat cannot pin it.
+# Costs below this fraction of the mean weigh alike, so that a point lying on a flat cannot pin it.
 WEIGHT_FLOOR = 0.05
 
 

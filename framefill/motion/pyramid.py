@@ -10,28 +10,29 @@ Floats = NDArray[np.float32]
 
 MARGIN = 24  # a 16-pixel block and its filter fit wholly inside it
 SMALLEST_PIXELS = 500  # on the last level, a search of 8 pixels spans about a third of the picture
-_LUMA_SHARES = (0.299, 0.587, 0.114)
+_LUMA_WEIGHTS = np.array([(0.299, 0.587, 0.114)])
 
 
-def pad(picture: Plane) -> Plane:
-    return cv2.copyMakeBorder(picture, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
+def pad(picture: Plane, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> Plane:
+    """By the margin, and so much more on each side."""
+    return cv2.copyMakeBorder(
+        picture, MARGIN + top, MARGIN + bottom, MARGIN + left, MARGIN + right, cv2.BORDER_REPLICATE
+    )
 
 
 def unpad(picture: Plane) -> Plane:
     return picture[MARGIN:-MARGIN, MARGIN:-MARGIN]
 
 
-def brightness(frame: Frame, hurries: bool = False) -> Plane:
+def brightness(frame: Frame, bitexact: bool = True) -> Plane:
     """Luma, at the frame's own depth. Alpha is mixed in, so that a plain shape shows its outline.
 
-    The way that `hurries` may round differently, so it is not for the draft that packed files depend on.
+    The quicker way with RGB rounds differently, so packed files need `bitexact`.
     """
     luma = frame.planes[0]
     if frame.layout.family == "rgb":
         colours = cv2.merge(frame.planes[:3])
-        luma = (
-            cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY) if hurries else cv2.transform(colours, np.array([_LUMA_SHARES]))
-        )
+        luma = cv2.transform(colours, _LUMA_WEIGHTS) if bitexact else cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
     return cv2.addWeighted(luma, 0.75, frame.planes[-1], 0.25, 0) if frame.layout.alpha else luma
 
 

@@ -1,4 +1,4 @@
-"""A frame's planes in the form that the painter reads: those of one size interleaved, and padded."""
+"""A frame's planes in the form that the warp reads: those of one size interleaved, and padded."""
 
 from typing import NamedTuple
 

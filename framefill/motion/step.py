@@ -1,15 +1,16 @@
 """Frames prepared for matching, and the motion from one to the next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from framefill.frame import Frame, Plane
-from framefill.motion.bars import Bars, cover_bars, find_bars
-from framefill.motion.flow import measure_flows
+from framefill.motion.letterbox import Bars, cover_bars, find_bars
+from framefill.motion.optical_flow import measure_flows
+from framefill.motion.presets import PRESETS, Preset
 from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, pad, unpad
 from framefill.motion.stacks import Stack, stack_planes
-from framefill.motion.tiers import TIERS, Tier
+from framefill.pixels.regions import shrink_of
 
 GREY_PIXELS = 40_000
 
@@ -19,7 +20,7 @@ class Prepared:
     """A frame with padded copies: its planes as `stacks`, its `luma`, and the `levels` of that luma's pyramid."""
 
     frame: Frame
-    tier: Tier
+    preset: Preset
     stacks: tuple[Stack, ...]
     luma: Plane
     bars: Bars
@@ -27,7 +28,7 @@ class Prepared:
 
     @property
     def grey(self) -> Floats:
-        """A small picture in 8-bit units, the same in every tier."""
+        """A small picture in 8-bit units, the same in every preset."""
         return unpad(self.levels[halvings(self.frame.planes[0].shape, GREY_PIXELS)])
 
 
@@ -52,16 +53,16 @@ class Step:
 
 
 def prepare(frame: Frame, quality: str) -> Prepared:
-    return prepare_for(frame, TIERS[quality])
+    return prepare_for(frame, PRESETS[quality])
 
 
-def prepare_for(frame: Frame, tier: Tier) -> Prepared:
+def prepare_for(frame: Frame, preset: Preset) -> Prepared:
     luma = brightness(frame)
     stacks = stack_planes(frame.planes)
-    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, tier.pixels))
+    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, preset.pixels))
     return Prepared(
         frame,
-        tier,
+        preset,
         stacks,
         stacks[0].samples if stacks[0].indices == (0,) else pad(luma),
         find_bars(luma, frame.layout.peak),
@@ -69,11 +70,32 @@ def prepare_for(frame: Frame, tier: Tier) -> Prepared:
     )
 
 
+def without_bars(source: Prepared, bars: Bars) -> Prepared:
+    """The frame to warp from, with the picture's edge repeated over the bars.
+
+    In a corner, one reference sample can lie in each of two bars. They would match, and be drawn as a black block.
+    """
+    if not any(bars):
+        return source
+    stacks, shape = [], source.frame.planes[0].shape
+    for stack in source.stacks:
+        pixels = unpad(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)))
+        down, across = shrink_of(pixels.shape[:2], shape)
+        top, bottom, left, right = -(-np.array(bars) // (down, down, across, across))
+        inside = pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right]
+        padded = pad(inside, top, bottom, left, right)
+        stacks.append(stack._replace(samples=padded.reshape(len(padded), -1)))
+    number = min(source.levels)
+    levels = source.levels | {number: cover_bars(source.levels[number], bars, 1 << number)}
+    luma = stacks[0].samples if stacks[0].indices == (0,) else source.luma
+    return replace(source, stacks=tuple(stacks), luma=luma, levels=levels)
+
+
 def measure_step(earlier: Prepared, later: Prepared) -> Step:
     bars, scale = earlier.bars.shared_with(later.bars), 1 << min(earlier.levels)
     first, second = (
         [cover_bars(level, bars, 1 << number) for number, level in end.levels.items()] for end in (earlier, later)
     )
-    flows = measure_flows(first, second, earlier.tier)
+    flows = measure_flows(first, second, earlier.preset)
     length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()
-    return Step(flows[0], flows[1], scale, earlier.tier.cell, float(length) * scale)
+    return Step(flows[0], flows[1], scale, earlier.preset.cell, float(length) * scale)

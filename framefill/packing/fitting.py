@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from framefill.frame import Frame
 from framefill.motion.pyramid import brightness
-from framefill.packed.ledger import GRIDS, Offsets, grid_shape
-from framefill.packed.route import Route
+from framefill.packformat.bitstream import GRIDS, Offsets, grid_shape
+from framefill.packformat.prediction import Predictor
 from framefill.working.alpha import premultiply
 
-BITS_BY_SIZE = np.array([0.5, 3.0, 4.2, 5.2, 5.8, 5.8])  # about what the ledger spends on an offset
+BITS_BY_SIZE = np.array([0.5, 3.0, 4.2, 5.2, 5.8, 5.8])  # about what the bitstream spends on an offset
 SMALLEST_TILE = 8
 DECIBELS = 10 / np.log(10)
 FAINTEST_ERROR = 1e-10  # of the peak's square
@@ -25,14 +25,14 @@ class Fit(NamedTuple):
     bytes: float
 
 
-def fit_latents(route: Route, number: int, truth: Frame, choices: Sequence[int], price: float) -> Fit:
+def fit_latents(predictor: Predictor, number: int, truth: Frame, choices: Sequence[int], price: float) -> Fit:
     """The grid and the offsets that gain the most PSNR, when a byte must bring `price` decibels."""
     luma = brightness(premultiply(truth))
     height, width = luma.shape
     grids = [grid_shape(n, width, height)[::-1] for n in GRIDS if n == 1 or n * SMALLEST_TILE <= max(width, height)]
     errors = []
     for offset in choices:
-        picture = replace(route.earlier, planes=route.picture(number, offset))
+        picture = replace(predictor.earlier, planes=predictor.picture(number, offset))
         difference = cv2.subtract(brightness(picture), luma, dtype=cv2.CV_32F)
         errors.append(_shrink(difference * difference, grids[-1]) + FAINTEST_ERROR * picture.layout.peak**2)
     fits = [_fit_grid(np.array([_shrink(error, grid) for error in errors]), choices, price) for grid in grids]

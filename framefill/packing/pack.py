@@ -13,10 +13,11 @@ from framefill.jobs.report import Observer
 from framefill.media import Encoding, Source
 from framefill.media.reading.reader import PIPE
 from framefill.media.writing.compact import plan_compact
-from framefill.packed import ATTACHMENT
-from framefill.packed.opening import open_packed
-from framefill.packing.choosing import choose
-from framefill.packing.outline import read_outline
+from framefill.packformat import ATTACHMENT
+from framefill.packformat.opening import open_packed
+from framefill.packformat.v1 import METHODS
+from framefill.packing.first_pass import read_outline
+from framefill.packing.frame_selection import choose
 from framefill.packing.trials import Packer
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
@@ -82,6 +83,8 @@ def pack(
     """
     began = time.perf_counter()
     _check_goal(keep, min_psnr)
+    if method not in METHODS:
+        raise FramefillError(f"--method must be one of {', '.join(METHODS)}, not {method!r}")
     settings = Settings.parse(
         method=method,
         scenes=scenes,
@@ -101,7 +104,7 @@ def pack(
     ):
         packer = Packer(read_outline(source, scenes, pool, observer), planned, folder, pool, observer)
         best, plain = choose(packer, method, keep, min_psnr)
-        packer.join(best.pictures, best.ledger, finished := folder / "packed.mkv")
+        packer.join(best.pictures, best.bitstream, finished := folder / "packed.mkv")
         open_packed(finished)  # The user may delete the original, so never hand over what `unpack` would refuse.
         destination.publish(finished)
 

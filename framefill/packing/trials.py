@@ -22,27 +22,31 @@ from framefill.media.reading.reader import Frames
 from framefill.media.viewing import convert
 from framefill.media.writing.compact import crf_of, stored_source, trimmed, weigh_packets, with_crf
 from framefill.media.writing.destination import Destination
+from framefill.motion.presets import PRESETS, Preset
 from framefill.motion.pyramid import brightness
-from framefill.packed import ATTACHMENT
-from framefill.packed.ledger import HOLD, QUALITY, STEPS, Entry, Header, LedgerWriter
-from framefill.packed.rebuilding import with_intervals
-from framefill.packed.route import KeptFrame, Route
-from framefill.packing.blemishes import Inspector
+from framefill.packformat import ATTACHMENT
+from framefill.packformat.bitstream import HOLD, STEPS, BitstreamWriter, Entry, Header
+from framefill.packformat.prediction import KeptFrame, Predictor
+from framefill.packformat.reconstruct import with_intervals
+from framefill.packformat.v1 import PRESET
+from framefill.packing.first_pass import Kept, Outline
 from framefill.packing.fitting import fit_latents
-from framefill.packing.outline import Kept, Outline
+from framefill.packing.local_error import Inspector
 from framefill.pool import Pool
 
 
 class Effort(NamedTuple):
-    """The tier of motion, and the offsets to try. Each station between two frames is one more picture to draw."""
+    """How motion is measured, and the offsets to try. Each position between two frames is one more picture to draw."""
 
-    quality: str
+    preset: Preset
     offsets: tuple[int, ...]
 
 
-FULL = Effort(QUALITY, tuple(range(-HOLD, HOLD + 1)))
-UNFITTED = Effort(QUALITY, (0,))
-ROUGH = Effort("fast", (-HOLD, -STEPS, -STEPS // 2, 0, STEPS // 2, STEPS, HOLD))  # only an estimate: never stored
+FULL = Effort(PRESET, tuple(range(-HOLD, HOLD + 1)))
+UNFITTED = Effort(PRESET, (0,))
+ROUGH = Effort(
+    PRESETS["fast"], (-HOLD, -STEPS, -STEPS // 2, 0, STEPS // 2, STEPS, HOLD)
+)  # only an estimate: never stored
 
 
 class Likeness(NamedTuple):
@@ -60,7 +64,7 @@ class Trial:
 
     kept: Kept
     pictures: Path
-    ledger: bytes
+    bitstream: bytes
     luma: NDArray[np.float64]
     worst: NDArray[np.float64]
     bytes: NDArray[np.float64]
@@ -68,7 +72,7 @@ class Trial:
 
     @property
     def size(self) -> int:
-        return self.pictures.stat().st_size + len(self.ledger)
+        return self.pictures.stat().st_size + len(self.bitstream)
 
     @property
     def dropped(self) -> NDArray[np.bool_]:
@@ -107,7 +111,7 @@ class Packer:
         if (len(sizes), stored.width, stored.height) != (len(kept), source.width, source.height):
             raise FramefillError(f"the codec {self.output.encoder.codec.name} does not give back the frames it gets")
         tick = 1 / source.rate if source.constant_rate else outline.tick
-        ledger = LedgerWriter(
+        bitstream = BitstreamWriter(
             Header(
                 method, source.width, source.height, outline.frames, source.rate, tick, source.constant_rate, checksum
             )
@@ -115,21 +119,25 @@ class Packer:
         scores = []
         with closing(stored.frames()) as decoded, closing(self._frames()) as frames:
             truths = (as_stored(frame, source, stored.reader.picture) for frame in frames)
-            spans = with_intervals(decoded, outline.entries(kept), method, effort.quality, self.pool)
+            spans = with_intervals(decoded, outline.entries(kept), method, effort.preset, self.pool)
             tasks = ((span, list(islice(truths, 1 + span.entry.dropped))) for span in spans)
             for entry, few in self.pool.map(lambda task: _fit_span(*task, method, effort.offsets, price), tasks):
-                ledger.add(entry)
+                bitstream.add(entry)
                 scores += few
         luma, worst, spent, blemish = np.array(scores).T
-        data = ledger.finish()
+        data = bitstream.finish()
         spent *= len(data) / (spent.sum() or 1)  # from estimates to shares of the real size
         spent[kept] = sizes
         return Trial(kept, path, data, luma, worst, spent, blemish)
 
-    def join(self, pictures: Path, ledger: bytes | None, path: Path) -> None:
-        """Write a whole file, with the other tracks. Without a ledger it is an ordinary video."""
-        output = replace(self.output if ledger is None else trimmed(self.output), destination=Destination(path, True))
-        output.join([(pictures, Fraction(0))], self.outline.times[-1], None if ledger is None else (ATTACHMENT, ledger))
+    def join(self, pictures: Path, bitstream: bytes | None, path: Path) -> None:
+        """Write a whole file, with the other tracks. Without a bitstream it is an ordinary video."""
+        output = replace(
+            self.output if bitstream is None else trimmed(self.output), destination=Destination(path, True)
+        )
+        output.join(
+            [(pictures, Fraction(0))], self.outline.times[-1], None if bitstream is None else (ATTACHMENT, bitstream)
+        )
 
     def _frames(self) -> Frames:
         """One more reading of the input, which must give what the first did."""
@@ -153,12 +161,12 @@ def _fit_span(
 ) -> tuple[Entry, list[Likeness]]:
     scores, latents = [_score(truths[0], span.frame, 0, 0)], []
     if span.interval is not None:
-        route = Route(span, method)
-        inspector = Inspector(truths[0], route.earlier, span.interval.frames[span.interval.left + 1].frame)
+        predictor = Predictor(span, method)
+        inspector = Inspector(truths[0], predictor.earlier, span.interval.frames[span.interval.left + 1].frame)
         for number, truth in enumerate(truths[1:], 1):
-            fit = fit_latents(route, number, truth, offsets, price)
+            fit = fit_latents(predictor, number, truth, offsets, price)
             latents.append(fit.offsets)
-            rebuilt = route.frame(number, fit.offsets)
+            rebuilt = predictor.frame(number, fit.offsets)
             scores.append(_score(truth, rebuilt, fit.bytes, inspector.blemish(truth, rebuilt)))
     return replace(span.entry, latents=tuple(latents)), scores
 

@@ -10,8 +10,8 @@ from framefill.jobs.job import PathName, names_folder
 from framefill.jobs.report import Observer, Report
 from framefill.jobs.sink import write_frames
 from framefill.media import Encoding, plan_output
-from framefill.packed import ATTACHMENT
-from framefill.packed.opening import open_packed
+from framefill.packformat import ATTACHMENT
+from framefill.packformat.opening import open_packed
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
 

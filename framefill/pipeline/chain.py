@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from framefill.frame import Frame
+from framefill.motion.presets import Preset
 from framefill.pipeline.render import AnyGap, Painter, Rendered, render
 from framefill.planning.timeline import Instant
 from framefill.pool import Pool
@@ -18,8 +19,8 @@ class Plan(Protocol[AnyGap]):
     """All in which jobs differ, besides their source and their sink."""
 
     @property
-    def quality(self) -> str:
-        """The tier at which motion is measured."""
+    def preset(self) -> Preset:
+        """How motion is measured."""
 
     def gaps(self, stream: Iterable[Measured]) -> Iterator[AnyGap]:
         """Which frames count, and which belong together."""
@@ -33,5 +34,5 @@ class Plan(Protocol[AnyGap]):
 
 def fill(frames: Iterable[Frame], plan: Plan[AnyGap], pool: Pool) -> Iterator[Rendered]:
     """Yield the frames that the plan asks for, reading the source only as far as they need."""
-    gaps = plan.gaps(measure(frames, plan.quality, pool))
+    gaps = plan.gaps(measure(frames, plan.preset, pool))
     return render(plan.moments(gaps), plan.painter, pool)

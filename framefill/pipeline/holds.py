@@ -9,14 +9,14 @@ import numpy as np
 from framefill.analysis.holds import Hold, small, with_holds
 from framefill.frame import Plane, Planes
 from framefill.methods import METHODS
+from framefill.motion.presets import PRESETS
 from framefill.motion.step import measure_step, prepare_for
-from framefill.motion.tiers import TIERS
-from framefill.retouching.boxes import assign, grown
+from framefill.pixels.regions import assign, grown
 from framefill.stream import Measured, relinked, with_previous
 from framefill.synthesis.interval import Interval
 from framefill.working import from_working
 
-THOROUGH = TIERS["best"]._replace(retouches=False, refines=False)
+THOROUGH = PRESETS["best"]._replace(stages=PRESETS["fast"].stages, dense_overlays=False)
 DIFFERENT = 12  # in 8-bit levels
 BRIDGE = 7  # pixels of the small copy, across which the changed parts of one drawing are joined
 
@@ -33,12 +33,12 @@ def _redrawn(measured: Measured, holds: Sequence[Hold], method: str) -> Measured
         # A drawing jumps far, and has little but its outline to be found by.
         ends = tuple(prepare_for(end.prepared.frame, THOROUGH) for end in (hold.first, hold.following))
         curve = METHODS[method].fit(Interval(ends, (measure_step(*ends),), 0))
-        moved = curve.picture(curve.share_at(own.time))
+        moved = curve.picture(curve.phase_at(own.time))
         region = _region(hold, measured, moved)
         for plane, other in zip(planes, moved, strict=True):
             share = cv2.resize(region, plane.shape[::-1], interpolation=cv2.INTER_LINEAR)
             assign(plane, plane + share * (other.astype(np.float32) - plane), own.layout.peak)
-    prepared = prepare_for(replace(own, planes=planes), measured.prepared.tier)
+    prepared = prepare_for(replace(own, planes=planes), measured.prepared.preset)
     frame = replace(measured.frame, planes=from_working(planes, measured.frame, measured.frame))
     return replace(measured, frame=frame, prepared=prepared, redrawn=True)
 

@@ -10,15 +10,15 @@ import numpy as np
 
 from framefill.analysis import cadence, cuts, holds, repeats, scenes
 from framefill.analysis.bad_frames import drop_listed
-from framefill.frame import Frame, Planes
+from framefill.frame import Frame
 from framefill.methods import METHODS
+from framefill.motion.presets import PRESETS, Preset
 from framefill.pipeline.gaps import Gap, find_gaps
 from framefill.pipeline.loop import close_loop
 from framefill.pipeline.render import Painter
 from framefill.pipeline.shutter import exposures
 from framefill.planning.chunk import WHOLE, Chunk
 from framefill.planning.timeline import Instant, Timeline
-from framefill.retouching.grain import match_grain
 from framefill.settings import Settings
 from framefill.stream import Measured, Stage
 from framefill.synthesis.interval import Interval
@@ -48,6 +48,10 @@ class RatePlan:
     @property
     def quality(self) -> str:
         return self.settings.quality
+
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.settings.quality]
 
     @property
     def look_back(self) -> int:
@@ -80,17 +84,10 @@ class RatePlan:
     def painter(self, gap: Gap) -> Painter | None:
         if gap.interval is None or _is_still(gap.interval):
             return None
-        frames, steps, left = gap.interval.frames, gap.interval.steps, gap.interval.left
-        curve = METHODS[self.settings.method].fit(gap.interval)
-        has_grain = self.settings.grain and self.settings.method == "motion" and frames[left].tier.retouches
-
-        def paint(time: Fraction) -> Planes:
-            planes = curve.picture(share := curve.share_at(time))
-            if not has_grain:
-                return planes
-            return match_grain(planes, frames[left], frames[left + 1], steps[left], share, self.timeline.factor > 3)
-
-        return paint
+        skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())
+        interval = replace(gap.interval, skipped_stages=skipped, is_slow_motion=self.timeline.factor > 3)
+        curve = METHODS[self.settings.method].fit(interval)
+        return lambda time: curve.picture(curve.phase_at(time))
 
     def _stages(self) -> Iterator[Stage]:
         settings = self.settings

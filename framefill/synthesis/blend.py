@@ -14,9 +14,9 @@ class BlendCurve:
     def __init__(self, interval: Interval) -> None:
         self._earlier, self._later = (prepared.frame for prepared in interval.frames[interval.left :][:2])
 
-    def share_at(self, time: Fraction) -> float:
+    def phase_at(self, time: Fraction) -> float:
         return float((time - self._earlier.time) / (self._later.time - self._earlier.time))
 
-    def picture(self, share: float) -> Planes:
+    def picture(self, phase: float) -> Planes:
         pairs = zip(self._earlier.planes, self._later.planes, strict=True)
-        return tuple(cv2.addWeighted(earlier, 1 - share, later, share, 0) for earlier, later in pairs)
+        return tuple(cv2.addWeighted(earlier, 1 - phase, later, phase, 0) for earlier, later in pairs)

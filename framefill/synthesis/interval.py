@@ -13,11 +13,18 @@ class Interval:
     """The gap from `frames[left]` to `frames[left + 1]`, with its neighbours in the same scene.
 
     `steps[i]` leads from `frames[i]` to `frames[i + 1]`. Nothing else may shape a new frame.
+    It `is_slow_motion` if it gets more than two new frames.
     """
 
     frames: tuple[Prepared, ...]
     steps: tuple[Step, ...]
     left: int
+    skipped_stages: frozenset[str] = frozenset()
+    is_slow_motion: bool = False
+
+    @property
+    def stages(self) -> frozenset[str]:
+        return self.frames[self.left].preset.stages - self.skipped_stages
 
 
 class Curve(Protocol):
@@ -26,6 +33,6 @@ class Curve(Protocol):
     Making a curve does the work that all its pictures have in common. It may be read from several threads.
     """
 
-    def share_at(self, time: Fraction) -> float: ...
+    def phase_at(self, time: Fraction) -> float: ...
 
-    def picture(self, share: float) -> Planes: ...
+    def picture(self, phase: float) -> Planes: ...

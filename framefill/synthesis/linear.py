@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.frame import Frame, Planes
-from framefill.manifold.embedding import share_at
+from framefill.manifold.embedding import phase_at
 from framefill.manifold.regression import linear_weights
-from framefill.methods import METHODS
 from framefill.synthesis.interval import Interval
 
 # The thesis's k = k1 = k2 for video, in Isomap and in the reconstruction. A window of 2k frames is too small
 # to fall into two parts of k + 1, so Isomap's graph is always connected.
-NEIGHBOURS = METHODS["linear"].reach
+NEIGHBOURS = 4
 
 
 class LinearCurve:
@@ -26,13 +25,13 @@ class LinearCurve:
         self._left = interval.left
         self._latents = _isomap([prepared.grey for prepared in interval.frames])
 
-    def share_at(self, time: Fraction) -> float:
-        return share_at([frame.time for frame in self._frames], self._latents.tolist(), self._left, time)
+    def phase_at(self, time: Fraction) -> float:
+        return phase_at([frame.time for frame in self._frames], self._latents.tolist(), self._left, time)
 
-    def picture(self, share: float) -> Planes:
-        query = np.interp([share], [0, 1], self._latents[self._left :][:2])
+    def picture(self, phase: float) -> Planes:
+        query = np.interp([phase], [0, 1], self._latents[self._left :][:2])
         # Ties go to the frames nearest in time.
-        remoteness = np.abs(np.arange(len(self._frames)) - self._left - share)
+        remoteness = np.abs(np.arange(len(self._frames)) - self._left - phase)
         nearest = np.lexsort((remoteness, np.abs(self._latents - query)))[:NEIGHBOURS]
         frames = [self._frames[index] for index in nearest]
         return _mix(frames, self._weights(frames, self._latents[nearest, None], query))

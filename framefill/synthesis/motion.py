@@ -1,24 +1,41 @@
-"""The plain picture along motion paths. Packed files store corrections to it, so it may never change."""
+"""`--method motion`: a draft by motion compensation along LQR trajectories, and the stages that improve on it."""
+
+from functools import cache
+from pkgutil import resolve_name
 
 from framefill.frame import Planes
-from framefill.motion.overlay import clear_view, find_overlay, keep_overlay
-from framefill.motion.render import render
-from framefill.synthesis.course import Course
+from framefill.methods import STAGES
+from framefill.motion.compensate import compensate
 from framefill.synthesis.interval import Interval
+from framefill.synthesis.stages.stage import Draft, References, Stage
+from framefill.synthesis.trajectory_fit import TrajectoryFit
+
+
+@cache
+def _stage_types(names: frozenset[str]) -> list[type[Stage]]:
+    return [resolve_name(f"framefill.synthesis.{home}") for name, home in STAGES.items() if name in names]
 
 
 class MotionCurve:
     def __init__(self, interval: Interval) -> None:
-        self.course = course = Course(interval)
-        lumas = [prepared.luma for prepared in course.frames]
-        self._overlay = find_overlay(lumas, course.step, course.bars, course.earlier.frame.layout.peak)
-        frames = course.frames[0], course.earlier, course.later, course.frames[-1]
-        self.guide = course.guide(frames, clear_view(self._overlay, *course.guide_level))
-        self.share_at = course.share_at
+        fit = TrajectoryFit(interval)
+        references, self._stages = References(interval, fit, fit.references), []
+        for kind in _stage_types(interval.stages):
+            if stage := kind.analyse(references):
+                references = stage.remove(references)
+                self._stages.append(stage)
+        self._references, self.phase_at = references, fit.phase_at
 
-    def picture(self, share: float) -> Planes:
-        earlier, later = self.course.earlier, self.course.later
-        planes = render(earlier, later, self.guide, self.course.paths(self.guide, share), share)
-        if self._overlay is not None:
-            keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes)
+    def draft(self, phase: float) -> tuple[Planes, Draft]:
+        references = self._references
+        for stage in self._stages:
+            references = stage.adjust(references, phase)
+        candidates = references.fit.candidates(references.analysis, phase)
+        planes = compensate(references.frames[1], references.frames[2], references.analysis, candidates, phase)
+        return planes, Draft(references, candidates, phase)
+
+    def picture(self, phase: float) -> Planes:
+        planes, draft = self.draft(phase)
+        for stage in reversed(self._stages):
+            planes = stage.apply(planes, draft)
         return planes

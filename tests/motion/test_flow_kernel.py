@@ -5,8 +5,8 @@ import pytest
 from clips import moving_luma
 from scipy.ndimage import map_coordinates
 
-from framefill.motion import matching as m
-from framefill.motion.flow import _refine
+from framefill.motion import patch_matching as m
+from framefill.motion.optical_flow import _refine
 from framefill.motion.pyramid import build_pyramid, unpad
 
 PULL = 0.04

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from clips import moving_luma
 
-from framefill.motion import overlay as o
-from framefill.motion.bars import Bars, find_bars
+from framefill.motion.letterbox import Bars, find_bars
 from framefill.motion.pyramid import pad
+from framefill.packformat import v1_captions as o
 
 
 def at_depth(luma, bits):

@@ -32,7 +32,7 @@ def test_a_blink_in_any_plane_is_kept(tmp_path, plane, pixels):
 
 
 def test_a_blink_that_only_the_last_check_sees_is_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("framefill.packing.choosing._wary", lambda trial, is_strict: trial)
+    monkeypatch.setattr("framefill.packing.frame_selection._wary", lambda trial, is_strict: trial)
     luma = moving_luma(13, 96, 128, step=0)
     luma[7, 40:44, 60:64] = 255
     gone = dropped(write_y4m(tmp_path / "clip.y4m", luma), min_psnr=30, method="blend")

@@ -77,9 +77,9 @@ def test_a_file_that_is_not_packed_is_refused(clip, refusal):
 
 
 def test_a_newer_version_is_refused(packed, refusal, tmp_path):
-    ledger = open_source(packed).attachment("framefill.latents")
-    body = b"\x02" + ledger[1:-4]
-    (tmp_path / "new.mkv").write_bytes(packed.read_bytes().replace(ledger, body + zlib.crc32(body).to_bytes(4)))
+    bitstream = open_source(packed).attachment("framefill.latents")
+    body = b"\x02" + bitstream[1:-4]
+    (tmp_path / "new.mkv").write_bytes(packed.read_bytes().replace(bitstream, body + zlib.crc32(body).to_bytes(4)))
     assert "version 2" in refusal("unpack", "new.mkv")
 
 

@@ -156,7 +156,7 @@ def test_any_number_of_workers_writes_the_same_file(tmp_path):
 
 
 def test_memory_does_not_hold_the_clip(tmp_path, monkeypatch):
-    monkeypatch.setattr("framefill.packing.choosing.STRIDES", (2,))
+    monkeypatch.setattr("framefill.packing.frame_selection.STRIDES", (2,))
 
     def peak(frames):
         clip = write_y4m(tmp_path / "clip.y4m", np.full((frames, 120, 160), 90))

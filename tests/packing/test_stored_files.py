@@ -12,8 +12,10 @@ import pytest
 from clips import ffmpeg
 
 import framefill
-from framefill.packed.ledger import VERSION
-from framefill.packed.opening import open_packed
+from framefill.methods import METHODS
+from framefill.motion.presets import PRESETS
+from framefill.packformat.bitstream import VERSION
+from framefill.packformat.opening import open_packed
 from framefill.pool import Pool
 
 STORED = Path(__file__).with_name("stored")
@@ -55,6 +57,18 @@ def test_a_stored_file_gives_the_frames_that_it_always_gave(path):
         errors = np.abs(samples.astype(int) - expected["samples"]) * 255 / peak
     # Another processor may round a few samples the other way.
     assert errors.mean(axis=1).max() < 0.01
+
+
+def test_tuning_the_main_command_changes_no_stored_file(monkeypatch):
+    monkeypatch.setitem(PRESETS, "balanced", PRESETS["fast"])
+    monkeypatch.setitem(METHODS, "motion", METHODS["blend"])
+    test_a_stored_file_gives_the_frames_that_it_always_gave(STORED / "v1-barred.mkv")
+
+
+def test_a_new_method_cannot_be_packed(monkeypatch, tmp_path):
+    monkeypatch.setitem(METHODS, "new", METHODS["blend"])
+    with pytest.raises(framefill.FramefillError, match="motion, lqr, linear, blend"):
+        framefill.pack(SAMPLE, tmp_path / "packed.mkv", method="new")
 
 
 def test_this_version_has_its_files():

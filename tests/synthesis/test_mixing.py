@@ -15,7 +15,7 @@ from framefill.synthesis.lqr import LqrCurve
 def halfway(curve_type, planes, bits=8):
     frames = [Frame((plane,), Layout("grey", bits), Fraction(n), Fraction(1)) for n, plane in enumerate(planes)]
     curve = curve_type(Interval(tuple(prepare(frame, "fast") for frame in frames), (), 3))
-    return curve.picture(curve.share_at(Fraction(7, 2)))[0]
+    return curve.picture(curve.phase_at(Fraction(7, 2)))[0]
 
 
 def test_lqr_beats_the_linear_baseline():

@@ -1,4 +1,4 @@
-"""A tiny run of the training, and the package's painter against the one that it learns through."""
+"""A tiny run of the training, and the package's warp against the one that it learns through."""
 
 from fractions import Fraction
 from itertools import pairwise
@@ -12,10 +12,10 @@ torch = pytest.importorskip("torch")
 
 from framefill.frame import Frame, Layout  # noqa: E402
 from framefill.motion.step import measure_step, prepare  # noqa: E402
-from framefill.refining import runtime  # noqa: E402
 from framefill.synthesis.interval import Interval  # noqa: E402
-from framefill.synthesis.retouched import RetouchedCurve  # noqa: E402
-from training import loop, painting  # noqa: E402
+from framefill.synthesis.motion import MotionCurve  # noqa: E402
+from framefill.synthesis.refiner import runtime  # noqa: E402
+from training import loop, warp  # noqa: E402
 from training.__main__ import main  # noqa: E402
 from training.batches import Batch  # noqa: E402
 from training.drafts import draw_draft  # noqa: E402
@@ -53,9 +53,9 @@ def test_the_package_paints_what_training_does(tmp_path, monkeypatch):
     frames = tuple(
         prepare(Frame((luma,), Layout("grey"), Fraction(n), Fraction(1)), "best") for n, luma in enumerate(lumas)
     )
-    curve = RetouchedCurve(Interval(frames, tuple(measure_step(*pair) for pair in pairwise(frames)), 1))
-    painted, draft = curve.picture(curve.share_at(Fraction(5, 4)))[0].astype(int), draw_draft(list(lumas), 0.25)
-    assert np.abs(painted - refine(network, draft)).mean() < 0.2 * np.abs(painted - draft.picture).mean()
+    curve = MotionCurve(Interval(frames, tuple(measure_step(*pair) for pair in pairwise(frames)), 1))
+    warped, draft = curve.picture(curve.phase_at(Fraction(5, 4)))[0].astype(int), draw_draft(list(lumas), 0.25)
+    assert np.abs(warped - refine(network, draft)).mean() < 0.2 * np.abs(warped - draft.picture).mean()
 
 
 def test_paths_whose_ends_agree_keep_their_speed():
@@ -63,11 +63,11 @@ def test_paths_whose_ends_agree_keep_their_speed():
     network = Refiner().eval()
     torch.nn.init.normal_(network.head.weight, std=0.3)
     draft = draw_draft(list(moving_luma(4, 64, 64, step=2)), 0.5)
-    pictures, motions, facts, *_ = Batch.of([sample_of(draft, whole_window(draft))])
+    pictures, motions, conditioning, *_ = Batch.of([sample_of(draft, whole_window(draft))])
 
     def change_of_speed(mismatch):
         pictures[:, 2] = pictures[:, 1] + mismatch
-        offsets = network(pictures, motions, facts)[0] - motions[:, 0, :8].repeat(1, 2, 1, 1)
+        offsets = network(pictures, motions, conditioning)[0] - motions[:, 0, :8].repeat(1, 2, 1, 1)
         return (offsets[:, 4:6] - offsets[:, 2:4]).abs().mean()
 
     assert change_of_speed(0) < 1e-4 < 0.05 < change_of_speed(20)
@@ -77,7 +77,5 @@ def test_a_gpu_reads_the_ends_as_a_cpu_does():
     rng = np.random.default_rng(0)
     frames, corners = torch.from_numpy(moving_luma(4, 96, 96))[None], torch.tensor([[8, 16]])
     offsets = torch.tensor(rng.uniform(-5, 5, (1, 8, 2, 4, 4)), dtype=torch.float32)
-    gathered, sampled = (
-        read(frames, corners, offsets, 2) for read in (painting.read_by_gathering, painting.read_by_kernel)
-    )
+    gathered, sampled = (read(frames, corners, offsets, 2) for read in (warp.read_by_gathering, warp.read_by_kernel))
     assert (gathered - sampled).abs().max() < 0.5

@@ -12,8 +12,8 @@ from training.scenes.stage import Stage
 from training.scenes.things import add_things
 from training.scenes.wear import wear
 
-FILMED = 0.75  # the share of scenes that start from footage
-DRESSED = 0.25  # the share of those that get generated things in front
+FILMED = 0.75  # the fraction of scenes that start from footage
+DRESSED = 0.25  # the fraction of those that get generated things in front
 
 
 class Scene(NamedTuple):

@@ -1,0 +1,1 @@
+"""Compiled kernels: Numba's cache, and SIMD vectors."""

@@ -1,0 +1,76 @@
+"""How kernels are compiled, and kept for the next run."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+TESTED_SERIES = (0, 68)  # of Numba, for `fast_cache`
+_PACKAGE = Path(__file__).parents[1]
+_config: Any = numba.config  # Its names are made at run time.
+_log = logging.getLogger(__name__)
+
+# Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
+_compile = partial(numba.njit, fastmath=True, error_model="numpy", _nrt=False)
+inlined: Any = _compile(forceinline=True, no_cpython_wrapper=True)
+_outlooks: dict[Any, str] = {}  # what to tell the user when each kernel is compiled
+
+
+@cache
+def _sources_digest(folder: Path) -> str:
+    """Numba watches only a kernel's own file, though it inlines functions from its folder, `jit` and `motion`."""
+    folders = sorted({folder, _PACKAGE / "jit", _PACKAGE / "motion"})
+    sources = b"".join(file.read_bytes() for place in folders for file in sorted(place.glob("*.py")))
+    return hashlib.sha256(sources + bytes([bool(_config.BOUNDSCHECK)])).hexdigest()[:16]
+
+
+@cache
+def _announce(outlook: str) -> None:
+    """Being cached, it speaks once, however many kernels follow."""
+    _log.info("Compiling for this computer, which can take a minute. %s", outlook)
+
+
+class _Announcer(event.Listener):
+    def on_start(self, started: Any) -> None:
+        if outlook := _outlooks.get(started.data["dispatcher"]):
+            _announce(outlook)
+
+    def on_end(self, ended: Any) -> None: ...
+
+
+event.register("numba:compile", _Announcer())
+
+
+def kernel(function: Callable[..., Any], nogil: bool = True) -> Any:
+    """A function that is compiled on its first call ever, and runs without the GIL. Only Python may call it."""
+    compiled: Any = _compile(nogil=nogil)(function)
+    try:
+        _enable_caching(compiled, _sources_digest(Path(function.__code__.co_filename).parent))
+        _outlooks[compiled] = "Later runs start at once."
+    except RuntimeError:  # Numba can write neither beside the code nor in the user's home.
+        _outlooks[compiled] = "To do so only once, set NUMBA_CACHE_DIR to a folder that can be written to."
+    return compiled
+
+
+def brief_kernel(function: Callable[..., Any]) -> Any:
+    """One that is done in less time than it would take to get the GIL back."""
+    return kernel(function, nogil=False)
+
+
+def _enable_caching(compiled: Any, digest: str) -> None:
+    if numba.version_info.short == TESTED_SERIES:
+        from framefill.jit.fast_cache import KernelCache
+
+        compiled._cache = KernelCache(compiled.py_func, digest)
+        return
+    chosen = _config.CACHE_DIR
+    _config.CACHE_DIR = str(Path(chosen or Path.home() / ".cache" / "framefill", digest))
+    try:
+        compiled.enable_caching()
+    finally:
+        _config.CACHE_DIR = chosen

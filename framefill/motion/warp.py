@@ -1,0 +1,216 @@
+"""Warp a block at full size: read each of its layers with a sharp filter, and sum them up by their weights."""
+
+from functools import cache
+from math import floor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+from numpy.typing import NDArray
+
+from framefill.frame import Plane
+from framefill.jit.cache import inlined
+from framefill.jit.simd import HALF, ROW, clamp, load_half, load_like, magnitude, prefetch, store, total
+from framefill.motion.candidates import STRIDE
+from framefill.motion.layers import MASS, SIDE, Layers
+from framefill.motion.pyramid import MARGIN, Floats
+from framefill.motion.subpixel import FILTERS, PHASES, TAPS
+
+AHEAD = 96  # samples. The processor does not foresee reads that run down the columns of a large frame.
+EVEN = float32(0.5)  # Weights that differ by less in all, over twice their 72 pixels, are taken as one.
+_VAST = 1e30
+
+
+class WarpTarget(NamedTuple):
+    """One stack of planes of a new frame in the making.
+
+    Attributes:
+        earlier, later: The padded stacks that it is made from.
+        picture: The result, in whole blocks.
+        rounding: What is added to a sample before it is stored, and then its lowest and highest value.
+        channels: Planes in the stack.
+        shrink: Pixels of the picture per pixel of the stack, down and across.
+        block: A block's rows, and the samples in each.
+        above, below: For each row of a block, the row of a layer's weights at or above it, and how far it lies below.
+        widener: The matrix that takes a row of weights to a row of the block.
+        filters: The taps for each fraction of a pixel.
+        filtered, widened, sums: Scratch space for one block.
+        lanes: Its length is that of a vector.
+    """
+
+    earlier: Plane
+    later: Plane
+    picture: Plane
+    rounding: tuple[float32, float32, float32]
+    channels: int
+    shrink: tuple[float32, float32]
+    block: tuple[int, int]
+    above: NDArray[np.uint8]
+    below: Floats
+    widener: Floats
+    filters: Floats
+    filtered: Floats
+    widened: Floats
+    sums: Floats
+    lanes: tuple[bool, ...]
+
+
+def _whole_vectors(samples: int, lanes: int) -> int:
+    return -(-samples // lanes) * lanes
+
+
+@cache
+def _resampling(
+    analysis_scale: int, shrink: tuple[int, int], channels: int, lanes: int
+) -> tuple[NDArray[np.uint8], Floats, Floats]:
+    heights, across = (
+        np.minimum(
+            (np.arange(STRIDE * analysis_scale // step) * step + (step - 1) / 2) / analysis_scale, STRIDE - 0.001
+        )
+        for step in shrink
+    )
+    widener = np.zeros((SIDE, _whole_vectors(len(across) * channels, lanes)), np.float32)
+    widener[:, : len(across) * channels] = np.maximum(1 - abs(np.arange(SIDE)[:, None] - across.repeat(channels)), 0)
+    return heights.astype(np.uint8), (heights % 1).astype(np.float32), widener
+
+
+def limits_of(plane: Plane, peak: int) -> Floats:
+    """What is added to round a sample of this type, and the lowest and the highest that it may be."""
+    return np.array((0, -_VAST, _VAST) if plane.dtype.kind == "f" else (0.5, 0, peak), np.float32)
+
+
+def make_target(
+    earlier: Plane,
+    later: Plane,
+    channels: int,
+    peak: int,
+    shrink: tuple[int, int],
+    analysis_scale: int,
+    blocks: tuple[int, int],
+    bitexact: bool,
+) -> WarpTarget:
+    """Unless `bitexact`, large blocks are warped in wider vectors, and a few samples may round the other way."""
+    height, samples = STRIDE * analysis_scale // shrink[0], STRIDE * analysis_scale // shrink[1] * channels
+    lanes = HALF if bitexact or analysis_scale == 1 else ROW
+    width = _whole_vectors(samples, lanes)
+    picture = np.empty((blocks[0] * height, (blocks[1] - 1) * samples + width), earlier.dtype)
+    filtered = np.empty((height, width + _whole_vectors((TAPS - 1) * channels, lanes)), np.float32)
+    scratch = filtered, np.empty((SIDE, lanes), np.float32), np.zeros((height, width), np.float32)
+    steps, resampling = (float32(shrink[0]), float32(shrink[1])), _resampling(analysis_scale, shrink, channels, lanes)
+    rounding, lowest, highest = limits_of(earlier, peak)
+    sources = earlier, later, picture, (rounding, lowest, highest), channels
+    return WarpTarget(*sources, steps, (height, samples), *resampling, FILTERS, *scratch, (False,) * lanes)
+
+
+@inlined
+def split_shift(filters: Floats, shift: float32) -> Any:
+    """How far from a sample its first tap lies in a padded stack, and the taps."""
+    whole = floor(shift)
+    taps = filters[int((shift - float32(whole)) * float32(PHASES) + float32(0.5))]
+    return whole + MARGIN - (TAPS // 2 - 1), (taps[0], taps[1], taps[2], taps[3], taps[4], taps[5])
+
+
+@inlined
+def filter_down(lanes: Any, stack: Plane, channels: int, top: int, left: int, taps: Any, filtered: Floats) -> None:
+    bottom, last = stack.shape[0] - 1, stack.shape[1] - len(lanes)
+    for strip in range(0, filtered.shape[1], len(lanes)):
+        x = left + strip
+        if not 0 <= x <= last:  # the margin repeats the edge, so any whole number of pixels nearer reads the same
+            x = clamp(x, x % channels, last - (last - x) % channels)
+        a, b = load_like(lanes, stack, clamp(top, 0, bottom), x), load_like(lanes, stack, clamp(top + 1, 0, bottom), x)
+        c, d = (
+            load_like(lanes, stack, clamp(top + 2, 0, bottom), x),
+            load_like(lanes, stack, clamp(top + 3, 0, bottom), x),
+        )
+        e = load_like(lanes, stack, clamp(top + 4, 0, bottom), x)
+        for row in range(len(filtered)):
+            f = load_like(lanes, stack, clamp(top + row + 5, 0, bottom), x)
+            summed = a * taps[0] + b * taps[1] + c * taps[2] + d * taps[3] + e * taps[4] + f * taps[5]
+            store(filtered, row, strip, summed)
+            a, b, c, d, e = b, c, d, e, f
+
+
+@inlined
+def _widen(target: WarpTarget, weights: Floats, top: int, strip: int) -> None:
+    """Resample a layer's weights across, for one vector's width of the block."""
+    samples = target.block[1]
+    first, end = strip * STRIDE // samples, min((strip + len(target.lanes)) * STRIDE // samples + 2, SIDE)
+    for row in range(0, SIDE, 3):  # three rows at a time, so that no sum waits for the last
+        parts = load_like(target.lanes, target.widener, first, strip)
+        a = parts * weights[top + row, first]
+        b = parts * weights[top + row + 1, first]
+        c = parts * weights[top + row + 2, first]
+        for column in range(first + 1, end):
+            parts = load_like(target.lanes, target.widener, column, strip)
+            a += parts * weights[top + row, column]
+            b += parts * weights[top + row + 1, column]
+            c += parts * weights[top + row + 2, column]
+        store(target.widened, row, 0, a)
+        store(target.widened, row + 1, 0, b)
+        store(target.widened, row + 2, 0, c)
+
+
+@inlined
+def _add_layer(target: WarpTarget, weights: Floats, top: int, taps: Any) -> None:
+    """Filter across what was filtered down, and add it to the sums by the weights that start at row `top`."""
+    for strip in range(0, target.block[1], len(target.lanes)):
+        widened, first = weights, top
+        if target.channels > 1 or target.block[1] != STRIDE:
+            _widen(target, weights, top, strip)
+            widened, first = target.widened, 0
+        for row in range(np.uint32(target.block[0])):  # unsigned, so that no index is checked for wrapping
+            samples = load_like(target.lanes, target.filtered, row, strip) * taps[0]
+            for tap in range(1, TAPS):
+                samples += load_like(target.lanes, target.filtered, row, strip + tap * target.channels) * taps[tap]
+            upper = load_like(target.lanes, widened, first + target.above[row], 0)
+            weight = (
+                upper + (load_like(target.lanes, widened, first + target.above[row] + 1, 0) - upper) * target.below[row]
+            )
+            store(target.sums, row, strip, load_like(target.lanes, target.sums, row, strip) + samples * weight)
+
+
+@inlined
+def _even_weight(weights: Floats, top: int) -> float32:
+    """The weight that a layer has all over its block, or -1 if it varies."""
+    first, uneven = weights[top, 0], load_half(weights, top, 0) * float32(0)
+    for row in range(top, top + SIDE):
+        uneven += magnitude(load_half(weights, row, 0) - first) + magnitude(load_half(weights, row, 1) - first)
+    return first if total(uneven) < EVEN else float32(-1)
+
+
+@inlined
+def _add_even_layer(target: WarpTarget, weight: float32, taps: Any) -> None:
+    scaled = taps[0] * weight, taps[1] * weight, taps[2] * weight, taps[3] * weight, taps[4] * weight, taps[5] * weight
+    for row in range(np.uint32(target.block[0])):
+        for strip in range(0, target.block[1], len(target.lanes)):
+            summed = load_like(target.lanes, target.sums, row, strip)
+            for tap in range(TAPS):
+                summed += load_like(target.lanes, target.filtered, row, strip + tap * target.channels) * scaled[tap]
+            store(target.sums, row, strip, summed)
+
+
+@inlined
+def warp_block(target: WarpTarget, row: int, column: int, layers: Layers, count: int) -> None:
+    """Write block (row, column) of the picture. Blocks go from left to right, since a narrow one spills over."""
+    top, left = row * target.block[0], column * target.block[1]
+    for layer in range(count):
+        if layers.shifts[layer, MASS]:
+            across, across_taps = split_shift(target.filters, layers.shifts[layer, 0] / target.shrink[1])
+            down, down_taps = split_shift(target.filters, layers.shifts[layer, 1] / target.shrink[0])
+            stack = target.later if layer & 1 else target.earlier
+            y, x = top + down, left + across * target.channels
+            for line in range(target.block[0] if target.block[1] >= 2 * ROW and layer < 2 else 0):
+                prefetch(stack, y + line, x + target.block[1] + AHEAD)
+            filter_down(target.lanes, stack, target.channels, y, x, down_taps, target.filtered)
+            weight = _even_weight(layers.weights, layer * SIDE) if len(target.lanes) > HALF else float32(-1)
+            if weight < 0:
+                _add_layer(target, layers.weights, layer * SIDE, across_taps)
+            else:
+                _add_even_layer(target, weight, across_taps)
+    half, lowest, highest = target.rounding
+    for y in range(target.block[0]):
+        prefetch(target.picture, top + y, left + AHEAD)
+        for strip in range(0, target.block[1], len(target.lanes)):
+            summed = load_like(target.lanes, target.sums, y, strip)
+            store(target.picture, top + y, left + strip, clamp(summed + half, lowest, highest))
+            store(target.sums, y, strip, summed * float32(0))

@@ -1,0 +1,46 @@
+"""What version 1 of the packed format predicts a dropped frame from. Stored files hold corrections to these pictures.
+
+Nothing here may change its results, and nor may what it shares with the main command:
+
+- `motion/` and `jit/`, as far as `PRESET` uses them;
+- in `synthesis/`: `trajectory_fit`, `lqr`, `linear` and `blend`;
+- in `manifold/`: `embedding` and `regression`;
+- `pixels/alpha`, and `pipeline/gaps`.
+
+Before one of those changes its results, copy it into this package. `tests/packing/stored/` tells when that is needed.
+"""
+
+from framefill.frame import Planes
+from framefill.methods import Method
+from framefill.motion.compensate import compensate
+from framefill.motion.masks import clear_view
+from framefill.motion.presets import Preset
+from framefill.packformat.v1_captions import find_overlay, keep_overlay
+from framefill.synthesis.interval import Interval
+from framefill.synthesis.trajectory_fit import TrajectoryFit
+
+PRESET = Preset(240_000, 8, (1, 2, 3), 2_500, 3, occlusion=True, merged=1.0, bitexact=True)
+METHODS = {  # A file stores its method as a place in this table.
+    "motion": Method("packformat.v1:MotionCurveV1", reach=2),
+    "lqr": Method("synthesis.lqr:LqrCurve", reach=4),
+    "linear": Method("synthesis.linear:LinearCurve", reach=4),
+    "blend": Method("synthesis.blend:BlendCurve", reach=1),
+}
+
+
+class MotionCurveV1:
+    """Motion compensation with no stages, and its own rule for captions."""
+
+    def __init__(self, interval: Interval) -> None:
+        self._fit = fit = TrajectoryFit(interval)
+        lumas = [prepared.luma for prepared in fit.frames]
+        self._overlay = find_overlay(lumas, fit.step, fit.bars, fit.earlier.frame.layout.peak)
+        self._analysis = fit.analysis(fit.references, clear_view(self._overlay, *fit.analysis_level))
+        self.phase_at = fit.phase_at
+
+    def picture(self, phase: float) -> Planes:
+        earlier, later = self._fit.earlier, self._fit.later
+        planes = compensate(earlier, later, self._analysis, self._fit.candidates(self._analysis, phase), phase)
+        if self._overlay is not None:
+            keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes)
+        return planes

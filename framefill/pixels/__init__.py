@@ -1,0 +1,1 @@
+"""Operations on planes that know nothing of time."""

@@ -1,1 +1,0 @@
-"""The learned stage of `--quality best`: a small network that mends the draft's paths and weighs their ends."""

@@ -1,0 +1,1 @@
+"""The learned stage of `--quality best`: a small network that mends the draft's candidates and weighs their ends."""

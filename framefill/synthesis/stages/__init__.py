@@ -1,0 +1,1 @@
+"""The stages that improve on the draft. `framefill.methods.STAGES` lists them."""

@@ -1,0 +1,1 @@
+"""Small, fast objects, which optical flow loses."""

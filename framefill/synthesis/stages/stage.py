@@ -1,0 +1,89 @@
+"""The interface of the stages, and what they are given."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from framefill.frame import Plane, Planes
+from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.letterbox import Bars
+from framefill.motion.masks import clear_inside, clear_view, with_bars
+from framefill.motion.pyramid import Floats
+from framefill.motion.step import Prepared, prepare_for, without_bars
+from framefill.synthesis.interval import Interval
+from framefill.synthesis.trajectory_fit import TrajectoryFit
+
+_log = logging.getLogger("framefill.stages")
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    """The four frames round a gap, as the stages want them to be warped.
+
+    Attributes:
+        erasers: Each takes something out of an inner frame's planes, in place.
+        hidden: A mask of the pixels at which the scene does not show.
+    """
+
+    interval: Interval
+    fit: TrajectoryFit
+    sources: Sequence[Prepared]
+    erasers: tuple[Callable[[Planes], None], ...] = ()
+    hidden: Plane | None = None
+    bars: Bars = Bars(0, 0, 0, 0)  # noqa: RUF009
+
+    @cached_property
+    def frames(self) -> list[Prepared]:
+        before, *inner, after = self.sources
+        return [before, *(without_bars(self._erased(source), self.bars) for source in inner), after]
+
+    @cached_property
+    def analysis(self) -> AnalysisFrames:
+        shape, level = self.fit.earlier.frame.planes[0].shape, self.fit.analysis_level
+        if self.hidden is None:
+            return self.fit.analysis(self.frames, clear_inside(self.bars, shape, *level))
+        return self.fit.analysis(self.frames, clear_view(with_bars(self.hidden, self.bars, shape), *level))
+
+    def _erased(self, source: Prepared) -> Prepared:
+        if not self.erasers:
+            return source
+        planes = tuple(plane.copy() for plane in source.frame.planes)
+        for erase in self.erasers:
+            erase(planes)
+        return prepare_for(replace(source.frame, planes=planes), source.preset)
+
+
+class Draft(NamedTuple):
+    """How the picture at one phase was made by motion compensation alone."""
+
+    references: References
+    candidates: Floats
+    phase: float
+
+
+class Stage:
+    """One is made for each interval, and may be used from several threads. Each step does nothing by default."""
+
+    @classmethod
+    def analyse(cls, references: References) -> Self | None:
+        """Do what all pictures of the interval share. None means that there is nothing to do in it."""
+        return cls()
+
+    def remove(self, references: References) -> References:
+        """Take out what must not be warped with the scene."""
+        return references
+
+    def adjust(self, references: References, phase: float) -> References:
+        """Change the references for one picture."""
+        return references
+
+    def apply(self, planes: Planes, draft: Draft) -> Planes:
+        """Improve the picture, in place or as a copy."""
+        return planes
+
+
+def log(references: References, message: str, *values: object) -> None:
+    """Say what a stage did, and when the interval starts."""
+    _log.debug(f"%.3f s, {message}", references.fit.earlier.frame.time, *values)

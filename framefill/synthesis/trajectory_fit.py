@@ -1,0 +1,96 @@
+"""LQR along motion paths: each patch's positions in four frames are the samples, and the latent is the tangent."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from framefill.manifold.embedding import embed, phase_at
+from framefill.manifold.regression import quadratic_weights
+from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.candidates import PathCoefficients, choose_candidates
+from framefill.motion.pyramid import Floats, unpad
+from framefill.motion.step import Prepared
+from framefill.motion.trajectories import follow
+from framefill.synthesis.interval import Interval
+
+REACH = 2  # frames on each side that shape a path
+_STEPS = 8
+_RIDGE = 1e-9  # λQ. The parabola passes through its samples; each trajectory shrinks its own bend instead.
+
+
+class TrajectoryFit:
+    """The paths that an interval's patches take. `frames` are the two to four that shape them."""
+
+    def __init__(self, interval: Interval) -> None:
+        first = max(interval.left - REACH + 1, 0)
+        frames, left = interval.frames[first : interval.left + REACH + 1], interval.left - first
+        steps = interval.steps[first : first + len(frames) - 1]
+        self.frames, self.earlier, self.later, self.step = frames, frames[left], frames[left + 1], steps[left]
+        self.references = frames[0], self.earlier, self.later, frames[-1]  # An inner one stands in for a missing one.
+        self.bars = self.earlier.bars.shared_with(self.later.bars)
+        self._times, self._left = [prepared.frame.time for prepared in frames], left
+        self._latents = latents = embed([step.distance for step in steps])
+
+        length = latents[left + 1] - latents[left]
+        spans = (latents[left] - latents[0]) / length, (latents[-1] - latents[left + 1]) / length
+        self._sampled_latents = np.array([[0, 1, -(spans[0] or 1)], [0, 1, 1 + (spans[1] or 1)]])[..., None]
+        self.has_outer = spans[0] > 0, spans[1] > 0
+        before, after = steps[0] if left else None, steps[-1] if left + 1 < len(steps) else None
+        self._trajectories = follow(before, steps[left], after, spans)
+
+    def phase_at(self, time: Fraction) -> float:
+        return phase_at(self._times, self._latents, self._left, time)
+
+    def progress_at(self, phase: float) -> float:
+        """The inverse of `phase_at`, as a part of the interval's time."""
+        start, end = self._times[self._left : self._left + 2]
+        phases = [self.phase_at(start + (end - start) * step / _STEPS) for step in range(_STEPS + 1)]
+        return float(np.interp(phase, phases, np.linspace(0, 1, _STEPS + 1)))
+
+    @property
+    def analysis_level(self) -> tuple[tuple[int, ...], int]:
+        """Its padded shape, and how many pixels of the picture one of its own spans."""
+        number = min(self.earlier.levels)
+        return self.earlier.levels[number].shape, 1 << number
+
+    def analysis(self, frames: Sequence[Prepared], clear: Floats) -> AnalysisFrames:
+        """`frames` are the four round the gap, as they are warped from."""
+        number = min(self.earlier.levels)
+        before, first, second, after = (end.levels[number] for end in frames)
+        return AnalysisFrames(
+            levels=(before, first, second, after),
+            clear=clear,
+            scale=1 << number,
+            occlusion=self.earlier.preset.occlusion and len(self.frames) == 2 * REACH,
+        )
+
+    def candidates(self, analysis: AnalysisFrames, phase: float) -> Floats:
+        shape = unpad(analysis.clear).shape
+        return choose_candidates(
+            self._trajectories, self.coefficients(phase), shape, analysis.scale, self.earlier.preset.candidates
+        )
+
+    def coefficients(self, phase: float) -> PathCoefficients:
+        """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
+        if self.earlier.preset.bitexact:
+            before, after = quadratic_weights(self._sampled_latents, np.array([phase]), _RIDGE)[:, 2]
+        else:  # The same in Lagrange's form, which is quicker and may round differently.
+            before, after = (_lagrange(phase, outer) for outer in self._sampled_latents[:, 2, 0].tolist())
+        return self._faded(phase, before, after)
+
+    def clock_coefficients(self, phase: float) -> PathCoefficients:
+        """The same for a thing that moves by the clock, whatever the latents."""
+        (start, end), progress = self._times[self._left : self._left + 2], self.progress_at(phase)
+        first, last = (float((time - start) / (end - start)) for time in (self._times[0], self._times[-1]))
+        return self._faded(progress, _lagrange(progress, first or -1), _lagrange(progress, last if last > 1 else 2))
+
+    def _faded(self, phase: float, before: float, after: float) -> PathCoefficients:
+        # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
+        fade = (1 - phase, phase) if all(self.has_outer) else self.has_outer
+        return PathCoefficients(np.float32(phase), np.float32(before * fade[0]), np.float32(after * fade[1]))
+
+
+def _lagrange(phase: float, outer: float) -> float:
+    """The weight of a sample at `outer`, beside those at 0 and 1."""
+    return phase * (phase - 1) / (outer * (outer - 1))
