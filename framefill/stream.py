@@ -58,22 +58,28 @@ class Stage(NamedTuple):
 def measure(frames: Iterable[Frame], preset: Preset, pool: Pool) -> Iterator[Measured]:
     """Prepare each frame and measure the motion that leads to it."""
 
-    def link(pair: tuple[Measured | None, Measured]) -> Measured:
-        earlier, later = pair
-        return (
-            Measured(later.frame, later.prepared, measure_step(earlier.prepared, later.prepared)) if earlier else later
-        )
-
     unlinked = pool.map(lambda frame: Measured(frame, prepare_for(to_working(frame), preset)), frames)
-    return pool.map(link, with_previous(unlinked))
+    return pool.map(lambda pair: linked(*pair), with_previous(unlinked))
 
 
 def relinked(stream: Iterable[tuple[Measured, bool]]) -> Iterator[Measured]:
     """Measure the step again to each frame that is marked, since it or the frame before it has changed."""
     for previous, (measured, is_stale) in with_previous(stream):
-        if is_stale:
-            measured = replace(measured, step=previous and measure_step(previous[0].prepared, measured.prepared))
-        yield measured
+        yield linked(previous[0] if previous else None, measured) if is_stale else measured
+
+
+def linked(earlier: Measured | None, later: Measured) -> Measured:
+    """The later frame with the step that leads to it."""
+    step = measure_step(exposed_like(earlier, later).prepared, later.prepared) if earlier else None
+    return replace(later, step=step)
+
+
+def exposed_like(measured: Measured, other: Measured) -> Measured:
+    """Working forms can be compared and mixed only at one exposure, and a stream's may change as it goes."""
+    if measured.frame.exposure == other.frame.exposure:
+        return measured
+    frame = replace(measured.frame, exposure=other.frame.exposure)
+    return replace(measured, frame=frame, prepared=prepare_for(to_working(frame), measured.prepared.preset))
 
 
 def retimed(measured: Measured, time: Fraction, duration: Fraction) -> Measured:

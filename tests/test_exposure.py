@@ -39,6 +39,24 @@ def test_a_blank_opening_does_not_set_the_exposure():
     assert to_working(last).planes[0].std() > 20
 
 
+@pytest.mark.parametrize(("dtype", "white"), [(np.float32, 1e-3), (np.uint16, 65535), (np.uint16, 4000)])
+@pytest.mark.parametrize("order", [1, -1], ids=["in", "out"])
+def test_the_range_follows_a_fade(dtype, white, order):
+    gains = np.linspace(0.01, 2, 49).clip(max=1)[::order, None, None]
+    truth = moving_luma(49, 64, 96, step=3) / 255 * gains
+    errors = []
+    for kind, peak in ((dtype, white), (np.uint8, 255)):
+        given = (truth[::2] * peak + 0.5 * (kind != np.float32)).astype(kind)
+        made = np.array(list(framefill.interpolate_frames(iter(given), grain=False)))
+        assert np.array_equal(made[::2], given)
+        errors.append(np.abs(made[1:-1:2] / peak - truth[1::2]).mean())
+    assert errors[0] < errors[1]
+
+
+def test_a_steady_range_keeps_one_exposure():
+    assert len({frame.exposure for frame in metered(map(grey, moving_luma(30).astype(np.float32)))}) == 1
+
+
 def test_dim_sixteen_bit_pictures_are_followed_like_bright_ones(tmp_path):
     truth, errors = moving_luma(9, 64, 96).astype(np.uint16), {}
     for gain in (250, 2):

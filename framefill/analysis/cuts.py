@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from framefill.analysis.change import change, relit_change, thumbnail
-from framefill.stream import Measured, windows, with_previous
+from framefill.stream import Measured, exposed_like, windows, with_previous
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
@@ -54,7 +54,8 @@ class _Link:
 
 def mark_cuts(stream: Iterable[Measured]) -> Iterator[Measured]:
     """Set `cut` on the first frame of each new shot."""
-    for window, index in windows((_Link(*pair) for pair in with_previous(stream)), REACH, REACH):
+    links = (_Link(before and exposed_like(before, now), now) for before, now in with_previous(stream))
+    for window, index in windows(links, REACH, REACH):
         link = window[index]
         # Each side starts beside the step and leads away from it.
         is_cut = index and _is_cut(window[index - 1 :: -1], link, window[index + 1 :])
@@ -68,7 +69,9 @@ def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> boo
     lower, higher = sorted(_usual_change(side) for side in (before, after))
     if step.change <= CUT_MARGIN + LOWER_NEIGHBOUR * lower + HIGHER_NEIGHBOUR * higher:
         return False
-    earlier, later = ([link.measured for link in side] for side in (before, (step, *after)))
+    earlier, later = (
+        [exposed_like(link.measured, step.measured) for link in side] for side in (before, (step, *after))
+    )
     return not any(
         _fades(side, other[0]) or _flashes(side, other[0], step.change)
         for side, other in ((earlier, later), (later, earlier))

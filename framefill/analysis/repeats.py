@@ -17,7 +17,7 @@ import numpy as np
 
 from framefill.frame import Frame
 from framefill.motion.pyramid import Floats, unpad
-from framefill.stream import Measured, Stage, windows, with_previous
+from framefill.stream import Measured, Stage, exposed_like, windows, with_previous
 
 LEVEL = 2
 FAINT_NOISE = 3.0
@@ -114,7 +114,7 @@ def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) ->
 def _scored(previous: Measured | None, measured: Measured) -> Scored:
     if previous is None:
         return Scored(measured, Difference(0.0))
-    earlier, later = previous.prepared.levels, measured.prepared.levels
+    earlier, later = exposed_like(previous, measured).prepared.levels, measured.prepared.levels
     level = min(max(LEVEL, min(later)), max(later))
     return Scored(measured, _difference(unpad(earlier[level]), unpad(later[level])))
 

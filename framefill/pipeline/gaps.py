@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from framefill.frame import Frame
-from framefill.stream import Measured, windows
+from framefill.stream import Measured, exposed_like, windows
 from framefill.synthesis.interval import Interval
 
 
@@ -32,8 +32,9 @@ def find_gaps(stream: Iterable[Measured], reach: int, pause: Fraction | None = N
     """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
 
     def joined(earlier: Measured, later: Measured) -> bool:
-        is_paused = pause is not None and earlier.frame.duration > pause
-        return not (later.cut or is_paused) and earlier.frame.exposure == later.frame.exposure
+        # A live frame cannot state how long it stays, so the next one's time is asked too.
+        stays = max(earlier.frame.duration, 0 if later.dropped else later.frame.time - earlier.frame.time)
+        return not later.cut and (pause is None or stays <= pause)
 
     for window, index in windows(stream, reach - 1, reach):
         first = window[index]
@@ -54,7 +55,7 @@ def find_gaps(stream: Iterable[Measured], reach: int, pause: Fraction | None = N
             low -= 1
         while high + 1 < len(window) and not window[high].border and joined(window[high], window[high + 1]):
             high += 1
-        near = window[low : high + 1]
+        near = [exposed_like(measured, following) for measured in window[low : high + 1]]
         steps = tuple(measured.step for measured in near[1:] if measured.step is not None)
         interval = Interval(tuple(measured.prepared for measured in near), steps, index - low)
-        yield Gap(first, following.frame, times, interval)
+        yield Gap(near[index - low], following.frame, times, interval)

@@ -12,7 +12,7 @@ from framefill.methods import METHODS
 from framefill.motion.presets import PRESETS
 from framefill.motion.step import measure_step, prepare_for
 from framefill.pixels.regions import assign, grown
-from framefill.stream import Measured, relinked, with_previous
+from framefill.stream import Measured, exposed_like, relinked, with_previous
 from framefill.synthesis.interval import Interval
 from framefill.working import from_working
 
@@ -31,7 +31,8 @@ def _redrawn(measured: Measured, holds: Sequence[Hold], method: str) -> Measured
     planes = tuple(plane.copy() for plane in own.planes)
     for hold in holds:
         # A drawing jumps far, and has little but its outline to be found by.
-        ends = tuple(prepare_for(end.prepared.frame, THOROUGH) for end in (hold.first, hold.following))
+        drawings = (exposed_like(end, measured).prepared.frame for end in (hold.first, hold.following))
+        ends = tuple(prepare_for(drawing, THOROUGH) for drawing in drawings)
         curve = METHODS[method].fit(Interval(ends, (measure_step(*ends),), 0))
         moved = curve.picture(curve.phase_at(own.time))
         region = _region(hold, measured, moved)

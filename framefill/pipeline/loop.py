@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from framefill.frame import Frame
-from framefill.motion.step import measure_step, prepare
-from framefill.stream import Measured
+from framefill.motion.step import prepare
+from framefill.stream import Measured, linked
 from framefill.working import to_working
 
 
@@ -28,6 +28,5 @@ def close_loop(
     end = last.frame.time + last.frame.duration
     for original in islice(opening or head, count):
         frame = replace(original, time=original.time + end)
-        prepared = prepare(to_working(frame), quality)
-        last = Measured(frame, prepared, measure_step(last.prepared, prepared), clip_end=end)
+        last = linked(last, Measured(frame, prepare(to_working(frame), quality), clip_end=end))
         yield last

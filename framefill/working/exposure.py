@@ -7,11 +7,11 @@ and does not ring.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
 
 import numpy as np
 
 from framefill.frame import Exposure, Frame, Layout, Plane, Planes
+from framefill.working.alpha import PEAK as PREMULTIPLIED_PEAK
 from framefill.working.alpha import premultiply
 
 WHITE = 255
@@ -20,6 +20,10 @@ SAMPLES_PER_SIDE = 256
 PERCENTILES = (0.1, 10, 50, 90, 99.9)  # The outer two ignore dead and hot pixels.
 WIDEST = 4  # The range reaches no further from the median than this many times the inner two lie apart.
 DIM = 1 / 4  # Whole numbers that use more of their range are left as they are.
+# A stream is measured anew when a frame reaches this share of the range beyond it, or fills less than that share of it.
+DRIFT, FAINTEST = 1 / 4, 1 / 32
+SLOWEST_FADE, FASTEST_FADE = 1.02, 4  # how many times wider the range gets from one frame to the next
+LONGEST_FADE = 12  # frames that are read ahead for it
 
 
 def may_need_exposure(layout: Layout) -> bool:
@@ -29,28 +33,62 @@ def may_need_exposure(layout: Layout) -> bool:
 
 def meter(frames: Sequence[Frame]) -> Exposure | None:
     """The range that each plane of these frames uses, or None if they need no scaling."""
-    frames = [premultiply(frame) for frame in frames]
-    layout, planes = frames[0].layout, zip(*(frame.planes for frame in frames), strict=True)
-    blacks, whites = np.array([_range_of(np.concatenate([_sampled(plane) for plane in same])) for same in planes]).T
-    spans = whites - blacks
+    return _exposure(_ranges(frames), frames[0].layout)
+
+
+def metered(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Expose frames that can be read only once. An exposure is kept until the range has drifted from it.
+
+    A new one is that of the brightest frame of a fade that starts there: the dark frames are meant to be dark.
+    """
+    current, fading = np.empty(0), list[Frame]()
+
+    def exposed(frame: Frame) -> Frame:
+        return replace(frame, exposure=_exposure(current, frame.layout))
+
+    for frame in frames:
+        if not may_need_exposure(frame.layout):
+            yield frame
+            continue
+        ranges = _ranges([frame])
+        if fading and (len(fading) == LONGEST_FADE or not _fades_in(current, ranges)):
+            yield from map(exposed, fading)
+            fading.clear()
+        if fading or not current.size or _has_drifted(current, ranges, frame.layout):
+            current = ranges
+            fading.append(frame)
+        else:
+            yield exposed(frame)
+    yield from map(exposed, fading)
+
+
+def _ranges(frames: Sequence[Frame]) -> Plane:
+    """The blacks of all planes, and then their whites."""
+    planes = zip(*(premultiply(frame).planes for frame in frames), strict=True)
+    return np.array([_range_of(np.concatenate([_sampled(plane) for plane in same])) for same in planes], float).T
+
+
+def _exposure(ranges: Plane, layout: Layout) -> Exposure | None:
+    blacks, spans = ranges[0], ranges[1] - ranges[0]
     if layout.is_float:  # Its planes may be in unrelated units.
         return Exposure(tuple(blacks), tuple(np.where(spans > 0, spans, spans.max() or 1)))
-    if spans.max() > DIM * layout.peak:
+    if spans.max() > DIM * (PREMULTIPLIED_PEAK if layout.alpha else layout.peak):
         return None
     return Exposure(tuple(blacks), (max(spans.max(), WHITE),) * len(spans))
 
 
-def metered(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Give a stream that can be read only once the exposure of its first frames that are not blank."""
-    remaining = iter(frames)
-    for first in remaining:
-        if not may_need_exposure(first.layout):
-            yield from chain([first], remaining)
-            return
-        head = [first, *islice(remaining, SAMPLED_FRAMES - 1)]
-        exposure = meter(head)
-        is_blank = all(np.all(plane == first.planes[n][0, 0]) for frame in head for n, plane in enumerate(frame.planes))
-        yield from (replace(frame, exposure=exposure) for frame in (head if is_blank else chain(head, remaining)))
+def _fades_in(old: Plane, new: Plane) -> bool:
+    before, after = (np.ptp(ranges, axis=0).max() for ranges in (old, new))
+    return bool(after > SLOWEST_FADE * before and (after < FASTEST_FADE * before or not before))
+
+
+def _has_drifted(old: Plane, new: Plane, layout: Layout) -> bool:
+    """Whether a plane has outgrown its range, or is lost in it. A blank plane has no range to tell."""
+    before, after = (np.ptp(ranges, axis=0) for ranges in (old, new))
+    if not layout.is_float:  # Its planes share one scale.
+        before, after = max(before.max(), WHITE), max(after.max(), WHITE)
+    beyond = np.maximum(old[0] - new[0], new[1] - old[1])
+    return bool(np.any(((beyond > DRIFT * before) | (after < FAINTEST * before)) & (new[1] > new[0])))
 
 
 def expose(frame: Frame) -> Frame:
