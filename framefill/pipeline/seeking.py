@@ -3,17 +3,19 @@
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from fractions import Fraction
+from itertools import accumulate
 from threading import Lock
 from typing import Generic, TypeVar
 
-from framefill.frame import Frame
-from framefill.motion.step import measure_step, prepare
+from framefill.frame import Frame, Planes
+from framefill.motion.step import prepare
 from framefill.pipeline.gaps import Gap
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.render import Painter, draw
 from framefill.planning.timeline import Instant
-from framefill.stream import Measured
+from framefill.stream import Measured, linked, retimed
 from framefill.working import to_working
 
 Value = TypeVar("Value")
@@ -46,35 +48,41 @@ class Recent(Generic[Value]):
 
 
 class Seeker:
-    """For a source of `count` frames at a constant rate. `read` gives one, and whether it is known to start a shot."""
+    """Draws any moment of a source. `read` gives a frame, and whether it is known to start a shot.
 
-    def __init__(self, read: Callable[[int], tuple[Frame, bool]], count: int, plan: RatePlan) -> None:
-        self._read, self._count, self._plan = read, count, plan
+    Past the last frame, `read` raises EOFError. Only the frames' durations count, so their times need not be known.
+    `spare` is how many frames apart the threads that ask may be.
+    """
+
+    def __init__(self, read: Callable[[int], tuple[Frame, bool]], plan: RatePlan, spare: int = 0) -> None:
+        self._read, self._plan = read, plan
         self._back, self._ahead = plan.reach_without_repeats
-        size = self._back + self._ahead + SPARE
+        size = self._back + self._ahead + SPARE + spare
         self._unlinked, self._measured = Recent(self._prepare, size), Recent(self._link, size)
-        self._gap = Recent(self._fit, SPARE)
+        self._gap = Recent(self._fit, SPARE + spare)
 
-    def source_number(self, number: int) -> int:
-        """Of the frame that is on show at an output frame's time."""
-        return min(int(number / self._plan.timeline.factor), self._count - 1)
-
-    def frame(self, number: int) -> Frame:
-        rate = self._plan.timeline.rate
-        (gap, painter), time = self._gap(self.source_number(number)), Fraction(number) / rate
-        return draw(painter, Instant(gap, time, time, 1 / rate)).frame
+    def picture(self, number: int, share: Fraction) -> Planes:
+        """What shows when `share` of the time from a source frame to the next has passed."""
+        gap, painter = self._gap(number)
+        time = gap.times[0] + share * gap.first.frame.duration
+        return draw(painter, Instant(gap, time, time, Fraction(0))).frame.planes
 
     def _prepare(self, number: int) -> Measured:
         frame, is_cut = self._read(number)
         return Measured(frame, prepare(to_working(frame), self._plan.quality), cut=is_cut)
 
     def _link(self, number: int) -> Measured:
-        earlier, later = self._unlinked(number - 1), self._unlinked(number)
-        return Measured(later.frame, later.prepared, measure_step(earlier.prepared, later.prepared), cut=later.cut)
+        return linked(self._unlinked(number - 1), self._unlinked(number))
 
     def _fit(self, number: int) -> tuple[Gap, Painter | None]:
-        first, end = max(number - self._back, 0), min(number + self._ahead + 1, self._count)
-        window = [self._unlinked(first), *map(self._measured, range(first + 1, end))]
-        time = window[number - first].frame.time
-        gap = next(gap for gap in self._plan.gaps(window) if gap.times[0] == time)
+        first = max(number - self._back, 0)
+        window = [self._unlinked(first), *map(self._measured, range(first + 1, number + 1))]
+        with suppress(EOFError):
+            for later in range(number + 1, number + self._ahead + 1):
+                window.append(self._measured(later))
+        times = list(accumulate((measured.frame.duration for measured in window), initial=Fraction(0)))
+        timed = (
+            retimed(measured, time, measured.frame.duration) for measured, time in zip(window, times, strict=False)
+        )
+        gap = next(gap for gap in self._plan.gaps(timed) if gap.times[0] == times[number - first])
         return gap, self._plan.painter(gap)
