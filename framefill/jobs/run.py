@@ -57,7 +57,7 @@ def interpolate(
 def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Observer) -> Report:
     began = time.perf_counter()
     if scheduler is not None and not job.output.chunkable:
-        raise FramefillError("--scheduler cannot write a pipe, an animation, a stack or floats: name a video with -o")
+        raise FramefillError("--scheduler cannot write a pipe, an animation or a stack: name a video with -o")
     if scheduler is not None and not job.source.seekable:
         raise FramefillError(f"{job.source.path}: can be read only from its start, so --scheduler cannot split it")
     if scheduler is not None or is_long(job):

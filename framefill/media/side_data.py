@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from framefill.errors import FramefillError
 from framefill.media.ffmpeg import track_listing
+from framefill.media.metadata import not_carried
 
 if TYPE_CHECKING:
     import av
 
 CAPTIONS, ICC = "A53_CC", "ICC_PROFILE"
-BEYOND_RANGE, FURTHER_CHANNELS = "BEYOND_RANGE", "FURTHER_CHANNELS"  # ours, for what only a raster can hold
+# Ours, for what only a raster can hold.
+BEYOND_RANGE, FURTHER_CHANNELS, MISSING_VALUES = "BEYOND_RANGE", "FURTHER_CHANNELS", "MISSING_VALUES"
 DOLBY_VISION = "Dolby Vision: the base layer is kept, its per-frame data is not"
 WHEN_LOST = {
     "DOVI_RPU_BUFFER": DOLBY_VISION,
@@ -29,9 +31,10 @@ WHEN_LOST = {
     "AMBIENT_VIEWING_ENVIRONMENT": "the ambient viewing environment of the HDR video is not carried",
     BEYOND_RANGE: "values above white or below black were clipped; a folder or a .tif as output keeps them",
     FURTHER_CHANNELS: "channels besides colour and alpha are not carried; a folder or a .tif as output keeps them",
+    MISSING_VALUES: "missing values (NaN or no-data) became black; a folder or a .tif as output keeps them",
 }
 FLAT, FRAME_SEQUENCE, UNSTATED_PACKING = 0, 3, 8  # of AVStereo3DType
-VALUES = {ICC: slice(None), "SPHERICAL": slice(32), "STEREO3D": slice(8)}  # the bytes that state each
+VALUES = {"SPHERICAL": slice(32), "STEREO3D": slice(8)}  # the bytes that state each
 ICC_SPACE = slice(16, 20)
 WITH_DOLBY_VISION = ("hevc", "av1")
 
@@ -44,9 +47,13 @@ def kinds_in(frame: "av.VideoFrame") -> set[str]:
     kinds = found.keys() & WHEN_LOST.keys()
     if "STEREO3D" in found and (packing := found["STEREO3D"][0]) in (FLAT, FRAME_SEQUENCE, UNSTATED_PACKING):
         kinds = kinds - {"STEREO3D"} | (set() if packing == FLAT else {"STEREO_VIEWS"})
-    if ICC in found and found[ICC][ICC_SPACE] != b"RGB ":
-        kinds = kinds - {ICC} | {"OTHER_ICC_PROFILE"}
+    if ICC in found:
+        kinds = kinds - {ICC} | profile_kinds(found[ICC])
     return kinds | {f"{kind}:{zlib.crc32(found[kind][part])}" for kind, part in VALUES.items() if kind in kinds}
+
+
+def profile_kinds(profile: bytes) -> set[str]:
+    return {ICC, f"{ICC}:{zlib.crc32(profile)}"} if profile[ICC_SPACE] == b"RGB " else {"OTHER_ICC_PROFILE"}
 
 
 def refuse_without_base_layer(path: Path, track: int) -> None:
@@ -64,4 +71,4 @@ def lost(kinds: Iterable[str], kept: Iterable[str]) -> list[str]:
     warnings = {WHEN_LOST[kind] for kind in kinds - kept if kind in WHEN_LOST}
     if ICC in kept and sum(kind.startswith(f"{ICC}:") for kind in kinds) > 1:
         warnings.add("the pictures have different ICC colour profiles; all get that of the first")
-    return sorted(warnings)
+    return [*sorted(warnings), *not_carried(kinds - kept)]

@@ -16,6 +16,14 @@ def upright(plane: Plane, picture: Picture) -> Plane:
     return turned[:, ::-1] if picture.mirrored else turned
 
 
+def turned_like(planes: Planes, picture: Picture, other: Picture) -> Planes:
+    """The planes of `picture`, stored so that the turn of the `other` one sets them upright."""
+    if (picture.rotation, picture.mirrored) == (other.rotation, other.mirrored):
+        return planes
+    seen = (upright(plane, picture)[:, :: -1 if other.mirrored else 1] for plane in planes)
+    return tuple(np.ascontiguousarray(np.rot90(plane, -other.rotation // 90)) for plane in seen)
+
+
 def is_sideways(picture: Picture) -> bool:
     return round(picture.rotation / 90) % 2 == 1
 

@@ -128,7 +128,7 @@ def test_replacing_a_sequence_spares_files_that_only_look_alike(tmp_path, fill):
     with pytest.raises(FramefillError, match="-y"):
         fill(tmp_path / "in", "out/")
     names = {path.name for path in fill(tmp_path / "in", "out/", overwrite=True).output.iterdir()}
-    assert names == {f"100% -{number:03}.png" for number in (9, 10, 11, 12, 13, 17)}
+    assert names == {f"100% -{number:03}.png" for number in (9, *range(10, 16), 17)}
 
 
 @pytest.mark.parametrize("name", ["in/shot.1002.exr", "in.tif"])
@@ -145,7 +145,7 @@ def test_names_gain_the_digits_that_keep_them_sorted(tmp_path, fill):
     (tmp_path / "in").mkdir()
     for number, frame in enumerate(TRUTH[:6], 1):
         tifffile.imwrite(tmp_path / "in" / f"shot_{number}.tif", frame.astype(np.uint8))
-    for factor, digits in ((2, 2), (20, 3), (1.5, 1), (2, 2)):  # Each replaces the one before.
-        done = fill(tmp_path / "in", "out/", factor=factor, method="blend", overwrite=True)
+    for factor, digits in ((2, 2), (20, 3), (1.5, 1)):
+        done = fill(tmp_path / "in", f"{factor}/", factor=factor, method="blend")
         expected = [f"shot_{number:0{digits}}.tif" for number in range(1, int(6 * factor) + 1)]
         assert sorted(path.name for path in done.output.iterdir()) == expected

@@ -6,25 +6,25 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import numpy as np
 from PIL import Image
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout, Planes
+from framefill.media.annotations import annotations_in
 from framefill.media.av_frames import describe, planes_of, to_av_frame
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.picture import SUBSAMPLING, Picture, check_size
-from framefill.media.raster import Raster
 from framefill.media.reading.demuxing import LENIENT_TAGS
-from framefill.media.reading.rasters import open_rasters
+from framefill.media.reading.rasters import open_exr, open_tiff
 from framefill.media.reading.reader import Frames, Reader
-from framefill.media.reading.sequence import image_names, placed_by_number
+from framefill.media.reading.sequence import image_names, listed, placed_by_number
 from framefill.media.reading.timing import Timing
 from framefill.media.side_data import kinds_in
+from framefill.media.viewing import turned_like
 from framefill.settings import IMAGE_RATE
 
-STILL_FORMATS = "png_pipe,jpeg_pipe,tiff_pipe,bmp_pipe,webp_pipe,dpx_pipe,ppm_pipe,pgm_pipe"
-HEADER_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")
+STILL_FORMATS = "png_pipe,jpeg_pipe,bmp_pipe,webp_pipe,dpx_pipe,ppm_pipe,pgm_pipe"
+HEADER_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "PPM")
 
 
 @dataclass(kw_only=True)
@@ -60,44 +60,33 @@ def _planes_as(image: av.VideoFrame, own: Picture, first: Picture) -> Planes:
         return planes_of(image, first)
     if (own.rotation - first.rotation) % 180 and len(set(SUBSAMPLING[own.chroma])) > 1:
         own = replace(own, chroma="444")  # its chroma would lie the wrong way
-    planes = (np.rot90(plane, own.rotation // 90) for plane in planes_of(image, own))
-    if own.mirrored != first.mirrored:
-        planes = (plane[:, ::-1] for plane in planes)
-    turned = tuple(np.rot90(plane, -first.rotation // 90) for plane in planes)
+    turned = turned_like(planes_of(image, own), own, first)
     return planes_of(to_av_frame(turned, replace(first, chroma=own.chroma)), first)
 
 
 def open_folder(path: Path, rate: Fraction | None) -> Reader:
     sequence = placed_by_number(image_names(path))
     reader = _open_images(path, sequence.names, rate)
+    if sequence.missing and reader.timing.frame_count != len(sequence.names):
+        raise FramefillError(
+            f"{path}: lacks {listed([*sequence.missing.values()])}, and each file holds several frames"
+        )
     return replace(reader, missing=sequence.missing, remarks=[*sequence.remarks, *reader.remarks])
 
 
 def _open_images(path: Path, names: list[str], rate: Fraction | None) -> Reader:
-    if raster := _raster_of([path / name for name in names], IMAGE_KINDS[Path(names[0]).suffix.lower()]):
-        return open_rasters(path, names, raster, len(names), rate)
+    if open_rasters := {"exr": open_exr, "tiff": open_tiff}.get(IMAGE_KINDS[Path(names[0]).suffix.lower()]):
+        return open_rasters(path, names, rate)
     first = _decode_image(path / names[0])
+    annotations = (annotation for name in names for annotation in annotations_in(path / name))
     return FolderReader(
         path=path,
         picture=_holding_all(describe(first), [path / name for name in names]),
         timing=Timing.regular(rate or IMAGE_RATE, len(names)),
         codec=Path(names[0]).suffix,
-        side_data=kinds_in(first),
+        side_data=kinds_in(first) | {found.kind for found in annotations if found.code != "ICCP"},  # FFmpeg reads that
         names=names,
     )
-
-
-def _raster_of(files: list[Path], kind: str) -> Raster | None:
-    if kind == "exr":
-        from framefill.media.exr import Exr
-
-        return Exr.of(files)
-    if kind == "tiff":
-        from framefill.media.tiff import Tiff, holds_usual_pictures
-
-        if unusual := next((file for file in files if not holds_usual_pictures(file)), None):
-            return Tiff.of(unusual, stack=False)
-    return None
 
 
 def _holding_all(first: Picture, files: list[Path]) -> Picture:

@@ -1,88 +1,124 @@
-"""Reading OpenEXR, floating-point TIFF and TIFF stacks: exactly, or as 16-bit pictures for any other output."""
+"""Reading OpenEXR and TIFF: exactly, or as pictures of up to 16 bits for any other output."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from framefill.errors import FramefillError
-from framefill.frame import Frame, Layout, Plane, Planes
-from framefill.media.picture import FULL_RANGE, RGB, UNSPECIFIED, Colour, Picture
-from framefill.media.raster import MOST_PLANES, Raster
+from framefill.frame import Frame, Plane, Planes
+from framefill.media.picture import Picture
+from framefill.media.raster import Raster, reframed
 from framefill.media.reading.reader import Frames, Reader
 from framefill.media.reading.timing import Timing
-from framefill.media.side_data import BEYOND_RANGE, FURTHER_CHANNELS
+from framefill.media.side_data import BEYOND_RANGE, FURTHER_CHANNELS, MISSING_VALUES, profile_kinds
 from framefill.settings import IMAGE_RATE
 
-PEAK = 65535
+Decoder = Callable[[Path, int], Iterator[Planes]]  # the pictures of a file from the one with that number on
 
 
 @dataclass(kw_only=True)
 class RasterReader(Reader):
     names: list[str]  # in the folder; a stack has none
     raster: Raster
+    decode: Decoder
+    is_exact: bool = False
 
     @property
     def files(self) -> list[Path]:
         return [self.path / name for name in self.names] or [self.path]
 
     def exact(self) -> "RasterReader":
-        return replace(self, picture=replace(self.picture, layout=self.raster.layout), side_data=set(), remarks=[])
+        raster = self.raster
+        found = {item.kind for item in raster.found}
+        return replace(self, picture=raster.picture(raster.layout), side_data=found, is_exact=True)
 
     def read(self, from_time: Fraction) -> Frames:
-        period, layout, raster = 1 / self.timing.rate, self.picture.layout, self.raster
+        period, layout = 1 / self.timing.rate, self.picture.layout
         first = from_time // period
-        pictures = chain(*map(raster.read, self.files[first:])) if self.names else raster.read(self.path, first)
-        for index, planes in enumerate(pictures, first):
-            if layout != raster.layout:
+        for index, planes in enumerate(self._pictures(first), first):
+            if not (self.is_exact or self.raster.is_shown_as_stored):
                 planes = self._shown(planes)
             elif layout.is_float:
                 planes = tuple(plane.astype(np.float32, copy=False) for plane in planes)
             yield Frame(planes, layout, index * period, period)
 
+    def _pictures(self, first: int) -> Iterator[Planes]:
+        for path, count in self.raster.files:
+            if first < count:
+                yield from self.decode(path, max(first, 0))
+            first -= count
+
     def _shown(self, planes: Planes) -> Planes:
-        raster = self.raster
-        white = np.iinfo(raster.types[0]).max if raster.types[0].kind in "ui" else 1
-        shares = [np.nan_to_num(p.astype(np.float32) / white) for p in planes[: raster.colours + raster.alpha]]
-        colours, alpha = shares[: raster.colours], shares[raster.colours :]
+        raster, picture = self.raster, self.picture
+        shares = raster.shares(planes)
+        colours, alpha = shares[: -1 if raster.alpha else None], shares[-1:] * raster.alpha
+        if any(np.isnan(colour).any() for colour in colours):
+            self.side_data.add(MISSING_VALUES)
+        colours = [np.nan_to_num(colour, posinf=2, neginf=-1) for colour in colours]
+        alpha = [np.nan_to_num(share, nan=1) for share in alpha]
+        if alpha and raster.is_premultiplied:
+            colours = [colour / np.where(alpha[0] > 0, alpha[0], 1) for colour in colours]
         if raster.is_light:
             self.remark("the input's linear light was given the sRGB curve; a folder as output keeps it as it is")
-            opacity = np.where(alpha[0] > 0, alpha[0], 1) if alpha else 1
-            colours = [_srgb(colour / opacity) for colour in colours]
+            colours = [_srgb(colour) for colour in colours]
+        colours *= 3 if len(colours) == 1 and picture.layout.family == "rgb" else 1
+        if raster.display:
+            colours, alpha = ([reframed(share, raster.display) for share in some] for some in (colours, alpha))
         if any(colour.min() < -0.002 or colour.max() > 1.002 for colour in colours):
             self.side_data.add(BEYOND_RANGE)
-        colours *= 3 if len(colours) == 1 and alpha else 1  # FFmpeg has no planar grey with alpha.
-        return tuple(np.rint(share.clip(0, 1) * PEAK).astype(np.uint16) for share in (*colours, *alpha))
+        levels = (np.rint(share.clip(0, 1) * picture.layout.peak) for share in (*colours, *alpha))
+        return tuple(plane.astype(picture.dtype) for plane in levels)
 
 
 def _srgb(light: Plane) -> Plane:
     return np.where(light < 0.0031308, 12.92 * light, 1.055 * np.abs(light) ** (1 / 2.4) - 0.055)
 
 
-def open_rasters(path: Path, names: list[str], raster: Raster, count: int, rate: Fraction | None) -> RasterReader:
-    if len(raster.types) > MOST_PLANES:
-        raise FramefillError(f"{path}: has {len(raster.types)} channels, and the limit is {MOST_PLANES}")
-    layout = raster.layout
-    if layout.is_float:
-        layout = Layout("rgb" if raster.alpha else layout.family, 16, raster.alpha)
-    colour = Colour(FULL_RANGE, RGB if layout.family == "rgb" else UNSPECIFIED)
-    return RasterReader(
-        path=path,
-        picture=Picture(raster.width, raster.height, layout, colour=colour),
-        timing=Timing.regular(rate or IMAGE_RATE, count),
-        codec=Path(names[0]).suffix if names else ".tif",
-        cautions=list(raster.losses),
-        side_data={FURTHER_CHANNELS} if raster.has_further_planes else set(),
-        names=names,
-        raster=raster,
-    )
+def open_exr(path: Path, names: list[str], rate: Fraction | None) -> RasterReader:
+    from framefill.media.exr import Exr
+
+    exr = Exr.of([path / name for name in names])
+    return _opened(path, names, exr, exr.read, rate)
+
+
+def open_tiff(path: Path, names: list[str], rate: Fraction | None) -> RasterReader:
+    """Open the files of a folder that have these `names`, or without any, a stack."""
+    from framefill.media.tiff.sequence import read_tiff, survey_tiffs
+    from framefill.media.tiff.tags import PROFILE
+
+    tiff = survey_tiffs([path / name for name in names] or [path])
+    reader = _opened(path, names, tiff, partial(read_tiff, tiff), rate)
+    if PROFILE in tiff.metadata and (profile := tiff.metadata[PROFILE].value):  # Videos can hold that too.
+        reader.side_data = reader.side_data - {PROFILE.kind} | profile_kinds(profile)
+    return reader
 
 
 def open_stack(path: Path, rate: Fraction | None) -> RasterReader:
-    from framefill.media.tiff import Tiff
-
-    if (stack := Tiff.of(path, stack=True)).count < 2:
+    if (stack := open_tiff(path, [], rate)).timing.frame_count == 1:
         raise FramefillError(f"{path}: has only one page; to fill between images, give their folder")
-    return open_rasters(path, [], stack, stack.count, rate)
+    return stack
+
+
+def _opened(path: Path, names: list[str], raster: Raster, decode: Decoder, rate: Fraction | None) -> RasterReader:
+    unshown: set[str] = {item.kind for item in raster.found - raster.applied}
+    return RasterReader(
+        path=path,
+        picture=_shown_picture(raster),
+        timing=Timing.regular(rate or raster.rate or IMAGE_RATE, sum(count for _, count in raster.files)),
+        codec=Path(names[0]).suffix if names else ".tif",
+        remarks=list(raster.remarks),
+        side_data=unshown | ({FURTHER_CHANNELS} if len(raster.types) > raster.colours + raster.alpha else set()),
+        names=names,
+        raster=raster,
+        decode=decode,
+    )
+
+
+def _shown_picture(raster: Raster) -> Picture:
+    size = raster.display or raster
+    picture = raster.picture(raster.shown_layout)
+    return replace(picture, width=size.width, height=size.height, pixel_aspect=raster.pixel_aspect)

@@ -15,6 +15,8 @@ from framefill.errors import FramefillError
 from framefill.frame import Frame
 from framefill.media.codecs import DNXHR
 from framefill.media.ffmpeg import file_url, flags, pipe_to
+from framefill.media.raster import Raster, Resampling
+from framefill.media.reading.rasters import RasterReader
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.source import Source
 from framefill.media.scratch import private_scratch
@@ -58,7 +60,8 @@ class Output:
     @property
     def warnings(self) -> list[str]:
         """What the input has and the output lacks. Reading may add to it."""
-        return [*self.losses, *lost(self.source.reader.side_data, self.kept), *self.destination.warnings]
+        kept = self.kept | {item.kind for item in (self._raster.metadata if self._raster else ())}
+        return [*self.losses, *lost(self.source.reader.side_data, kept), *self.destination.warnings]
 
     @property
     def rate(self) -> Fraction:
@@ -70,11 +73,11 @@ class Output:
 
     @property
     def chunkable(self) -> bool:
-        return self.path != PIPE and not (self.container.is_animation or self._is_raster)
+        return self.path != PIPE and not (self.container.is_animation or self.container == STACK)
 
     @property
     def chunk_suffix(self) -> str:
-        return CHUNK_SUFFIXES[self.container.chunk_muxer]
+        return ".zip" if self._raster else CHUNK_SUFFIXES[self.container.chunk_muxer]
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
@@ -113,9 +116,8 @@ class Output:
     def chunk_writer(self, path: Path) -> Iterator[Writer]:
         """Write pictures only, with the times that they have in the whole output."""
         path.unlink(missing_ok=True)  # the encoder of a killed run may still hold it
-        writing = self._straight_to(path) if self.container == RAW else self._encode_chunk(path)
         try:
-            with self.destination.reporting(), writing as writer:
+            with self.destination.reporting(), self._writing_chunk(path) as writer:
                 yield writer
         except BaseException:
             path.unlink(missing_ok=True)
@@ -142,7 +144,7 @@ class Output:
 
         Return the kinds of grafted side data that came through.
         """
-        if self._is_plain_y4m or self._is_raster:
+        if self._is_plain_y4m or self._raster or self.container == STACK:
             return set()
         encoder, period = self.encoder, 1 / self.rate
         width, height = (min(side, TRIAL_SIDE + side % 4) for side in (encoder.stored.width, encoder.stored.height))
@@ -176,7 +178,11 @@ class Output:
 
         if self.container == RAW:
             join_y4m(chunks, result)
-        elif naming := self.destination.naming:
+        elif (naming := self.destination.naming) and self._raster:
+            from framefill.media.writing.rasters import unpack_archives
+
+            unpack_archives(chunks, result, naming)
+        elif naming:
             split_into_images(chunks, result, naming)
         elif self.container.is_animation:
             from framefill.media.writing.animation import write_animation
@@ -200,8 +206,15 @@ class Output:
             hide_second_projection(path)
 
     @property
-    def _is_raster(self) -> bool:
-        return self.container == STACK or self.source.layout.is_float
+    def _raster(self) -> Raster | None:
+        """The input's own form of image, if the output takes that."""
+        source, pace, reader = self.source, self.pace, self.source.reader
+        if not isinstance(reader, RasterReader) or not reader.is_exact:
+            return None
+        if self.container == STACK and not reader.raster.is_stackable:
+            return None
+        step = source.rate / (self.rate * pace.slowest) if pace.is_steady else None
+        return reader.raster.resampled(Resampling(source.start * source.rate, step, self.rate))
 
     @property
     def _is_plain_y4m(self) -> bool:
@@ -217,6 +230,13 @@ class Output:
         side_data = {"movflags": "+prefer_icc", "strict": "unofficial"} if self.encoder.graft else {}
         return {"video_track_timescale": str(ticks), "movie_timescale": str(ticks), **side_data}
 
+    def _writing_chunk(self, path: Path) -> AbstractContextManager[Writer]:
+        if raster := self._raster:
+            from framefill.media.writing.rasters import writing_archive
+
+            return writing_archive(path, raster)
+        return self._straight_to(path) if self.container == RAW else self._encode_chunk(path)
+
     def _encode_chunk(self, path: Path) -> AbstractContextManager[NutWriter]:
         return self.encoder.encode(["-f", self.container.chunk_muxer, *flags(self._chunk_options), file_url(path)])
 
@@ -228,12 +248,12 @@ class Output:
 
             seconds = self.source.duration
             frames = None if seconds is None else round(self.pace.output_time(seconds) * self.rate)
-            return writing_stack(path, self.encoder.picture, self.source.reader, frames)
+            return writing_stack(path, self.encoder.picture, self._raster, frames)
         if naming := self.destination.naming:
             path.mkdir()
-            if not self._is_raster:
+            if not (raster := self._raster):
                 return self.encoder.encode(naming.for_ffmpeg(path))
             from framefill.media.writing.rasters import writing_rasters
 
-            return nullcontext(writing_rasters(path, naming, self.source.reader))
+            return nullcontext(writing_rasters(path, naming, raster))
         return self.encoder.encode(["-f", RAW.muxer, "-strict", "unofficial", "-" if path == PIPE else file_url(path)])

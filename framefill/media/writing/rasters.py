@@ -1,34 +1,56 @@
-"""Writing OpenEXR, floating-point TIFF and TIFF stacks."""
+"""Writing OpenEXR and TIFF images in the form that they were read in, and any pictures as a TIFF stack."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from zipfile import ZipFile
 
 from framefill.frame import Frame, Layout, Planes
 from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture
-from framefill.media.reading.rasters import RasterReader
-from framefill.media.reading.reader import Reader
-from framefill.media.tiff import Tiff
+from framefill.media.raster import Raster
+from framefill.media.tiff.form import Tiff
 from framefill.media.viewing import convert, upright
 from framefill.media.writing.naming import Naming
 
 
 @dataclass(frozen=True)
 class RasterWriter:
-    write: Callable[[Frame], None]
+    save: Callable[[Frame], object]
+
+    def write(self, frame: Frame) -> None:
+        self.save(frame)
 
 
-def writing_rasters(folder: Path, naming: Naming, origin: Reader) -> RasterWriter:
-    assert isinstance(origin, RasterReader)
+def writing_rasters(folder: Path, naming: Naming, raster: Raster) -> RasterWriter:
     numbers = count(naming.first)
-    return RasterWriter(lambda frame: origin.raster.write(folder / naming.name(next(numbers)), frame.planes))
+    return RasterWriter(lambda frame: (folder / naming.name(next(numbers))).write_bytes(raster.encode(frame.planes)))
 
 
 @contextmanager
-def writing_stack(path: Path, picture: Picture, origin: Reader, frames: int | None) -> Iterator[RasterWriter]:
-    own = origin.raster if isinstance(origin, RasterReader) and picture == origin.exact().picture else None
+def writing_archive(path: Path, raster: Raster) -> Iterator[RasterWriter]:
+    """A chunk of a long job is one file, so its images wait in an archive."""
+    with ZipFile(path, "w") as archive:
+        numbers = count()
+        yield RasterWriter(lambda frame: archive.writestr(str(next(numbers)), raster.encode(frame.planes)))
+
+
+def unpack_archives(chunks: Sequence[Path], folder: Path, naming: Naming) -> None:
+    folder.mkdir()
+    numbers = count(naming.first)
+    for chunk in chunks:
+        with ZipFile(chunk) as archive:
+            for name in archive.namelist():
+                (folder / naming.name(next(numbers))).write_bytes(archive.read(name))
+
+
+@contextmanager
+def writing_stack(path: Path, picture: Picture, own: Raster | None, frames: int | None) -> Iterator[RasterWriter]:
+    if isinstance(own, Tiff):
+        with own.stacking(path, frames) as append:
+            yield RasterWriter(lambda frame: append(frame.planes))
+        return
     stored = _in_whole_bytes(picture)
     add: Callable[[Planes], None] | None = None
 
@@ -37,7 +59,8 @@ def writing_stack(path: Path, picture: Picture, origin: Reader, frames: int | No
         planes = frame.planes if stored == picture else convert(frame.planes, picture, stored)
         planes = tuple(upright(plane, picture) for plane in planes)
         if add is None:
-            tiff = own if isinstance(own, Tiff) else Tiff.holding(planes, stored.layout)
+            height, width = planes[0].shape
+            tiff = Tiff.holding(stored.layout, height, width, tuple(plane.dtype for plane in planes))
             add = opened.enter_context(tiff.stacking(path, frames))
         add(planes)
 
