@@ -86,6 +86,11 @@ class Picture:
     def with_matrix(self, matrix: int) -> "Picture":
         return replace(self, colour=replace(self.colour, matrix=matrix))
 
+    def has_matrix_of(self, other: "Picture") -> bool:
+        """Whether YUV means the same in both. BT.601 has two code points."""
+        matrices = {self.assumed_colour.matrix, other.assumed_colour.matrix}
+        return len(matrices) == 1 or matrices == {BT601, BT601_PAL}
+
     def with_alpha(self, alpha: bool) -> "Picture":
         return replace(self, layout=replace(self.layout, alpha=alpha))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.frame import Layout, Plane, Planes
-from framefill.media.picture import BT709, FULL_RANGE, LIMITED_RANGE, RGB, SUBSAMPLING, Colour, Picture
+from framefill.media.picture import BT709, FULL_RANGE, LIMITED_RANGE, RGB, SUBSAMPLING, UNSPECIFIED, Colour, Picture
 
 
 def upright(plane: Plane, picture: Picture) -> Plane:
@@ -48,6 +48,11 @@ def convert(planes: Planes, picture: Picture, target: Picture) -> Planes:
     """The same picture in the form `target`. HDR is not tone-mapped."""
     from framefill.media.av_frames import planes_of, to_av_frame
 
+    is_yuv = picture.layout.family == target.layout.family == "yuv"
+    if is_yuv and target.colour.matrix != UNSPECIFIED and not picture.has_matrix_of(target):
+        layout = Layout("rgb", 16, picture.layout.alpha)
+        rgb = replace(picture, layout=layout, chroma="444", colour=Colour(FULL_RANGE, RGB))
+        return convert(convert(planes, picture, rgb), rgb, replace(target, colour=target.assumed_colour))
     if (picture.pixel_format, picture.width) == (target.pixel_format, target.width):
         return planes
     frame = to_av_frame(planes, picture)

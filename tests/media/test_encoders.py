@@ -7,6 +7,7 @@ from clips import decoded, ffmpeg, make_clip
 from framefill.errors import FramefillError
 from framefill.media.codecs import Encoding
 from framefill.media.reading.opening import open_source
+from framefill.media.viewing import convert
 from framefill.media.writing.compact import plan_compact
 
 GREEN = (32, 192, 64)
@@ -126,3 +127,9 @@ def test_the_stored_form_follows_a_chosen_profile(tmp_path, fill, codec, profile
     source = green(tmp_path / "in.mkv", 1, 1, 1, pixels=given)
     result = fill(source, "out.mov", codec=codec, encoder_options={"profile": profile}).output
     assert decoded(result)[0].format.name == stored
+
+
+def test_planes_are_converted_to_another_matrix_as_the_encoder_converts_them(tmp_path):
+    old, new = (open_source(green(tmp_path / f"{matrix}.mkv", matrix, 1, 1)) for matrix in (1, 5))
+    planes = convert(next(old.frames()).planes, old.reader.picture, new.reader.picture)
+    assert np.allclose([p.mean() for p in planes], [p.mean() for p in next(new.frames()).planes], atol=1.5)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from framefill.media.codecs import STATED_MATRICES
 from framefill.media.ffmpeg import encoder_formats
-from framefill.media.picture import BT601, BT601_PAL, BT709, SUBSAMPLING
+from framefill.media.picture import BT709, SUBSAMPLING
 from framefill.media.reading.source import Source
 from framefill.media.writing.containers import FOLDER, GIF, RAW, STACK, WEBP, Container
 from framefill.media.writing.encoding import Encoder
@@ -17,8 +17,8 @@ def picture_notes(encoder: Encoder) -> Iterator[str]:
     if stored.pixel_aspect != picture.pixel_aspect:
         yield f"the pictures were scaled to square pixels, {stored.width}x{stored.height}"
         return
-    matrices = {BT601 if (m := p.assumed_colour.matrix) == BT601_PAL else m for p in (picture, stored)}
-    if picture.layout.family == "yuv" and encoder.codec.encoder in STATED_MATRICES and len(matrices) > 1:
+    is_forced = picture.layout.family == "yuv" and encoder.codec.encoder in STATED_MATRICES
+    if is_forced and not picture.has_matrix_of(stored):
         matrix = "BT.709" if stored.colour.matrix == BT709 else "BT.601"
         yield f"{encoder.codec.name} cannot state the input's colour matrix, so the pictures were converted to {matrix}"
     sides = ["column"] * (stored.width > picture.width) + ["row"] * (stored.height > picture.height)
