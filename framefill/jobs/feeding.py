@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
 from framefill.jobs.compare import compared
+from framefill.jobs.counting import Feed, counted, must_count
 from framefill.jobs.job import Job
 from framefill.jobs.metering import exposed_frames
 from framefill.media.reading.reader import Frames
@@ -30,15 +32,20 @@ def frames_of(job: Job, from_time: Fraction = Fraction(0)) -> Frames:
 
 
 @contextmanager
+def feeding(job: Job, chunk: Chunk = WHOLE) -> Iterator[Feed]:
+    if must_count(job):
+        with closing(exposed_frames(replace(job.source, start=Fraction(0), end=None))) as frames:
+            yield counted(job, frames, plan_of(job))
+        return
+    with closing(frames_of(job, chunk.read_from)) as frames, closing(frames_of(job)) as opening:
+        yield Feed(frames, replace(plan_of(job), chunk=chunk, opening=opening if chunk.read_from else None))
+
+
+@contextmanager
 def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rendered]]:
     """Give the output's frames, or a chunk of them. Leaving the context ends all work."""
     source = job.source
     batch = 1 if source.duration is None else LARGEST_BATCH  # A pipe may be live, and batches add to the delay.
-    with (
-        closing(frames_of(job, chunk.read_from)) as frames,
-        closing(frames_of(job)) as opening,
-        Pool(workers, source.width * source.height, batch) as pool,
-    ):
-        plan = replace(plan_of(job), chunk=chunk, opening=opening if chunk.read_from else None)
-        rendered = chain.fill(frames, plan, pool)
+    with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch) as pool:
+        rendered = takewhile(feed.is_wanted, chain.fill(feed.frames, feed.plan, pool))
         yield compared(rendered, job) if job.settings.compare else rendered

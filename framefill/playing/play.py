@@ -2,13 +2,14 @@
 
 import subprocess
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from framefill.errors import FramefillError, ReaderLeft
 from framefill.jobs.compare import compared
-from framefill.jobs.feeding import frames_of, plan_of
+from framefill.jobs.feeding import feeding
 from framefill.jobs.job import Job, plan_job
 from framefill.media.ffmpeg import pipe_to
 from framefill.pipeline.render import Rendered
@@ -66,8 +67,9 @@ def _feed(job: Job, reserve: Reserve, workers: int, counts: Counter[str]) -> Non
         counts[(*qualities, "source")[made[1]]] += 1
         return made[0]
 
-    with job.output.streamer(reserve.put) as writer, closing(frames_of(job)) as frames, Pool(workers, 1, 1) as pool:
-        rendered = map(counted, stepped(frames, plan_of(job), qualities, lambda: governor.level, pool))
+    with job.output.streamer(reserve.put) as writer, feeding(job) as feed, Pool(workers, 1, 1) as pool:
+        made = stepped(feed.frames, feed.plan, qualities, lambda: governor.level, pool)
+        rendered = map(counted, takewhile(lambda one: feed.is_wanted(one[0]), made))
         for shown in compared(rendered, job) if job.settings.compare else rendered:
             writer.write(shown.frame)
             governor.observe(reserve.share)

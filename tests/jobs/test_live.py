@@ -105,6 +105,27 @@ def test_a_stream_follows_a_rate_that_changes_late(tmp_path, rates, name, option
     same_as_file(clip, tmp_path, options)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--start", "30f", "--end", "41f", "--replace", "33-34"],
+        ["--start", "20f", "--end", 2, "--loop"],
+        ["--cuts", "cuts.txt", "--replace", 40],
+    ],
+)
+def test_a_pipe_counts_uneven_frames_as_a_file_does(tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cuts.txt").write_text("Start Frame\n1\n18\n36\n")
+    uneven = ["-vf", r"select='not(eq(mod(n\,7)\,3))'", "-fps_mode", "vfr", "-c:v", "ffv1"]
+    clip = make_clip(tmp_path / "in.mkv", *uneven, frames=70, rate=25)
+    same_as_file(clip, tmp_path, ["--fps", 50, *options], input=clip.read_bytes())
+
+
+def test_a_pause_in_a_pipe_is_held_as_in_a_file(tmp_path):
+    clip = make_clip(tmp_path / "in.mkv", "-vf", r"setpts=PTS+gte(N\,9)*2/TB", "-fps_mode", "vfr", frames=18, rate=25)
+    same_as_file(clip, tmp_path, ["--fps", 50], input=clip.read_bytes())
+
+
 def test_a_stream_closes_a_late_jump_of_a_broadcast_clock(tmp_path):
     part = make_clip(tmp_path / "part.ts", "-c:v", "libx264", frames=110, rate=10).read_bytes()
     (clip := tmp_path / "in.ts").write_bytes(part * 2)
