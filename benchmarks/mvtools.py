@@ -24,14 +24,14 @@ def load(path: Path) -> VideoNode:
     count = (path.stat().st_size - len(header)) // (MARKER_BYTES + samples)
     empty = core.std.BlankClip(None, int(width), int(height), vapoursynth.YUV420P8, count, top, bottom)
 
-    def paint(n: int, f: VideoFrame) -> VideoFrame:
+    def renderer(n: int, f: VideoFrame) -> VideoFrame:
         rest = np.memmap(path, np.uint8, "r", len(header) + n * samples + (n + 1) * MARKER_BYTES, samples)[:]
         painted = f.copy()
         for plane in map(np.asarray, painted):
             plane[:], rest = rest[: plane.size].reshape(plane.shape), rest[plane.size :]
         return painted
 
-    return core.std.ModifyFrame(empty, empty, paint)
+    return core.std.ModifyFrame(empty, empty, renderer)
 
 
 def stock(clip: VideoNode, levels: VideoNode) -> VideoNode:

@@ -32,7 +32,7 @@ class Layout:
         return 1 if self.is_float else (1 << self.bits) - 1
 
 
-class Exposure(NamedTuple):
+class Levels(NamedTuple):
     """For each plane, where the range that a clip uses starts, and how wide it is."""
 
     blacks: tuple[float, ...]
@@ -44,11 +44,11 @@ class Frame:
     """A picture that is shown from `time` for `duration`, both in seconds.
 
     The planes are 2-D and never written to. Their rows may be padded, as decoders leave them.
-    Floats and dim pictures need an `exposure` before motion can be measured on them.
+    Floats and dim pictures need `levels` before motion can be measured on them.
     """
 
     planes: Planes
     layout: Layout
     time: Fraction
     duration: Fraction
-    exposure: Exposure | None = None
+    levels: Levels | None = None

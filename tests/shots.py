@@ -5,10 +5,10 @@ from fractions import Fraction
 import cv2
 import numpy as np
 
+from framefill.analysis.stream import measure
 from framefill.frame import Frame, Layout
 from framefill.motion.presets import PRESETS
 from framefill.pool import Pool
-from framefill.stream import measure
 
 HEIGHT, WIDTH, RATE = 144, 192, 24
 

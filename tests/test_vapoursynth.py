@@ -13,7 +13,7 @@ import pytest
 from clips import ffmpeg, moving_luma, read_luma, write_y4m
 
 import framefill
-from framefill import stream
+from framefill.analysis import stream
 
 vs = pytest.importorskip("vapoursynth")
 
@@ -47,8 +47,8 @@ def test_frames_in_any_order_and_from_any_thread_are_the_command_s(tmp_path):
 
 
 def test_the_motion_of_a_pair_is_measured_once(monkeypatch):
-    pairs, measure = [], stream.measure_step
-    monkeypatch.setattr(stream, "measure_step", lambda *pair: pairs.append(pair[0].luma.tobytes()) or measure(*pair))
+    pairs, measure = [], stream.estimate_flow
+    monkeypatch.setattr(stream, "estimate_flow", lambda *pair: pairs.append(pair[0].luma.tobytes()) or measure(*pair))
     assert len(list(interpolate(clip_of(LUMAS), factor=4, workers=3).frames())) == 128
     assert len(pairs) == len(set(pairs)) == 31
 

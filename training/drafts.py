@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from framefill.frame import Frame, Layout, Plane
+from framefill.motion.estimation import FramePyramid, estimate_flow, prepare
+from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import Floats
-from framefill.motion.step import Prepared, measure_step, prepare
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.motion import MotionCurve
 from framefill.synthesis.refiner.inference import conditioning_of
@@ -43,13 +44,15 @@ class Draft(NamedTuple):
 def draw_draft(frames: Sequence[Greys | None], time: float, halvings: int = 0) -> Draft:
     """From four frames, of which the outer ones may be None. The analysis level is halved at least `halvings` times."""
     prepared = tuple(_prepare(frame, index - 1, halvings) for index, frame in enumerate(frames) if frame is not None)
-    steps = tuple(measure_step(*pair) for pair in pairwise(prepared))
+    steps = tuple(estimate_flow(*pair) for pair in pairwise(prepared))
     curve = MotionCurve(Interval(prepared, steps, left=int(frames[0] is not None)))
     planes, draft = curve.draft(curve.phase_at(Fraction(time)))
     four, clear = np.stack([frame.luma for frame in draft.references.frames]), draft.references.analysis.clear
     return Draft(four, planes[0], clear.astype(np.uint8), draft.candidates, conditioning_of(draft))
 
 
-def _prepare(luma: Greys, time: int, halvings: int) -> Prepared:
-    prepared = prepare(Frame((np.ascontiguousarray(luma),), Layout("grey"), Fraction(time), Fraction(1)), QUALITY)
+def _prepare(luma: Greys, time: int, halvings: int) -> FramePyramid:
+    prepared = prepare(
+        Frame((np.ascontiguousarray(luma),), Layout("grey"), Fraction(time), Fraction(1)), PRESETS[QUALITY]
+    )
     return replace(prepared, levels={number: level for number, level in prepared.levels.items() if number >= halvings})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from framefill.evaluation.metrics import psnr, ssim
+from framefill.pixels.metrics import psnr, ssim
 from training.batches import Batch
 from training.drafts import Draft
 from training.examples import Examples, draft_of

@@ -5,17 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from framefill.analysis.stream import AnalysedFrame, relinked, retimed
 from framefill.errors import FramefillError
-from framefill.stream import Measured, relinked, retimed
 
 
-def drop_listed(stream: Iterable[Measured], runs: Sequence[tuple[Fraction, Fraction]]) -> Iterator[Measured]:
+def drop_listed(stream: Iterable[AnalysedFrame], runs: Sequence[tuple[Fraction, Fraction]]) -> Iterator[AnalysedFrame]:
     """`runs` are half-open times, in order. At either end of the clip, the nearest good frame is shown instead."""
     return relinked(_good(stream, runs))
 
 
-def _good(stream: Iterable[Measured], runs: Sequence[tuple[Fraction, Fraction]]) -> Iterator[tuple[Measured, bool]]:
-    last: Measured | None = None
+def _good(
+    stream: Iterable[AnalysedFrame], runs: Sequence[tuple[Fraction, Fraction]]
+) -> Iterator[tuple[AnalysedFrame, bool]]:
+    last: AnalysedFrame | None = None
     dropped: list[Fraction] = []
     end = Fraction(0)
     for measured in stream:
@@ -35,5 +37,5 @@ def _good(stream: Iterable[Measured], runs: Sequence[tuple[Fraction, Fraction]])
         yield replace(_stand_in(last, dropped[-1], end - dropped[-1]), dropped=tuple(dropped[:-1])), True
 
 
-def _stand_in(good: Measured, time: Fraction, duration: Fraction) -> Measured:
+def _stand_in(good: AnalysedFrame, time: Fraction, duration: Fraction) -> AnalysedFrame:
     return replace(retimed(good, time, duration), redrawn=True)

@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import partial
 from statistics import median
 
-from framefill.stream import Measured, Stage, retimed, windows, with_previous
+from framefill.analysis.stream import AnalysedFrame, Stage, retimed, windows, with_previous
 
 FILM_RATES = (24, 25, 30, 20, 18, 16, 15, 48, 50)  # nominal: in NTSC video, each is 1000/1001 of this
 LONGEST_CYCLE, LEAST_REACH = 24, 10  # in film frames
@@ -30,7 +30,7 @@ def _ratios(rate: Fraction) -> list[Fraction]:
     return [ratio for ratio in ratios if 1 < ratio.numerator <= LONGEST_CYCLE]
 
 
-def even_out(stream: Iterable[Measured], rate: Fraction) -> Iterator[Measured]:
+def even_out(stream: Iterable[AnalysedFrame], rate: Fraction) -> Iterator[AnalysedFrame]:
     """Film frames come to lie on the grid of their own rate, so that an output at that rate shows them as they are."""
     timed = (_timed(window, index, rate) for window, index in windows(stream, reach(rate), reach(rate)))
     for previous, measured in with_previous(timed):
@@ -38,7 +38,7 @@ def even_out(stream: Iterable[Measured], rate: Fraction) -> Iterator[Measured]:
             yield measured
 
 
-def _timed(window: Sequence[Measured], index: int, rate: Fraction) -> Measured:
+def _timed(window: Sequence[AnalysedFrame], index: int, rate: Fraction) -> AnalysedFrame:
     measured = window[index]
     if index in (0, len(window) - 1) or not any(near.dropped or near.repeat for near in window):
         return measured
@@ -74,7 +74,7 @@ def _run(slots: list[int], index: int, ratio: Fraction) -> range:
     return range(low, high + 1)
 
 
-def _is_film(window: Sequence[Measured], slots: list[int], run: range, ratio: Fraction) -> bool:
+def _is_film(window: Sequence[AnalysedFrame], slots: list[int], run: range, ratio: Fraction) -> bool:
     shortest = int(1 / ratio)
     long = [number for number in run[1:] if slots[number] - slots[number - 1] > shortest]
     if len(run) < max(ratio.numerator + 1, LEAST_REACH) or len(long) < (1 if len(run) == len(window) else 2):

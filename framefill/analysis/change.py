@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from framefill.frame import Frame, Plane
+from framefill.motion.estimation import GREY_PIXELS, FlowPair, FramePyramid, estimate_flow
 from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import Floats, halvings, unpad
-from framefill.motion.step import GREY_PIXELS, Prepared, Step, measure_step
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
@@ -22,12 +22,12 @@ COLOUR_SAMPLES = (24, 32)  # rows and columns
 LARGEST_GAIN = 8.0
 
 
-def thumbnail(prepared: Prepared) -> Floats:
+def thumbnail(prepared: FramePyramid) -> Floats:
     """The level below `grey`, which every preset has and in which grain has averaged out."""
     return unpad(prepared.levels[_level(prepared)])
 
 
-def change(earlier: Prepared, later: Prepared, step: Step) -> float:
+def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
     shifts = cv2.blur(cv2.resize(step.forward, first.shape[::-1]), FLOW_BLUR)
@@ -45,7 +45,7 @@ def change(earlier: Prepared, later: Prepared, step: Step) -> float:
     return max(unexplained / max(detail, FEWEST_VOTES), recoloured * (1 - detail) ** 2)
 
 
-def relit_change(earlier: Prepared, later: Prepared) -> float:
+def relit_change(earlier: FramePyramid, later: FramePyramid) -> float:
     """The change between any two frames once they have the same brightness and contrast. It measures its own flow."""
     spreads = [float(end.grey.std()) + FAINTEST_ENERGY for end in (earlier, later)]
     relit = []
@@ -53,10 +53,10 @@ def relit_change(earlier: Prepared, later: Prepared) -> float:
         mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)
         levels = {n: (level - mean) * gain for n, level in end.levels.items() if n >= _level(end) - 1}
         relit.append(replace(end, preset=PRESETS["fast"], levels=levels))
-    return change(relit[0], relit[1], measure_step(*relit))
+    return change(relit[0], relit[1], estimate_flow(*relit))
 
 
-def _inside_bars(earlier: Prepared, later: Prepared) -> tuple[slice, slice]:
+def _inside_bars(earlier: FramePyramid, later: FramePyramid) -> tuple[slice, slice]:
     """The thumbnails without their black bars, whose edges would match across any cut."""
     top, bottom, left, right = (-(-width >> _level(earlier)) for width in earlier.bars.shared_with(later.bars))
     height, width = thumbnail(earlier).shape
@@ -66,7 +66,7 @@ def _inside_bars(earlier: Prepared, later: Prepared) -> tuple[slice, slice]:
     return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else (slice(None), slice(None))
 
 
-def _level(prepared: Prepared) -> int:
+def _level(prepared: FramePyramid) -> int:
     return min(halvings(prepared.luma.shape, GREY_PIXELS) + 1, max(prepared.levels))
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from framefill.analysis.change import change, relit_change, thumbnail
-from framefill.stream import Measured, exposed_like, windows, with_previous
+from framefill.analysis.stream import AnalysedFrame, exposed_like, windows, with_previous
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
@@ -35,8 +35,8 @@ class _Hints(NamedTuple):
 class _Link:
     """A frame and the step that leads to it. Its measures are taken on demand, since few steps need the dear one."""
 
-    previous: Measured | None
-    measured: Measured
+    previous: AnalysedFrame | None
+    measured: AnalysedFrame
 
     @cached_property
     def hints(self) -> _Hints:
@@ -52,7 +52,7 @@ class _Link:
         return change(self.previous.prepared, self.measured.prepared, step) if self.previous and step else 0.0
 
 
-def mark_cuts(stream: Iterable[Measured]) -> Iterator[Measured]:
+def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
     """Set `cut` on the first frame of each new shot."""
     links = (_Link(before and exposed_like(before, now), now) for before, now in with_previous(stream))
     for window, index in windows(links, REACH, REACH):
@@ -83,7 +83,7 @@ def _usual_change(side: Iterable[_Link]) -> float:
     return next((link.change for link in moving if link.change < UNRELATED), 0.0)
 
 
-def _fades(side: Sequence[Measured], across: Measured) -> bool:
+def _fades(side: Sequence[AnalysedFrame], across: AnalysedFrame) -> bool:
     """Whether the picture goes on changing along `side` as it did on coming from `across`."""
     start, near, *further = (thumbnail(measured.prepared) for measured in (across, *side))
     way = near - start
@@ -94,7 +94,7 @@ def _fades(side: Sequence[Measured], across: Measured) -> bool:
     return bool((onward * way).sum() > length * max(FADE_SHARE * length, FADE_COSINE * cv2.norm(onward)))
 
 
-def _flashes(side: Sequence[Measured], across: Measured, here: float) -> bool:
+def _flashes(side: Sequence[AnalysedFrame], across: AnalysedFrame, here: float) -> bool:
     """Whether `side` starts with a burst of light, after which the picture of `across` is back."""
     light = thumbnail(side[0].prepared) - thumbnail(across.prepared)
     if light.clip(min=0).sum() <= -FLASH_RATIO * light.clip(max=0).sum():
@@ -102,6 +102,6 @@ def _flashes(side: Sequence[Measured], across: Measured, here: float) -> bool:
     return any(_is_relit(across, beyond, here) for beyond in side[1:REACH])
 
 
-def _is_relit(one: Measured, other: Measured, here: float) -> bool:
+def _is_relit(one: AnalysedFrame, other: AnalysedFrame, here: float) -> bool:
     """Whether two frames show the same thing in another light: much more alike than a step with the change `here`."""
     return relit_change(one.prepared, other.prepared) < RELIT_SHARE * here

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from framefill.analysis.stream import AnalysedFrame, Stage, exposed_like, windows, with_previous
 from framefill.frame import Frame
 from framefill.motion.pyramid import Floats, unpad
-from framefill.stream import Measured, Stage, exposed_like, windows, with_previous
 
 LEVEL = 2
 FAINT_NOISE = 3.0
@@ -43,7 +43,7 @@ class Difference(NamedTuple):
 class Scored(NamedTuple):
     """A frame, and how it differs from the previous one."""
 
-    measured: Measured
+    measured: AnalysedFrame
     difference: Difference
 
 
@@ -57,7 +57,7 @@ def longest_run(pause: Fraction, rate: Fraction) -> int:
     return int(pause * rate) - 1
 
 
-def mark_repeats(stream: Iterable[Measured], pause: Fraction, rate: Fraction) -> Iterator[Measured]:
+def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fraction) -> Iterator[AnalysedFrame]:
     """Set `repeat` on each frame that shows the previous one again, unless that lasts longer than `pause` seconds."""
     longest = longest_run(pause, rate)
     recent: deque[float] = deque(maxlen=longest + 1)
@@ -79,12 +79,12 @@ def mark_repeats(stream: Iterable[Measured], pause: Fraction, rate: Fraction) ->
     yield from (scored.measured for scored in run)
 
 
-def drop_repeats(stream: Iterable[Measured]) -> Iterator[Measured]:
+def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
     """Take out the repeats that can be rebuilt, which those before a cut cannot.
 
     The next frame keeps its step: it leads from a repeat, and so from the picture that is repeated.
     """
-    run: list[Measured] = []
+    run: list[AnalysedFrame] = []
     for measured in stream:
         if measured.cut:
             yield from (*run, measured)
@@ -98,7 +98,7 @@ def drop_repeats(stream: Iterable[Measured]) -> Iterator[Measured]:
         run = []
 
 
-def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) -> Iterator[Measured]:
+def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) -> Iterator[AnalysedFrame]:
     ends = [end for end in (before, after) if end.measured.step]
     movement, distance = min(end.difference.peak for end in ends), min(end.measured.distance for end in ends)
     is_stall = movement > LOCAL_NOISE and after.measured.frame.time - before.measured.frame.time <= pause
@@ -111,7 +111,7 @@ def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) ->
         yield replace(here.measured, repeat=is_repeat)
 
 
-def _scored(previous: Measured | None, measured: Measured) -> Scored:
+def _scored(previous: AnalysedFrame | None, measured: AnalysedFrame) -> Scored:
     if previous is None:
         return Scored(measured, Difference(0.0))
     earlier, later = exposed_like(previous, measured).prepared.levels, measured.prepared.levels

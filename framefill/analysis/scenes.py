@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial
 
 from framefill.analysis import cuts, segments
-from framefill.stream import Measured, Stage, with_previous
+from framefill.analysis.stream import AnalysedFrame, Stage, with_previous
 
 
 def stages(mode: str, listed: Sequence[Fraction] | None = None, frames_before: int = 0) -> Iterator[Stage]:
@@ -26,13 +26,13 @@ def stages(mode: str, listed: Sequence[Fraction] | None = None, frames_before: i
         yield Stage(borders, back=segments.REACH, ahead=segments.BLOCK + segments.AHEAD - 1)
 
 
-def mark_scenes(stream: Iterable[Measured], mode: str) -> Iterator[Measured]:
+def mark_scenes(stream: Iterable[AnalysedFrame], mode: str) -> Iterator[AnalysedFrame]:
     for stage in stages(mode):
         stream = stage.run(stream)
     return iter(stream)
 
 
-def _mark_listed(stream: Iterable[Measured], listed: Sequence[Fraction]) -> Iterator[Measured]:
+def _mark_listed(stream: Iterable[AnalysedFrame], listed: Sequence[Fraction]) -> Iterator[AnalysedFrame]:
     for previous, measured in with_previous(stream):
         # A list cannot tell whether a loop's two ends belong to one shot.
         if previous is None or (measured.clip_end is not None and previous.clip_end is None):

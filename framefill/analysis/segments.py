@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from framefill.stream import Measured, windows
+from framefill.analysis.stream import AnalysedFrame, windows
 
 # Flats are fitted anew for each block of frames. Frames ahead are held whole, those behind only as features.
 BLOCK, BEHIND, AHEAD = 32, 96, 32
@@ -38,11 +38,11 @@ class _Sketch(NamedTuple):
     contrast: float
 
 
-def mark_borders(stream: Iterable[Measured], frames_before: int = 0) -> Iterator[Measured]:
+def mark_borders(stream: Iterable[AnalysedFrame], frames_before: int = 0) -> Iterator[AnalysedFrame]:
     """Set `border` where a shot's segments meet. Blocks are counted from the clip's first frame."""
     recent: deque[_Sketch] = deque(maxlen=BEHIND + BLOCK + AHEAD)
 
-    def remember(measured: Measured) -> Measured:
+    def remember(measured: AnalysedFrame) -> AnalysedFrame:
         recent.append(_sketch(measured))
         return measured
 
@@ -56,7 +56,7 @@ def mark_borders(stream: Iterable[Measured], frames_before: int = 0) -> Iterator
         yield replace(coming[0], border=True) if is_border else coming[0]
 
 
-def _sketch(measured: Measured) -> _Sketch:
+def _sketch(measured: AnalysedFrame) -> _Sketch:
     frame = measured.prepared.frame
     planes = [np.float32(255 / frame.layout.peak) * plane[:: len(plane) // ROWS_READ + 1] for plane in frame.planes]
     features = np.ravel([cv2.resize(plane, GRID, interpolation=cv2.INTER_AREA) for plane in planes])

@@ -12,8 +12,8 @@ from framefill.cli.options import option
 from framefill.cli.plotting import temporary_font_cache
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
-from framefill.methods import METHODS
 from framefill.settings import QUALITIES
+from framefill.settings.methods import METHODS
 
 if TYPE_CHECKING:
     from framefill.evaluation.scores import Evaluation

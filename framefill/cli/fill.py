@@ -16,9 +16,9 @@ from framefill.cli.options import ENCODING, FILES, PICTURES, RUNNING, option
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import record, summarise
 from framefill.errors import FramefillError, ReaderLeft
-from framefill.methods import STAGES
-from framefill.parsing import LARGEST_FACTOR
 from framefill.settings import STREAM_FORMATS, Settings
+from framefill.settings.methods import STAGES
+from framefill.settings.parsing import LARGEST_FACTOR
 
 TIMING, REPAIR = "Rate and speed", "Repair"
 

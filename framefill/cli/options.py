@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from framefill.methods import METHODS
 from framefill.settings import QUALITIES, SCENE_MODES
+from framefill.settings.methods import METHODS
 
 FILES, PICTURES, ENCODING, RUNNING = "Files", "Pictures", "Encoding", "Running"
 MOST_WORKERS = 1024

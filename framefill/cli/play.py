@@ -37,7 +37,7 @@ Examples:
 def command(input: str, workers: int | None, quiet: bool, **choices: Any) -> None:
     """Watch a video with more frames, with its sound and subtitles, in mpv or else ffplay."""
     settings = Settings.parse(container="mkv", **choices)
-    from framefill.playing.play import play
+    from framefill.playback.play import play
 
     with ProgressBar(input, quiet):  # It is never begun, and only passes on that the kernels are compiling.
         seen = play(input, settings, workers)

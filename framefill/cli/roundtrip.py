@@ -12,7 +12,7 @@ from framefill.cli.options import ENCODING, FILES, option
 from framefill.cli.plotting import temporary_font_cache
 from framefill.cli.progress import ProgressBar
 from framefill.cli.summary import tell_remarks
-from framefill.methods import METHODS
+from framefill.settings.methods import METHODS
 
 if TYPE_CHECKING:
     from framefill.evaluation.roundtrip import Roundtrip

@@ -55,7 +55,7 @@ def command(input: str, as_json: bool, plot: Path | None, overwrite: bool, quiet
     """
     if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise FramefillError(f"--plot needs a name that ends in one of {', '.join(PLOT_SUFFIXES)}, not {plot}")
-    from framefill.jobs.survey import find_scenes
+    from framefill.jobs.scenes import find_scenes
     from framefill.media.writing.destination import Destination
 
     destination = plot and Destination(plot, overwrite)

@@ -11,20 +11,20 @@ from fractions import Fraction
 from pathlib import Path
 
 from framefill.analysis.repeats import mark_repeats
+from framefill.analysis.stream import measure
 from framefill.errors import FramefillError
 from framefill.evaluation.contenders import Contender
-from framefill.evaluation.metrics import psnr, ssim
 from framefill.evaluation.scores import Score
 from framefill.frame import Frame
 from framefill.media import Source, open_source
+from framefill.media.display import convert, plain
 from framefill.media.picture import Picture
 from framefill.media.scratch import private_scratch
-from framefill.media.viewing import convert, plain
 from framefill.media.writing.y4m import writing_y4m
 from framefill.motion.presets import PRESETS
-from framefill.planning.timeline import Timeline
+from framefill.pixels.metrics import psnr, ssim
 from framefill.pool import Pool
-from framefill.stream import measure
+from framefill.timing.timeline import Timeline
 
 SHOWN_RATE = Fraction(15)  # Any rate would do: the frames count as evenly spaced.
 # minterpolate drops the last two intervals, and has no earlier motion to start from in the first.

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from framefill.evaluation.holdout import Holdout, pick
 from framefill.evaluation.scores import Evaluation, Score
 from framefill.frame import Frame
-from framefill.jobs.survey import find_scenes
+from framefill.jobs.scenes import find_scenes
+from framefill.media.display import to_rgb
 from framefill.media.reading.timing import clock_time
-from framefill.media.viewing import to_rgb
 
 WORST_FRAMES = 4
 LONGEST_SIDE = 1280

@@ -11,7 +11,6 @@ from statistics import fmean
 from typing import Any
 
 from framefill.errors import FramefillError
-from framefill.evaluation.metrics import psnr, ssim
 from framefill.evaluation.rate_distortion import Point, RateCurve, bd_rate, plot
 from framefill.frame import Frame
 from framefill.jobs.job import PathName
@@ -22,7 +21,7 @@ from framefill.media.scratch import private_scratch
 from framefill.media.tracks import Contents
 from framefill.media.writing.compact import TUNINGS, plan_compact, stored_source
 from framefill.media.writing.destination import Destination
-from framefill.media.writing.footprint import Footprint
+from framefill.media.writing.path_guard import PathGuard
 from framefill.motion.pyramid import brightness
 from framefill.packformat import ATTACHMENT
 from framefill.packformat.opening import open_packed
@@ -30,6 +29,7 @@ from framefill.packing.first_pass import read_outline
 from framefill.packing.frame_selection import choose
 from framefill.packing.pack import open_rereadable
 from framefill.packing.trials import Packer, as_stored
+from framefill.pixels.metrics import psnr, ssim
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
 
@@ -93,7 +93,7 @@ def roundtrip(
     for method in methods:
         Settings(method=method)
     source = _pictures_only(open_rereadable(Path(input), Settings.parse(scenes=scenes, input_fps=input_fps)), frames)
-    footprint = Footprint(source.path, *source.reader.files)
+    footprint = PathGuard(source.path, *source.reader.files)
     destinations = [_check_result(Path(path), footprint, overwrite) for path in save]
     observer = observer or Observer()
     curves: list[RateCurve] = []
@@ -175,7 +175,7 @@ def _score(pair: Iterable[Frame]) -> tuple[float, float]:
     return psnr(*planes, truth.layout.peak), ssim(*planes, truth.layout.peak)
 
 
-def _check_result(path: Path, footprint: Footprint, overwrite: bool) -> Destination:
+def _check_result(path: Path, footprint: PathGuard, overwrite: bool) -> Destination:
     if path.suffix.lower() not in SAVERS:
         raise FramefillError(f"{path}: the name of a result must end in {', '.join(SAVERS)}")
     destination = Destination(path, overwrite)

@@ -9,7 +9,7 @@ from typing import Self
 from framefill.errors import FramefillError
 from framefill.jobs.job import Job, plan_job
 from framefill.media.writing.destination import Destination
-from framefill.media.writing.footprint import Footprint
+from framefill.media.writing.path_guard import PathGuard
 from framefill.settings import Settings
 
 
@@ -19,7 +19,7 @@ class Batch:
     def __init__(self, inputs: Sequence[str], output: str | None, settings: Settings, overwrite: bool) -> None:
         self._settings, self._overwrite = settings, overwrite
         self._output, self._folder = output, None
-        self._footprint = Footprint(*map(Path, filter(None, inputs)))
+        self._footprint = PathGuard(*map(Path, filter(None, inputs)))
         self._footprint.read([settings.cuts] if settings.cuts else [], "the list of cuts")
         if len(inputs) > 1 and output is None and not os.path.lexists(last := inputs[-1]):
             raise FramefillError(f"{last}: no such input; to name the output, put -o before it")

@@ -9,8 +9,8 @@ import numpy as np
 
 from framefill.frame import Plane, Planes
 from framefill.jobs.job import Job
+from framefill.media.display import is_sideways, paired_size, upright
 from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
-from framefill.media.viewing import is_sideways, paired_size, upright
 from framefill.pipeline.render import Rendered
 
 LABEL_HEIGHT = 1 / 18  # of the picture's shorter side
@@ -20,9 +20,9 @@ HDR_WHITE = {16: 0.58, 18: 0.75}  # PQ and HLG: the level for graphics in ITU-R 
 
 def compared(frames: Iterable[Rendered], job: Job) -> Iterator[Rendered]:
     """Put at the left of each frame what the input shows at that moment."""
-    pace = job.timeline.pace
+    time_map = job.timeline.time_map
     rates = {
-        "Original": job.timeline.source_rate / (pace.slowest if pace.is_steady else 1),
+        "Original": job.timeline.source_rate / (time_map.slowest if time_map.is_steady else 1),
         "framefill": job.timeline.rate,
     }
     labels = (f"{name} {round(float(rate), 2):g} fps" for name, rate in rates.items())

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from framefill.frame import Frame
 from framefill.jobs.job import NEIGHBOURS, Job
-from framefill.parsing import FrameNumber
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.render import Rendered
+from framefill.settings.parsing import FrameNumber
 
 INSTANT = Fraction(1, 10**9)  # seconds
 
@@ -65,8 +65,8 @@ def counted(job: Job, frames: Iterable[Frame], plan: RatePlan) -> Feed:
             yield replace(frame, time=time)
 
     def is_wanted(rendered: Rendered) -> bool:
-        rate, pace = job.timeline.rate, job.timeline.pace
-        return not ends or rendered.frame.time * rate < max(round(pace.output_time(ends[0]) * rate), 1)
+        rate, time_map = job.timeline.rate, job.timeline.time_map
+        return not ends or rendered.frame.time * rate < max(round(time_map.output_time(ends[0]) * rate), 1)
 
     return Feed(on_clock(), replace(plan, cuts=None if job.cuts is None else cuts, bad=bad, end=None), is_wanted)
 

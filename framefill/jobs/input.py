@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from framefill.jobs.numbering import seconds_of
 from framefill.media import Source, open_source
+from framefill.media.display import to_rgb
 from framefill.media.reading.matroska import has_attachment
 from framefill.media.reading.opening import trimmed
-from framefill.media.viewing import to_rgb
 from framefill.packformat import ATTACHMENT
 from framefill.settings import Settings
 

@@ -10,12 +10,13 @@ from framefill.errors import FramefillError
 from framefill.jobs.input import open_input
 from framefill.jobs.numbering import cut_times, run_times, seconds_of
 from framefill.media import Encoding, Output, Source, plan_output
+from framefill.media.display import paired_size
 from framefill.media.reading.sequence import listed
-from framefill.media.viewing import paired_size
-from framefill.parsing import parse_frames
-from framefill.planning.advice import better_rate
-from framefill.planning.timeline import Timeline, plan_timeline
 from framefill.settings import Settings
+from framefill.settings.parsing import parse_frames
+from framefill.settings.rate_advice import better_rate
+from framefill.settings.timeline import plan_timeline
+from framefill.timing.timeline import Timeline
 
 PathName = str | os.PathLike[str]
 
@@ -38,7 +39,7 @@ class Job:
         """The source with some frames before and after its range, which serve as neighbours."""
         source, settings = self.source, self.settings
         if self.timeline.constant and source.fields:
-            from framefill.media.reading.sections import by_section
+            from framefill.media.reading.hybrid_telecine import by_section
 
             source = replace(source, fields=by_section(source.fields, source.reader))
         if settings.loop:
@@ -52,7 +53,7 @@ class Job:
         if self.source.duration is None:
             return None
         if self.timeline.constant or self.source.frame_count is None:
-            return round(self.timeline.pace.output_time(self.source.duration) * self.timeline.rate)
+            return round(self.timeline.time_map.output_time(self.source.duration) * self.timeline.rate)
         return round(self.source.frame_count * self.timeline.factor)
 
 
@@ -72,14 +73,17 @@ def plan_job(
         raise FramefillError(f"the name of the {'input' if input == '' else 'output'} is empty")
     source = open_input(Path(input), settings)
     cuts = None if settings.cuts is None else cut_times(settings.cuts, source)
-    bad, pace = run_times(settings.replace, source), settings.pace(lambda time: seconds_of(time, source) - source.start)
-    timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame, pace)
+    bad, time_map = (
+        run_times(settings.replace, source),
+        settings.time_map(lambda time: seconds_of(time, source) - source.start),
+    )
+    timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame, time_map)
     planned = plan_output(
         source,
         None if output is None else Path(output),
         rate=timeline.rate,
         constant_rate=timeline.constant,
-        pace=timeline.pace,
+        time_map=timeline.time_map,
         audio=settings.audio,
         stream=settings.container,
         encoding=Encoding(settings.codec, settings.crf, settings.lossless, settings.encoder_options, settings.grain),

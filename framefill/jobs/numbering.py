@@ -14,7 +14,7 @@ from framefill.analysis.cut_list import CutList, read_cut_list
 from framefill.errors import FramefillError
 from framefill.media import Source, open_source
 from framefill.media.timecode import frames_in, timecode_in
-from framefill.parsing import FrameNumber, Time, Timecode
+from framefill.settings.parsing import FrameNumber, Time, Timecode
 
 ROUNDING_SECONDS = 0.0011  # PySceneDetect writes milliseconds
 

@@ -6,8 +6,8 @@ from typing import Unpack
 
 from framefill.errors import FramefillError
 from framefill.jobs.batch import Batch
+from framefill.jobs.chunked.chunks import is_long
 from framefill.jobs.job import Job, PathName
-from framefill.jobs.long.chunks import is_long
 from framefill.jobs.report import Observer, Report
 from framefill.jobs.sink import write_frames
 from framefill.pipeline.tally import Tally
@@ -61,7 +61,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
     if scheduler is not None and not job.source.seekable:
         raise FramefillError(f"{job.source.path}: can be read only from its start, so --scheduler cannot split it")
     if scheduler is not None or is_long(job):
-        from framefill.jobs.long.resuming import run_in_chunks
+        from framefill.jobs.chunked.resuming import run_in_chunks
 
         tally = run_in_chunks(job, workers, scheduler, observer)
     else:
@@ -85,7 +85,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
 
 def run_whole(job: Job, workers: int, observer: Observer) -> Tally:
     with job.output.writer() as writer:
-        from framefill.jobs.feeding import fill  # The compiled kernels load while the encoder starts.
+        from framefill.jobs.source import fill  # The compiled kernels load while the encoder starts.
 
         observer.begin(job.expected_frames)
         with fill(job, workers) as frames:

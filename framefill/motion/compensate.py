@@ -7,16 +7,16 @@ from framefill.frame import Planes
 from framefill.jit.cache import kernel
 from framefill.motion.blend_weights import SCRATCH_SHAPE, AnalysisFrames, weigh
 from framefill.motion.candidates import STRIDE, SUPPORT
+from framefill.motion.estimation import FramePyramid
 from framefill.motion.layers import Layers, Weighed, gather, make_layers, make_weighed, slot_start
 from framefill.motion.pyramid import Floats
 from framefill.motion.stacks import split_planes
-from framefill.motion.step import Prepared
 from framefill.motion.warp import WarpTarget, make_target, warp_block
 from framefill.pixels.regions import shrink_of
 
 
 def compensate(
-    earlier: Prepared, later: Prepared, analysis: AnalysisFrames, candidates: Floats, phase: float
+    earlier: FramePyramid, later: FramePyramid, analysis: AnalysisFrames, candidates: Floats, phase: float
 ) -> Planes:
     planes, peak = list(earlier.frame.planes), earlier.frame.layout.peak
     blocks = candidates.shape[0] - 1, candidates.shape[1] - 1

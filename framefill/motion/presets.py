@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from framefill.methods import STAGES
+from framefill.settings.methods import STAGES
 
 
 class Preset(NamedTuple):

@@ -11,9 +11,9 @@ from numpy import float32
 
 from framefill.jit.cache import brief_kernel, inlined
 from framefill.jit.simd import ROW
+from framefill.motion.estimation import FlowPair
 from framefill.motion.patch_matching import look_up
 from framefill.motion.pyramid import Floats
-from framefill.motion.step import Step
 
 # Where each (x, y) pair starts in a row: the place, its offsets in three frames, and the two bends. A bend is how far
 # from the line through the inner frames the patch is in an outer one, shrunk where that is in doubt.
@@ -41,7 +41,7 @@ class Side(NamedTuple):
     span: float32
 
 
-def follow(before: Step | None, step: Step, after: Step | None, spans: tuple[float, float]) -> Floats:
+def follow(before: FlowPair | None, step: FlowPair, after: FlowPair | None, spans: tuple[float, float]) -> Floats:
     """The trajectories of all patches of both frames of `step`."""
     earlier = Side(step.forward, before.backward if before else step.forward, float32(spans[0] if before else 0))
     later = Side(step.backward, after.forward if after else step.backward, float32(spans[1] if after else 0))

@@ -51,7 +51,7 @@ class Entry:
 
     Attributes:
         times: When each of them starts, and when the last ends.
-        cut, border: As in `Measured`, for the kept frame.
+        cut, border: As in `AnalysedFrame`, for the kept frame.
         latents: For each dropped frame, how far each tile lies from the frame's own time on the curve.
     """
 

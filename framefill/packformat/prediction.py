@@ -8,8 +8,8 @@ import numpy as np
 from framefill.frame import Frame, Planes
 from framefill.packformat.bitstream import HOLD, STEPS, Entry, Offsets
 from framefill.packformat.v1 import METHODS
+from framefill.pixels.alpha import straighten
 from framefill.synthesis.interval import Interval
-from framefill.working.alpha import straighten
 
 
 class KeptFrame(NamedTuple):

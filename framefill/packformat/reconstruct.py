@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, tee
 
+from framefill.analysis.stream import AnalysedFrame, measure, windows
 from framefill.frame import Frame
 from framefill.motion.presets import Preset
 from framefill.packformat.bitstream import Entry
@@ -12,11 +13,10 @@ from framefill.packformat.range_coder import Undecodable
 from framefill.packformat.v1 import METHODS, PRESET
 from framefill.pipeline.chain import fill
 from framefill.pipeline.gaps import Gap, find_gaps
-from framefill.pipeline.render import Painter, Rendered
+from framefill.pipeline.render import Rendered, Renderer
 from framefill.pipeline.tally import Tally
-from framefill.planning.timeline import Instant
 from framefill.pool import Pool
-from framefill.stream import Measured, measure, windows
+from framefill.timing.timeline import OutputSlot
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +36,16 @@ class BitstreamPlan:
     method: str
     preset: Preset
 
-    def gaps(self, stream: Iterable[Measured]) -> Iterator[BitstreamGap]:
+    def gaps(self, stream: Iterable[AnalysedFrame]) -> Iterator[BitstreamGap]:
         to_mark, to_pair = tee(self.entries)
         marked = (replace(m, cut=entry.cut, border=entry.border) for m, entry in zip(stream, to_mark, strict=True))
         for gap, entry in zip(find_gaps(marked, METHODS[self.method].reach), to_pair, strict=True):
             yield BitstreamGap(gap.first, gap.last, entry.times, gap.interval, entry)
 
-    def moments(self, gaps: Iterable[BitstreamGap]) -> Iterator[Instant[BitstreamGap]]:
-        return (Instant(gap, start, start, end - start) for gap in gaps for start, end in pairwise(gap.times))
+    def slots(self, gaps: Iterable[BitstreamGap]) -> Iterator[OutputSlot[BitstreamGap]]:
+        return (OutputSlot(gap, start, start, end - start) for gap in gaps for start, end in pairwise(gap.times))
 
-    def painter(self, gap: BitstreamGap) -> Painter | None:
+    def renderer(self, gap: BitstreamGap) -> Renderer | None:
         if gap.interval is None:
             return None
         predictor, latents = Predictor(gap.kept, self.method), gap.entry.latents

@@ -11,11 +11,11 @@ Before one of those changes its results, copy it into this package. `tests/packi
 """
 
 from framefill.frame import Planes
-from framefill.methods import Method
 from framefill.motion.compensate import compensate
 from framefill.motion.masks import clear_view
 from framefill.motion.presets import Preset
 from framefill.packformat.v1_captions import find_overlay, keep_overlay
+from framefill.settings.methods import Method
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 

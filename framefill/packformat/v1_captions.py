@@ -12,10 +12,10 @@ from numpy import float32
 from framefill.frame import Plane, Planes
 from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, total
+from framefill.motion.estimation import FlowPair
 from framefill.motion.letterbox import Bars
 from framefill.motion.masks import with_bars
 from framefill.motion.pyramid import MARGIN, Floats, unpad
-from framefill.motion.step import Step
 
 # What gives a caption away: a calm pixel that stands out from a restless one. Amounts are in 8-bit levels.
 CONTRAST = float32(50.0)  # the least by which it stands out, in every frame
@@ -31,7 +31,7 @@ STROKE = 20  # the least by which a stroke differs from its surroundings, in eve
 DISTURBED = 14  # the most that the rest changes in a step, since codecs disturb it
 
 
-def find_overlay(lumas: Sequence[Plane], step: Step, bars: Bars, peak: int) -> Plane | None:
+def find_overlay(lumas: Sequence[Plane], step: FlowPair, bars: Bars, peak: int) -> Plane | None:
     """A mask of the pixels that must not move, given the padded luma of two to four frames around `step`.
 
     In only two frames, too many pixels are still by chance.
@@ -40,7 +40,7 @@ def find_overlay(lumas: Sequence[Plane], step: Step, bars: Bars, peak: int) -> P
     return with_bars(captions, bars, unpad(lumas[0]).shape)
 
 
-def _find_captions(lumas: Sequence[Plane], step: Step, level: float) -> Plane | None:
+def _find_captions(lumas: Sequence[Plane], step: FlowPair, level: float) -> Plane | None:
     scale = step.scale  # It grows with the picture, as captions do.
     moving = (np.hypot(step.forward[..., 0], step.forward[..., 1]) >= HARMLESS / scale).view(np.uint8)
     if not moving.any():

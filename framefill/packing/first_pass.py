@@ -11,19 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.analysis.scenes import mark_scenes
+from framefill.analysis.stream import measure
 from framefill.errors import FramefillError
 from framefill.jobs.report import Observer
 from framefill.media import Source
 from framefill.motion.presets import PRESETS
 from framefill.packformat.bitstream import Entry
 from framefill.pool import Pool
-from framefill.stream import measure
 
 Kept = NDArray[np.int64]  # the numbers of the frames to keep, rising
 
 
 @dataclass(frozen=True)
-class Outline:
+class FirstPass:
     """`times` holds the start of each frame, then the end of the last. `cuts` and `borders` are frame numbers."""
 
     times: list[Fraction]
@@ -51,8 +51,8 @@ class Outline:
             yield Entry(tuple(self.times[number : following + 1]), number in self.cuts, number in self.borders)
 
 
-def read_outline(source: Source, scenes: str, pool: Pool, observer: Observer) -> Outline:
-    outline, end = Outline([], set(), set()), None
+def read_outline(source: Source, scenes: str, pool: Pool, observer: Observer) -> FirstPass:
+    outline, end = FirstPass([], set(), set()), None
     observer.begin(source.frame_count)
     with closing(source.frames()) as frames:
         for number, measured in enumerate(mark_scenes(measure(frames, PRESETS["fast"], pool), scenes)):

@@ -12,7 +12,7 @@ from framefill.frame import Frame
 from framefill.motion.pyramid import brightness
 from framefill.packformat.bitstream import GRIDS, Offsets, grid_shape
 from framefill.packformat.prediction import Predictor
-from framefill.working.alpha import premultiply
+from framefill.pixels.alpha import premultiply
 
 BITS_BY_SIZE = np.array([0.5, 3.0, 4.2, 5.2, 5.8, 5.8])  # about what the bitstream spends on an offset
 SMALLEST_TILE = 8

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.frame import Frame, Plane
-from framefill.working.alpha import premultiply
+from framefill.pixels.alpha import premultiply
 
 SPOT = 3  # An error is the mean over a square with this side, in samples of its own plane.
 DRIFT = np.ones((5, 5), np.uint8)  # The encoder's own error may have moved within this.
@@ -17,7 +17,7 @@ ERROR_MASKING = 8.0
 MOST_MASKED = 64.0  # in 8-bit levels
 
 
-class Inspector:
+class LocalError:
     """Looks at the dropped frames between two kept ones: `earlier` and `later`, decoded and premultiplied.
 
     `truth` is the source of the earlier one, and shows what the encoder loses with nothing dropped.

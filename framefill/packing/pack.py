@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from framefill.errors import FramefillError
-from framefill.fidelity import HIGHEST_PSNR
 from framefill.jobs.input import open_input
 from framefill.jobs.job import PathName
 from framefill.jobs.report import Observer
@@ -19,6 +18,7 @@ from framefill.packformat.v1 import METHODS
 from framefill.packing.first_pass import read_outline
 from framefill.packing.frame_selection import choose
 from framefill.packing.trials import Packer
+from framefill.pixels.metrics import HIGHEST_PSNR
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
 

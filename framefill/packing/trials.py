@@ -13,13 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.errors import FramefillError
-from framefill.fidelity import psnr
 from framefill.frame import Frame
 from framefill.jobs.report import Observer
 from framefill.media import Output, Source
+from framefill.media.display import convert
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import Frames
-from framefill.media.viewing import convert
 from framefill.media.writing.compact import crf_of, stored_source, trimmed, weigh_packets, with_crf
 from framefill.media.writing.destination import Destination
 from framefill.motion.presets import PRESETS, Preset
@@ -29,9 +28,10 @@ from framefill.packformat.bitstream import HOLD, STEPS, BitstreamWriter, Entry, 
 from framefill.packformat.prediction import KeptFrame, Predictor
 from framefill.packformat.reconstruct import with_intervals
 from framefill.packformat.v1 import PRESET
-from framefill.packing.first_pass import Kept, Outline
+from framefill.packing.first_pass import FirstPass, Kept
 from framefill.packing.fitting import fit_latents
-from framefill.packing.local_error import Inspector
+from framefill.packing.local_error import LocalError
+from framefill.pixels.metrics import psnr
 from framefill.pool import Pool
 
 
@@ -49,8 +49,8 @@ ROUGH = Effort(
 )  # only an estimate: never stored
 
 
-class Likeness(NamedTuple):
-    """One frame's PSNR in its luma and in its worst plane, the bytes of its latents, and its `Inspector.blemish`."""
+class FrameScore(NamedTuple):
+    """One frame's PSNR in its luma and in its worst plane, the bytes of its latents, and its `LocalError.blemish`."""
 
     luma: float
     worst: float
@@ -60,7 +60,7 @@ class Likeness(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The two parts of a packed file, and for each frame of the clip its `Likeness` and all the bytes that it takes."""
+    """The two parts of a packed file, and for each frame its `FrameScore` and all the bytes that it takes."""
 
     kept: Kept
     pictures: Path
@@ -83,7 +83,7 @@ class Trial:
 class Packer:
     """Tries choices of frames for one `output`. Its encodes stay in `folder`, so none is made twice."""
 
-    outline: Outline
+    outline: FirstPass
     output: Output
     folder: Path
     pool: Pool
@@ -158,11 +158,11 @@ def as_stored(frame: Frame, source: Source, stored: Picture) -> Frame:
 
 def _fit_span(
     span: KeptFrame, truths: list[Frame], method: str, offsets: Sequence[int], price: float
-) -> tuple[Entry, list[Likeness]]:
+) -> tuple[Entry, list[FrameScore]]:
     scores, latents = [_score(truths[0], span.frame, 0, 0)], []
     if span.interval is not None:
         predictor = Predictor(span, method)
-        inspector = Inspector(truths[0], predictor.earlier, span.interval.frames[span.interval.left + 1].frame)
+        inspector = LocalError(truths[0], predictor.earlier, span.interval.frames[span.interval.left + 1].frame)
         for number, truth in enumerate(truths[1:], 1):
             fit = fit_latents(predictor, number, truth, offsets, price)
             latents.append(fit.offsets)
@@ -171,9 +171,9 @@ def _fit_span(
     return replace(span.entry, latents=tuple(latents)), scores
 
 
-def _score(truth: Frame, frame: Frame, size: float, blemish: float) -> Likeness:
+def _score(truth: Frame, frame: Frame, size: float, blemish: float) -> FrameScore:
     """The worst plane of an exact copy is infinitely good, which no PSNR is."""
     peak, pairs = truth.layout.peak, list(zip(truth.planes, frame.planes, strict=True))
     is_exact = all(np.array_equal(*pair) for pair in pairs)
     worst = math.inf if is_exact else min(psnr(*pair, peak) for pair in pairs)
-    return Likeness(psnr(brightness(truth), brightness(frame), peak), worst, size, blemish)
+    return FrameScore(psnr(brightness(truth), brightness(frame), peak), worst, size, blemish)

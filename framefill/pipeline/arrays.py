@@ -13,17 +13,18 @@ from numpy.typing import ArrayLike
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame
-from framefill.parsing import FrameNumber, Time, Timecode
 from framefill.pipeline.chain import fill
 from framefill.pipeline.gaps import Gap
 from framefill.pipeline.pictures import Array, checked, join, layout_of, split
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.tally import Tally
-from framefill.planning.clock import Clock
-from framefill.planning.timeline import Instant, plan_timeline
+from framefill.pixels.levels import with_levels
 from framefill.pool import Pool, count_workers
 from framefill.settings import IMAGE_RATE, Number, Settings
-from framefill.working.exposure import metered
+from framefill.settings.parsing import FrameNumber, Time, Timecode
+from framefill.settings.timeline import plan_timeline
+from framefill.timing.sample_times import Clock
+from framefill.timing.timeline import OutputSlot
 
 LARGEST_BATCH = 3  # Larger ones would read a live source far ahead.
 
@@ -107,7 +108,7 @@ def interpolate_frames(
             return time.number / rate
         return time if times is None else clock.position(float(time), "ramp") / rate
 
-    timeline = plan_timeline(settings, rate, times is None, pace=settings.pace(seconds))
+    timeline = plan_timeline(settings, rate, times is None, time_map=settings.time_map(seconds))
     plan = ArrayPlan(settings, timeline, holds_pauses=repair, wanted=wanted)
     listed = Listed(None if cuts is None else _cut_numbers(cuts), settings.replace, _length(times))
     if (length := _length(frames)) is not None:
@@ -149,11 +150,11 @@ class ArrayPlan(RatePlan):
 
     wanted: Iterable[tuple[Any, Fraction]] | None = None
 
-    def moments(self, gaps: Iterable[Gap]) -> Iterator[Instant[Gap]]:
-        return super().moments(gaps) if self.wanted is None else _moments_at(self.wanted, iter(gaps))
+    def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
+        return super().slots(gaps) if self.wanted is None else _moments_at(self.wanted, iter(gaps))
 
 
-def _moments_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> Iterator[Instant[Gap]]:
+def _moments_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> Iterator[OutputSlot[Gap]]:
     gap, previous = next(gaps, None), Fraction(0)
     for given, time in wanted:
         if time < previous:
@@ -162,7 +163,7 @@ def _moments_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> 
             gap = next(gaps, None)
         if gap is None or (gap.last is gap.first.frame and time > gap.times[0]):
             raise FramefillError(f"at holds {given}, which is after the last frame")
-        yield Instant(gap, time, time, Fraction(0))
+        yield OutputSlot(gap, time, time, Fraction(0))
         previous = time
 
 
@@ -179,9 +180,9 @@ def _run(
     bad: list[tuple[Fraction, Fraction]] = []
 
     def timed(pictures: Iterable[Array]) -> Iterator[Frame]:
-        slots = clock.slots()
+        source_intervals = clock.source_intervals()
         for number, picture in enumerate(pictures):
-            if (slot := next(slots, None)) is None:
+            if (slot := next(source_intervals, None)) is None:
                 raise FramefillError(f"times has {number} entries, but there are more frames")
             if cuts and number in cuts:
                 cut_times.append(slot[0] * period)
@@ -191,7 +192,7 @@ def _run(
         listed.check(number + 1)
 
     with Pool(workers, shape[0] * shape[1], LARGEST_BATCH) as pool:
-        frames, tally = metered(timed(chain([first], pictures))), Tally()
+        frames, tally = with_levels(timed(chain([first], pictures))), Tally()
         for rendered in fill(
             frames, dataclasses.replace(plan, cuts=None if cuts is None else cut_times, bad=bad), pool
         ):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from framefill.analysis.stream import AnalysedFrame, exposed_like, windows
 from framefill.frame import Frame
-from framefill.stream import Measured, exposed_like, windows
 from framefill.synthesis.interval import Interval
 
 
@@ -21,17 +21,17 @@ class Gap:
         before_cut: Whether a new shot starts at its end.
     """
 
-    first: Measured
+    first: AnalysedFrame
     last: Frame
     times: tuple[Fraction, ...]
     interval: Interval | None
     before_cut: bool = field(default=False, kw_only=True)
 
 
-def find_gaps(stream: Iterable[Measured], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
+def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
     """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
 
-    def joined(earlier: Measured, later: Measured) -> bool:
+    def joined(earlier: AnalysedFrame, later: AnalysedFrame) -> bool:
         # A live frame cannot state how long it stays, so the next one's time is asked too.
         stays = max(earlier.frame.duration, 0 if later.dropped else later.frame.time - earlier.frame.time)
         return not later.cut and (pause is None or stays <= pause)

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
+from framefill.analysis.stream import AnalysedFrame, linked
 from framefill.frame import Frame
-from framefill.motion.step import prepare
-from framefill.stream import Measured, linked
-from framefill.working import to_working
+from framefill.motion.estimation import prepare
+from framefill.motion.presets import Preset
+from framefill.pixels.normalise import to_working
 
 
 def close_loop(
-    stream: Iterable[Measured], count: int, quality: str, opening: Iterable[Frame] | None = None
-) -> Iterator[Measured]:
+    stream: Iterable[AnalysedFrame], count: int, preset: Preset, opening: Iterable[Frame] | None = None
+) -> Iterator[AnalysedFrame]:
     """Follow the stream with the clip's first `count` frames again, so that its last gap leads back to them.
 
     A stream that starts in mid-clip needs the clip's `opening`.
@@ -28,5 +29,5 @@ def close_loop(
     end = last.frame.time + last.frame.duration
     for original in islice(opening or head, count):
         frame = replace(original, time=original.time + end)
-        last = linked(last, Measured(frame, prepare(to_working(frame), quality), clip_end=end))
+        last = linked(last, AnalysedFrame(frame, prepare(to_working(frame), preset), clip_end=end))
         yield last

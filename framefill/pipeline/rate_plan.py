@@ -8,20 +8,20 @@ from itertools import dropwhile, takewhile
 
 import numpy as np
 
-from framefill.analysis import cadence, cuts, holds, repeats, scenes
+from framefill.analysis import cadence, cuts, held_drawings, repeats, scenes
 from framefill.analysis.bad_frames import drop_listed
+from framefill.analysis.stream import AnalysedFrame, Stage
 from framefill.frame import Frame
-from framefill.methods import METHODS
 from framefill.motion.presets import PRESETS, Preset
 from framefill.pipeline.gaps import Gap, find_gaps
 from framefill.pipeline.loop import close_loop
-from framefill.pipeline.render import Painter
+from framefill.pipeline.render import Renderer
 from framefill.pipeline.shutter import exposures
-from framefill.planning.chunk import WHOLE, Chunk
-from framefill.planning.timeline import Instant, Timeline
 from framefill.settings import Settings
-from framefill.stream import Measured, Stage
+from framefill.settings.methods import METHODS
 from framefill.synthesis.interval import Interval
+from framefill.timing.chunk import WHOLE, Chunk
+from framefill.timing.timeline import OutputSlot, Timeline
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,6 @@ class RatePlan:
     holds_pauses: bool = True
 
     @property
-    def quality(self) -> str:
-        return self.settings.quality
-
-    @property
     def preset(self) -> Preset:
         return PRESETS[self.settings.quality]
 
@@ -69,19 +65,19 @@ class RatePlan:
         stages = list(scenes.stages(self.settings.scenes))
         return self._span + sum(stage.back for stage in stages), self._span + sum(stage.ahead for stage in stages)
 
-    def gaps(self, stream: Iterable[Measured]) -> Iterator[Gap]:
+    def gaps(self, stream: Iterable[AnalysedFrame]) -> Iterator[Gap]:
         for stage in self._stages():
             stream = stage.run(stream)
         pause = self.timeline.pause if self.holds_pauses else None
         return find_gaps(stream, METHODS[self.settings.method].reach, pause)
 
-    def moments(self, gaps: Iterable[Gap]) -> Iterator[Instant[Gap]]:
-        chunk, moments = self.chunk, self.timeline.moments(gaps, self.chunk.slots_before, self.end)
+    def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
+        chunk, slots = self.chunk, self.timeline.slots(gaps, self.chunk.intervals_before, self.end)
         if self.settings.shutter:
-            moments = exposures(self.timeline, self.settings.shutter, gaps, self.end)
-        return takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, moments))
+            slots = exposures(self.timeline, self.settings.shutter, gaps, self.end)
+        return takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, slots))
 
-    def painter(self, gap: Gap) -> Painter | None:
+    def renderer(self, gap: Gap) -> Renderer | None:
         if gap.interval is None or _is_still(gap.interval):
             return None
         skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())
@@ -94,23 +90,25 @@ class RatePlan:
         if settings.replace:
             yield Stage(partial(drop_listed, runs=self.bad), back=1, ahead=1)
         if settings.loop:
-            yield Stage(partial(close_loop, count=self._span + cuts.REACH, quality=self.quality, opening=self.opening))
+            yield Stage(partial(close_loop, count=self._span + cuts.REACH, preset=self.preset, opening=self.opening))
         yield repeats.marking(self._longest_stall, self.timeline.source_rate)
         yield from scenes.stages(settings.scenes, self.cuts, self.chunk.frames_before)
         if settings.repair:
-            from framefill.pipeline.holds import redraw_holds
+            from framefill.pipeline.redraw_held import redraw_holds
 
             yield Stage(repeats.drop_repeats)
             if self.timeline.constant:
                 yield cadence.evening(self.timeline.source_rate)
-            yield Stage(partial(redraw_holds, method=settings.method), back=holds.REACH, ahead=holds.REACH)
+            yield Stage(
+                partial(redraw_holds, method=settings.method), back=held_drawings.REACH, ahead=held_drawings.REACH
+            )
 
     def _reach(self, stages: Iterable[int]) -> int:
         """Stages count the frames that they see. Bad frames and repeats may have been dropped among those."""
         reach = self._span + sum(stages)
         if self.settings.repair:
             reach += (
-                self.timeline.constant * cadence.reach(self.timeline.source_rate) + holds.REACH
+                self.timeline.constant * cadence.reach(self.timeline.source_rate) + held_drawings.REACH
             ) * self._longest_run
         longest = sorted(map(len, self.settings.replace), reverse=True)
         return reach + sum(longest[:reach])

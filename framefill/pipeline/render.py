@@ -11,15 +11,15 @@ import numpy as np
 from framefill.frame import Frame, Planes
 from framefill.pipeline.gaps import Gap
 from framefill.pipeline.tally import Tally
-from framefill.planning.timeline import Instant
+from framefill.pixels.alpha import premultiply, straighten
+from framefill.pixels.normalise import from_working
 from framefill.pool import Pool, batches
-from framefill.working import from_working
-from framefill.working.alpha import premultiply, straighten
+from framefill.timing.timeline import OutputSlot
 
 FRAMES_PER_TASK = 4  # However many frames a gap gets, only a few of them are in memory at once.
 
 AnyGap = TypeVar("AnyGap", bound=Gap)
-Painter = Callable[[Fraction], Planes]  # from a source time to the picture in its working form, on any thread
+Renderer = Callable[[Fraction], Planes]  # from a source time to the picture in its working form, on any thread
 
 
 class Rendered(NamedTuple):
@@ -31,17 +31,19 @@ class Rendered(NamedTuple):
 
 
 def render(
-    moments: Iterable[Instant[AnyGap]], painter_of: Callable[[AnyGap], Painter | None], pool: Pool
+    slots: Iterable[OutputSlot[AnyGap]], renderer_of: Callable[[AnyGap], Renderer | None], pool: Pool
 ) -> Iterator[Rendered]:
     """Make a frame for each moment. The moments of a gap share one painter."""
 
-    def fit(together: list[Instant[AnyGap]]) -> tuple[Painter | None, list[Instant[AnyGap]]]:
+    def fit(together: list[OutputSlot[AnyGap]]) -> tuple[Renderer | None, list[OutputSlot[AnyGap]]]:
         gap = together[0].span
-        return None if together[-1].source_time == gap.times[0] else painter_of(gap), together
+        return None if together[-1].source_time == gap.times[0] else renderer_of(gap), together
 
-    by_gap = (list(together) for _, together in groupby(moments, key=lambda moment: moment.span))
-    orders = ((paint, few) for paint, together in pool.map(fit, by_gap) for few in batches(together, FRAMES_PER_TASK))
-    drawn = pool.map(lambda order: [(draw(order[0], moment), moment.is_partial) for moment in order[1]], orders)
+    by_gap = (list(together) for _, together in groupby(slots, key=lambda slot: slot.span))
+    orders = (
+        (renderer, few) for renderer, together in pool.map(fit, by_gap) for few in batches(together, FRAMES_PER_TASK)
+    )
+    drawn = pool.map(lambda order: [(draw(order[0], slot), slot.is_partial) for slot in order[1]], orders)
     return _averaged(chain.from_iterable(drawn))
 
 
@@ -62,15 +64,15 @@ def _averaged(parts: Iterator[tuple[Rendered, bool]]) -> Iterator[Rendered]:
         yield Rendered(replace(first.frame, planes=planes), replace(first.tally, kept=0, held=0, new=1), first.shown)
 
 
-def draw(paint: Painter | None, moment: Instant[AnyGap]) -> Rendered:
-    first = moment.span.first
+def draw(renderer: Renderer | None, slot: OutputSlot[AnyGap]) -> Rendered:
+    first = slot.span.first
     planes = first.frame.planes
-    tally = Tally(after_repeat=int(first.repeat), start=moment.time, end=moment.time + moment.duration)
-    if moment.source_time == first.frame.time:
+    tally = Tally(after_repeat=int(first.repeat), start=slot.time, end=slot.time + slot.duration)
+    if slot.source_time == first.frame.time:
         tally.kept, tally.new = int(not first.redrawn), int(first.redrawn)
-    elif paint is None:
-        tally.held, tally.before_cut = 1, int(moment.span.before_cut)
+    elif renderer is None:
+        tally.held, tally.before_cut = 1, int(slot.span.before_cut)
     else:
         tally.new = 1
-        planes = from_working(paint(moment.source_time), first.frame, moment.span.last)
-    return Rendered(Frame(planes, first.frame.layout, moment.time, moment.duration), tally, first.frame)
+        planes = from_working(renderer(slot.source_time), first.frame, slot.span.last)
+    return Rendered(Frame(planes, first.frame.layout, slot.time, slot.duration), tally, first.frame)

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from framefill.pipeline.gaps import Gap
-from framefill.planning.timeline import Instant, Timeline
+from framefill.timing.timeline import OutputSlot, Timeline
 
 MOST_PICTURES, FINEST = 32, 256  # for one frame, and the most steps into which its whole time is divided
 SPACING = 1.5  # how far apart the copies of a fast thing may lie, in pixels of the working size
@@ -16,21 +16,21 @@ SPACING = 1.5  # how far apart the copies of a fast thing may lie, in pixels of 
 
 def exposures(
     timeline: Timeline, degrees: Fraction, gaps: Iterable[Gap], end: Fraction | None
-) -> Iterator[Instant[Gap]]:
+) -> Iterator[OutputSlot[Gap]]:
     """The shutter opens at the frame's own time, and closes early at a cut."""
     steps, period = min(round(MOST_PICTURES * 360 / degrees), FINEST), 1 / timeline.rate
     open_steps = max(round(steps * degrees / 360), 1)
-    fine = replace(timeline, rate=timeline.rate * steps).moments(gaps, until=end)
-    for number, moments in groupby(fine, lambda moment: moment.time // period):
-        previous, time = next(moments), number * period
-        seconds = timeline.pace.source_time(time + period * degrees / 360) - previous.source_time
+    fine = replace(timeline, rate=timeline.rate * steps).slots(gaps, until=end)
+    for number, slots in groupby(fine, lambda slot: slot.time // period):
+        previous, time = next(slots), number * period
+        seconds = timeline.time_map.source_time(time + period * degrees / 360) - previous.source_time
         stride = max(open_steps // _pictures(previous.span, seconds * timeline.source_rate), 1)
-        for moment in islice(moments, stride - 1, open_steps - 1, stride):
-            if previous.span.before_cut and moment.span is not previous.span:
+        for slot in islice(slots, stride - 1, open_steps - 1, stride):
+            if previous.span.before_cut and slot.span is not previous.span:
                 break
-            yield Instant(previous.span, previous.source_time, time, period, is_partial=True)
-            previous = moment
-        yield Instant(previous.span, previous.source_time, time, period)
+            yield OutputSlot(previous.span, previous.source_time, time, period, is_partial=True)
+            previous = slot
+        yield OutputSlot(previous.span, previous.source_time, time, period)
 
 
 def _pictures(gap: Gap, frames: Fraction) -> int:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Protocol
 
 from framefill.frame import Planes
-from framefill.motion.step import Prepared, Step
+from framefill.motion.estimation import FlowPair, FramePyramid
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +16,8 @@ class Interval:
     It `is_slow_motion` if it gets more than two new frames.
     """
 
-    frames: tuple[Prepared, ...]
-    steps: tuple[Step, ...]
+    frames: tuple[FramePyramid, ...]
+    steps: tuple[FlowPair, ...]
     left: int
     skipped_stages: frozenset[str] = frozenset()
     is_slow_motion: bool = False

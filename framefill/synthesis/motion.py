@@ -4,8 +4,8 @@ from functools import cache
 from pkgutil import resolve_name
 
 from framefill.frame import Planes
-from framefill.methods import STAGES
 from framefill.motion.compensate import compensate
+from framefill.settings.methods import STAGES
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.stages.stage import Draft, References, Stage
 from framefill.synthesis.trajectory_fit import TrajectoryFit

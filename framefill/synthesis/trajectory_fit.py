@@ -9,8 +9,8 @@ from framefill.manifold.embedding import embed, phase_at
 from framefill.manifold.regression import quadratic_weights
 from framefill.motion.blend_weights import AnalysisFrames
 from framefill.motion.candidates import PathCoefficients, choose_candidates
+from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
-from framefill.motion.step import Prepared
 from framefill.motion.trajectories import follow
 from framefill.synthesis.interval import Interval
 
@@ -54,7 +54,7 @@ class TrajectoryFit:
         number = min(self.earlier.levels)
         return self.earlier.levels[number].shape, 1 << number
 
-    def analysis(self, frames: Sequence[Prepared], clear: Floats) -> AnalysisFrames:
+    def analysis(self, frames: Sequence[FramePyramid], clear: Floats) -> AnalysisFrames:
         """`frames` are the four round the gap, as they are warped from."""
         number = min(self.earlier.levels)
         before, first, second, after = (end.levels[number] for end in frames)

@@ -9,11 +9,11 @@ from clips import ffmpeg, make_clip, read_luma, write_y4m
 from shots import levels, pan, shot, view
 
 import framefill
-from framefill.jobs.feeding import fill, plan_of
+from framefill.jobs.chunked.chunks import plan_chunks
+from framefill.jobs.chunked.fingerprint import fingerprint
 from framefill.jobs.job import plan_job
-from framefill.jobs.long.chunks import plan_chunks
-from framefill.jobs.long.fingerprint import fingerprint
-from framefill.methods import METHODS
+from framefill.jobs.source import fill, plan_of
+from framefill.settings.methods import METHODS
 
 SMALL = {"width": 96, "height": 64}
 UNEVEN = ["-vf", "setpts='(N+floor(N/4))/24/TB'", "-fps_mode", "passthrough"]
@@ -125,7 +125,7 @@ def eventful(tmp_path_factory):
     ids=str,
 )
 def test_chunks_give_the_frames_of_an_unbroken_run(eventful, tmp_path, monkeypatch, options):
-    monkeypatch.setattr("framefill.jobs.long.chunks.CHUNK_SECONDS", 3)
+    monkeypatch.setattr("framefill.jobs.chunked.chunks.CHUNK_SECONDS", 3)
     cuts = options.get("cuts") and listing(tmp_path, options["cuts"])
     settings = framefill.Settings.parse(**{**options, "cuts": cuts, "quality": "fast"})
     job = plan_job(eventful, tmp_path / "out.y4m", settings, overwrite=False)

@@ -6,9 +6,9 @@ from clips import moving_luma, write_y4m
 from long_clips import UNEVEN, long_clip
 
 import framefill
-from framefill.jobs.feeding import fill, plan_of
+from framefill.jobs.chunked.chunks import plan_chunks
 from framefill.jobs.job import plan_job
-from framefill.jobs.long.chunks import plan_chunks
+from framefill.jobs.source import fill, plan_of
 
 
 def check_chunks(source, options, chosen=slice(None)):
@@ -58,5 +58,5 @@ def test_with_open_gops(tmp_path, making, options):
     ids=str,
 )
 def test_among_cuts_and_repeats(tmp_path, monkeypatch, count, options):
-    monkeypatch.setattr("framefill.jobs.long.chunks.CHUNK_SECONDS", 1)
+    monkeypatch.setattr("framefill.jobs.chunked.chunks.CHUNK_SECONDS", 1)
     check_chunks(write_y4m(tmp_path / "in.y4m", rough_footage(count, seed=count), rate=6), options, slice(-2, None))

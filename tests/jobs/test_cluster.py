@@ -8,8 +8,8 @@ from distributed import Client, LocalCluster
 from long_clips import Listener, content, long_clip, unbroken
 
 import framefill
-from framefill.jobs.long import fingerprint
-from framefill.jobs.long.cluster import Requirements
+from framefill.jobs.chunked import fingerprint
+from framefill.jobs.chunked.cluster import Requirements
 
 LOOPBACK = "127.0.0.1"
 
@@ -85,7 +85,7 @@ def test_when_the_scheduler_is_lost_the_job_carries_on_here(source):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(source, monkeypatch):
-    monkeypatch.setattr("framefill.jobs.long.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("framefill.jobs.chunked.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind((LOOPBACK, 0))
         address = f"{LOOPBACK}:{deaf.getsockname()[1]}"

@@ -6,7 +6,7 @@ import pytest
 from clips import ffmpeg, make_clip, moving_luma, read_luma, read_times, write_y4m
 
 import framefill
-from framefill.methods import METHODS
+from framefill.settings.methods import METHODS
 
 
 @pytest.fixture

@@ -26,11 +26,11 @@ from framefill.frame import Frame, Layout
 from framefill.jobs.job import plan_job
 from framefill.media import open_source
 from framefill.pipeline.rate_plan import RatePlan
-from framefill.planning.timeline import plan_timeline
-from framefill.playing import play
-from framefill.playing.reserve import Governor, Reserve
-from framefill.playing.stepping import stepped
+from framefill.playback import play
+from framefill.playback.adaptive_quality import stepped
+from framefill.playback.buffer import Governor, PlaybackBuffer
 from framefill.pool import Pool
+from framefill.settings.timeline import plan_timeline
 
 COMMAND = [sys.executable, "-m", "framefill"]
 
@@ -238,7 +238,7 @@ def test_the_governor_never_lets_the_reserve_run_out(costs, best):
 def test_the_reserve_is_bounded_and_keeps_the_order():
     sent, made = [], count(1)
     ahead = []
-    reserve = Reserve(lambda parts: sent.extend(parts), 5)
+    reserve = PlaybackBuffer(lambda parts: sent.extend(parts), 5)
     for number in range(50):
         reserve.put([number])
         ahead.append(next(made) - len(sent))
@@ -255,7 +255,7 @@ def test_without_a_player_it_says_how_to_get_one(film, monkeypatch, capsys):
 def test_play_says_when_it_compiles(film, monkeypatch, capsys):
     def compiling(*arguments):
         logging.getLogger("framefill.motion").info("Compiling")
-        return play.Viewing({}, 0, [])
+        return play.PlaybackReport({}, 0, [])
 
     monkeypatch.setattr(play, "play", compiling)
     for options, said in (([], "Compiling\n"), (["-q"], "")):

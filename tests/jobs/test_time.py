@@ -11,7 +11,7 @@ from PIL import Image
 
 import framefill
 from framefill.errors import FramefillError
-from framefill.jobs.long import chunks
+from framefill.jobs.chunked import chunks
 
 
 def arrays(frames, **options):
@@ -67,8 +67,8 @@ def test_sound_subtitles_and_chapters_follow_a_ramp_for_ten_minutes(tmp_path):
     ffmpeg(*inputs, "-map_chapters", 3, "-c:a", "flac", "in.mkv", cwd=tmp_path)
     result = run(tmp_path / "in.mkv", "out.mkv", ramp=ramp, method="blend", scenes="none").output
 
-    pace = framefill.Settings.parse(ramp=ramp).pace(Fraction).fitted(Fraction(1, 2))
-    wanted = [float(pace.output_time(Fraction(time))) for time in beeps]
+    time_map = framefill.Settings.parse(ramp=ramp).time_map(Fraction).fitted(Fraction(1, 2))
+    wanted = [float(time_map.output_time(Fraction(time))) for time in beeps]
     samples = np.frombuffer(ffmpeg("-i", result, "-f", "f32le", "-"), np.float32)
     loud = np.flatnonzero(np.abs(samples) > 0.2)
     assert loud[np.diff(loud, prepend=-9999) > 4000] / 8000 == pytest.approx(wanted, abs=1 / 48)
@@ -98,7 +98,7 @@ def test_chunks_give_the_frames_of_one_piece(tmp_path, monkeypatch, options):
     source = write_y4m(tmp_path / "in.y4m", film[np.arange(144) * 5 // 6])
     whole = read_luma(run(source, "whole.mkv", lossless=True, **options).output)
     monkeypatch.setattr(chunks, "CHUNK_SECONDS", 1)
-    monkeypatch.setattr("framefill.jobs.long.resuming.groupby", lambda pairs, key: ((0, [pair]) for pair in pairs))
+    monkeypatch.setattr("framefill.jobs.chunked.resuming.groupby", lambda pairs, key: ((0, [pair]) for pair in pairs))
     assert np.array_equal(read_luma(run(source, "parts.mkv", lossless=True, **options).output), whole)
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from framefill.errors import FramefillError
 from framefill.media.writing.destination import Destination
-from framefill.media.writing.footprint import Footprint
 from framefill.media.writing.naming import Naming
+from framefill.media.writing.path_guard import PathGuard
 
 OLD = {"00000001.png": "old", "00000002.png": "old", "00000003.png": "old", "notes.txt": "mine"}
 NEW = {"00000001.png": "new", "00000002.png": "new"}
@@ -101,7 +101,7 @@ def test_results_are_not_made_in_a_private_folder(tmp_path):
 
 
 def test_names_that_differ_in_case_clash_only_where_they_are_one_file(tmp_path):
-    footprint = Footprint()
+    footprint = PathGuard()
     footprint.write(tmp_path / "clip.mp4", "the first")
     try:
         footprint.write(tmp_path / "Clip.mp4", "the second")

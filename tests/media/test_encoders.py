@@ -6,8 +6,8 @@ from clips import decoded, ffmpeg, make_clip
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import Encoding
+from framefill.media.display import convert
 from framefill.media.reading.opening import open_source
-from framefill.media.viewing import convert
 from framefill.media.writing.compact import plan_compact
 
 GREEN = (32, 192, 64)

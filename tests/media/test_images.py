@@ -14,7 +14,7 @@ from PIL import ExifTags, Image
 
 from framefill.errors import FramefillError
 from framefill.media import open_source
-from framefill.media.viewing import upright
+from framefill.media.display import upright
 
 LUMA = moving_luma(11)
 COLOURS = np.stack([LUMA, 255 - LUMA, LUMA // 2], axis=-1)

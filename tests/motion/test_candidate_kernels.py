@@ -8,14 +8,14 @@ from scipy.ndimage import map_coordinates
 
 from framefill.motion import candidates as p
 from framefill.motion import trajectories as t
-from framefill.motion.step import Step
+from framefill.motion.estimation import FlowPair
 
 SHAPE, CELL, SCALE = (5, 7), 6, 2
 
 
 def random_step(rng, reach):
     forward, backward = rng.uniform((-reach, -reach, 0), (reach, reach, 40), (2, *SHAPE, 3)).astype(np.float32)
-    return Step(forward, backward, SCALE, CELL, 1.0)
+    return FlowPair(forward, backward, SCALE, CELL, 1.0)
 
 
 def seen_from(inward, outward, span, returning, onward, far_span):

@@ -10,10 +10,11 @@ from scipy.ndimage import convolve, map_coordinates
 from framefill.frame import Frame, Layout
 from framefill.motion import blend_weights as w
 from framefill.motion.compensate import compensate
+from framefill.motion.estimation import prepare
 from framefill.motion.layers import FAINTEST
 from framefill.motion.masks import clear_view
+from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import MARGIN, build_pyramid, unpad
-from framefill.motion.step import prepare
 from framefill.motion.subpixel import FILTERS, PHASES
 
 HEIGHT, WIDTH, PHASE = 37, 45, 0.3
@@ -112,7 +113,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
         max=2 * scale
     )
     candidates[..., 8] = rng.uniform(0.1, 1, candidates.shape[:3]) * (np.arange(3) < rng.integers(1, 4, (*tiles, 1)))
-    earlier, later = (prepare(frame, "balanced") for frame in frames[1:3])
+    earlier, later = (prepare(frame, PRESETS["balanced"]) for frame in frames[1:3])
 
     planes = compensate(earlier, later, analysis, candidates, PHASE)
 
@@ -125,7 +126,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
 @pytest.mark.parametrize("shift", [(-500, 0), (500, 500), (0, -500)])
 def test_a_path_far_off_the_picture_repeats_its_edge(shift):
     planes = tuple(moving_luma(1, HEIGHT, WIDTH, seed=seed)[0] for seed in range(3))
-    frame = prepare(Frame(planes, Layout("rgb"), Fraction(0), Fraction(1)), "balanced")
+    frame = prepare(Frame(planes, Layout("rgb"), Fraction(0), Fraction(1)), PRESETS["balanced"])
     analysis = w.AnalysisFrames((frame.levels[0],) * 4, clear_view(None, frame.levels[0].shape, 1), 1, True)
 
     warped = compensate(frame, frame, analysis, np.tile(np.float32([*shift * 4, 1]), (6, 7, 1, 1)), PHASE)

@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from framefill.packing.first_pass import Outline
+from framefill.packing.first_pass import FirstPass
 from framefill.packing.trellis import splice
 from framefill.packing.trials import Trial
 
 
 def outline(frames, cuts=(), borders=()):
-    return Outline([Fraction(n, 24) for n in range(frames + 1)], set(cuts), set(borders))
+    return FirstPass([Fraction(n, 24) for n in range(frames + 1)], set(cuts), set(borders))
 
 
 def trial(kept, rebuilt):

@@ -9,7 +9,7 @@ from clips import moving_luma, read_luma, write_y4m
 import framefill
 from framefill import FramefillError, between, interpolate_frames
 from framefill.pipeline.rate_plan import RatePlan
-from framefill.planning.timeline import plan_timeline
+from framefill.settings.timeline import plan_timeline
 
 TRUTH = moving_luma(13, 64, 96)
 

@@ -1,16 +1,16 @@
 from fractions import Fraction
 from types import SimpleNamespace
 
+from framefill.analysis.stream import AnalysedFrame
 from framefill.pipeline.gaps import find_gaps
-from framefill.stream import Measured
 
 
 def stream(count, **flagged):
     """Frames that stand for their own numbers. `flagged` maps a field of Measured to {number: value}."""
     for n in range(count):
         flags = {name: values[n] for name, values in flagged.items() if n in values}
-        frame = SimpleNamespace(time=Fraction(n), duration=Fraction(1), exposure=None)
-        yield Measured(frame, prepared=n, step=(n - 1, n) if n else None, **flags)
+        frame = SimpleNamespace(time=Fraction(n), duration=Fraction(1), levels=None)
+        yield AnalysedFrame(frame, prepared=n, step=(n - 1, n) if n else None, **flags)
 
 
 def neighbours(gaps):

@@ -5,7 +5,8 @@ import pytest
 from clips import moving_luma
 
 from framefill.frame import Frame, Layout
-from framefill.motion.step import prepare
+from framefill.motion.estimation import prepare
+from framefill.motion.presets import PRESETS
 from framefill.synthesis.blend import BlendCurve
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.linear import LinearCurve
@@ -14,7 +15,7 @@ from framefill.synthesis.lqr import LqrCurve
 
 def halfway(curve_type, planes, bits=8):
     frames = [Frame((plane,), Layout("grey", bits), Fraction(n), Fraction(1)) for n, plane in enumerate(planes)]
-    curve = curve_type(Interval(tuple(prepare(frame, "fast") for frame in frames), (), 3))
+    curve = curve_type(Interval(tuple(prepare(frame, PRESETS["fast"]) for frame in frames), (), 3))
     return curve.picture(curve.phase_at(Fraction(7, 2)))[0]
 
 

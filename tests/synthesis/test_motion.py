@@ -9,10 +9,10 @@ import pytest
 
 import framefill
 from framefill.frame import Frame, Layout
-from framefill.methods import METHODS
+from framefill.motion.estimation import estimate_flow, prepare
 from framefill.motion.presets import PRESETS
-from framefill.motion.step import measure_step, prepare_for
 from framefill.packformat import v1
+from framefill.settings.methods import METHODS
 from framefill.synthesis.interval import Interval
 
 HEIGHT, WIDTH = 144, 192
@@ -35,10 +35,8 @@ def view(x, y=0):
 def middle(lumas, quality="balanced", phase=0.5):
     """The picture that the main command draws or, for the quality "packed", that unpacking starts from."""
     methods, preset = (v1.METHODS, v1.PRESET) if quality == "packed" else (METHODS, PRESETS[quality])
-    frames = [
-        prepare_for(Frame((luma,), Layout("grey"), Fraction(i), Fraction(1)), preset) for i, luma in enumerate(lumas)
-    ]
-    steps = tuple(measure_step(*pair) for pair in pairwise(frames))
+    frames = [prepare(Frame((luma,), Layout("grey"), Fraction(i), Fraction(1)), preset) for i, luma in enumerate(lumas)]
+    steps = tuple(estimate_flow(*pair) for pair in pairwise(frames))
     return methods["motion"].fit(Interval(tuple(frames), steps, (len(frames) - 1) // 2)).picture(phase)[0].copy()
 
 

@@ -11,7 +11,8 @@ from clips import make_clip, moving_luma
 torch = pytest.importorskip("torch")
 
 from framefill.frame import Frame, Layout  # noqa: E402
-from framefill.motion.step import measure_step, prepare  # noqa: E402
+from framefill.motion.estimation import estimate_flow, prepare  # noqa: E402
+from framefill.motion.presets import PRESETS  # noqa: E402
 from framefill.synthesis.interval import Interval  # noqa: E402
 from framefill.synthesis.motion import MotionCurve  # noqa: E402
 from framefill.synthesis.refiner import runtime  # noqa: E402
@@ -51,9 +52,10 @@ def test_the_package_paints_what_training_does(tmp_path, monkeypatch):
     monkeypatch.setattr(runtime, "WEIGHTS", tmp_path / "random.onnx")
     lumas = moving_luma(4, 72, 104, step=3)
     frames = tuple(
-        prepare(Frame((luma,), Layout("grey"), Fraction(n), Fraction(1)), "best") for n, luma in enumerate(lumas)
+        prepare(Frame((luma,), Layout("grey"), Fraction(n), Fraction(1)), PRESETS["best"])
+        for n, luma in enumerate(lumas)
     )
-    curve = MotionCurve(Interval(frames, tuple(measure_step(*pair) for pair in pairwise(frames)), 1))
+    curve = MotionCurve(Interval(frames, tuple(estimate_flow(*pair) for pair in pairwise(frames)), 1))
     warped, draft = curve.picture(curve.phase_at(Fraction(5, 4)))[0].astype(int), draw_draft(list(lumas), 0.25)
     assert np.abs(warped - refine(network, draft)).mean() < 0.2 * np.abs(warped - draft.picture).mean()
 

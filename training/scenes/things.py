@@ -34,7 +34,7 @@ def _blob(stage: Stage) -> None:
 def _figure(stage: Stage) -> None:
     """A trunk with four limbs, each of two swinging parts."""
     rng = stage.rng
-    size, pace = stage.scale * log_uniform(rng, 8, 60), rng.uniform(0.15, 0.9)
+    size, time_map = stage.scale * log_uniform(rng, 8, 60), rng.uniform(0.15, 0.9)
     trunk = placed(stage.wander(1, 20), rng.normal(np.pi / 2, 0.5) + stage.drift(0.05))
     stage.add(_capsule(1.2 * size, 0.7 * size), stage.cloth(), trunk)
     half_part = placed([[size / 2, 0]])
@@ -44,7 +44,7 @@ def _figure(stage: Stage) -> None:
             stage.cloth(),
         )
         for thickness in rng.uniform(0.12, 0.35) * np.array([1, 0.7]):
-            swing = rng.uniform(0.2, 0.9) * np.sin(pace * stage.times + rng.uniform(0, 2 * np.pi))
+            swing = rng.uniform(0.2, 0.9) * np.sin(time_map * stage.times + rng.uniform(0, 2 * np.pi))
             middle = joint @ placed(np.zeros((len(swing), 2)), swing) @ half_part
             stage.add(_capsule(size, thickness * size), cloth, middle)
             joint = middle @ half_part

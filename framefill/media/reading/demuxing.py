@@ -18,7 +18,7 @@ from framefill.errors import FramefillError
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.ffmpeg import CONFINED, file_url
 from framefill.media.reading.callbacks import open_through, raise_interrupt
-from framefill.media.reading.mending import MendedFile, Mending
+from framefill.media.reading.recovery import RecoveredFile, Recovery
 from framefill.media.reading.timing import as_browsers_play
 from framefill.media.tracks import Chapter, Contents, Kind, Track
 
@@ -32,12 +32,12 @@ MOST_ERRORS_IN_A_ROW = 100
 AVI_CHUNK_HEADER = 8
 
 
-def open_container(path: Path, mending: Mending | None = None, **options: str) -> InputContainer:
+def open_container(path: Path, mending: Recovery | None = None, **options: str) -> InputContainer:
     if path.suffix.lower() in (".apng", ".png"):  # PyAV warns of an option that the demuxer lacks.
         options |= {"default_fps": "10"}  # for frames that state no delay, as in browsers
     try:
         if mending and mending.pieces:
-            file = MendedFile(path, mending)
+            file = RecoveredFile(path, mending)
             seeking = {"seek": file.seek, "tell": file.tell}
             return open_through(file.read, seeking, container_options=CONFINED | options, **LENIENT_TAGS)
         return av.open(file_url(path), "r", container_options=CONFINED | options, **LENIENT_TAGS)

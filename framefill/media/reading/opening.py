@@ -42,7 +42,7 @@ def open_source(
         raise FramefillError(f"{path}: {error.strerror or error}") from error
     source = Source(reader)
     if _may_have_fields(reader):
-        from framefill.media.reading.combing import judge_fields
+        from framefill.media.reading.interlace_detect import judge_fields
 
         source = Source(reader, judge_fields(reader))
     if source.fields and reader.timing.is_estimate and round(reader.timing.rate) == 30:

@@ -14,6 +14,7 @@ from framefill.errors import FramefillError
 from framefill.media.av_frames import describe
 from framefill.media.ffmpeg import siting_and_margins
 from framefill.media.picture import check_size
+from framefill.media.reading.corruption import damaged_times, hidden_fault, lost_at_start, lost_sync
 from framefill.media.reading.decoding import decode, has_side_alpha
 from framefill.media.reading.demuxing import (
     ANIMATIONS,
@@ -26,8 +27,7 @@ from framefill.media.reading.demuxing import (
     open_container,
     survey,
 )
-from framefill.media.reading.faults import damaged_times, hidden_fault, lost_at_start, lost_sync
-from framefill.media.reading.mending import Mending, mend
+from framefill.media.reading.recovery import Recovery, mend
 from framefill.media.reading.timing import Timing, evened, fit_timing, without_second_fields
 from framefill.media.reading.video import JUMP_SECONDS, VideoReader
 from framefill.media.side_data import WITH_DOLBY_VISION, kinds_in, refuse_without_base_layer
@@ -139,7 +139,7 @@ def glance_at_video(path: Path, end: Fraction | None) -> VideoReader:
     return reader
 
 
-def _survey(path: Path, mending: Mending, index: int, demuxer: str, until: Fraction | None) -> Survey:
+def _survey(path: Path, mending: Recovery, index: int, demuxer: str, until: Fraction | None) -> Survey:
     # Damage that FFmpeg meets while it probes is not met again. Matroska's header says enough without probing.
     with complaints() as log:
         container = open_container(path, mending, **{"probesize": "32"} if demuxer == "matroska" else {})
@@ -167,7 +167,7 @@ def _first_frame(path: Path, container: InputContainer, video: av.VideoStream) -
     return first, max(second.pts - first.pts, 0), opening is None
 
 
-def _shows_through(gif: Path, mending: Mending) -> bool:
+def _shows_through(gif: Path, mending: Recovery) -> bool:
     with open_container(gif, mending) as container, closing(decode(container, container.streams.video[0])) as frames:
         return any(frame.to_ndarray(format="bgra")[..., 3].min() < 255 for frame in frames if frame)
 

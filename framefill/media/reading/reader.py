@@ -8,7 +8,7 @@ from pathlib import Path
 
 from framefill.frame import Frame
 from framefill.media.picture import Picture
-from framefill.media.reading.mending import Mending
+from framefill.media.reading.recovery import Recovery
 from framefill.media.reading.sequence import listed
 from framefill.media.reading.timing import Timing, clock_time
 from framefill.media.tracks import Contents
@@ -37,7 +37,7 @@ class Reader(ABC):
     missing: dict[int, str] = field(default_factory=dict)  # names, by index; the frame before stands in for each
     broken_off_at: Fraction | None = None
     late_by: Fraction = Fraction(0)  # the seconds of stored frames before the first that can be decoded
-    mending: Mending = field(default_factory=Mending)
+    mending: Recovery = field(default_factory=Recovery)
 
     @abstractmethod
     def read(self, from_time: Fraction) -> Frames:

@@ -12,8 +12,8 @@ from framefill.frame import Layout
 from framefill.media.reading.reader import Frames, Reader
 
 if TYPE_CHECKING:
-    from framefill.media.reading.fields import Interlacing, Telecine
-    from framefill.media.reading.sections import Sections
+    from framefill.media.reading.deinterlace import Interlacing, Telecine
+    from framefill.media.reading.hybrid_telecine import Sections
 
 
 @dataclass(frozen=True)

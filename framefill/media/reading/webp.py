@@ -14,8 +14,8 @@ from PIL import Image, ImageSequence
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout
 from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture, check_size
-from framefill.media.reading.mending import MendedFile, Mending, mend
 from framefill.media.reading.reader import Frames, Reader
+from framefill.media.reading.recovery import RecoveredFile, Recovery, mend
 from framefill.media.reading.timing import Timing, as_browsers_play, fit_timing
 
 MILLISECOND = Fraction(1, 1000)
@@ -35,11 +35,11 @@ class WebpReader(Reader):
 
 
 @contextmanager
-def _opened_webp(path: Path, mending: Mending) -> Iterator[Image.Image]:
+def _opened_webp(path: Path, mending: Recovery) -> Iterator[Image.Image]:
     """PyAV 18 cannot decode animated WebP, so Pillow does."""
     try:
         with Image.open(
-            BufferedReader(MendedFile(path, mending)) if mending.pieces else path, formats=["WEBP"]
+            BufferedReader(RecoveredFile(path, mending)) if mending.pieces else path, formats=["WEBP"]
         ) as animation:
             check_size(path, *animation.size)
             yield animation

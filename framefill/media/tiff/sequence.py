@@ -13,13 +13,13 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from framefill.errors import FramefillError
 from framefill.frame import Layout, Plane, Planes
+from framefill.media.display import turned_like
 from framefill.media.metadata import Item, Metadata, agreed
 from framefill.media.picture import check_size
 from framefill.media.raster import MOST_PLANES, NO_DATA, reading
 from framefill.media.tiff import ome, tags
 from framefill.media.tiff.form import Tiff
 from framefill.media.tiff.pages import GREYS, Pages
-from framefill.media.viewing import turned_like
 
 UPRIGHT = 0, False
 TURNS = {1: UPRIGHT, 2: (0, True), 3: (180, False), 4: (180, True)}

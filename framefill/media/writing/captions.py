@@ -20,7 +20,7 @@ from framefill.media.reading.demuxing import exact, open_container, packets
 from framefill.media.reading.source import Source
 from framefill.media.reading.video import VideoReader
 from framefill.media.side_data import CAPTIONS
-from framefill.pace import Pace
+from framefill.timing.time_map import TimeMap
 
 VALID, IS_708 = 4, 2  # bits of a code's first byte
 IDLE = (b"\xfc\x80\x80", b"\xfd\x80\x80")
@@ -32,12 +32,12 @@ LENGTH_BYTES = 4  # before each NAL unit
 
 
 def with_captions(
-    chunks: Sequence[Path], folder: Path, muxer: str, options: dict[str, str], source: Source, pace: Pace
+    chunks: Sequence[Path], folder: Path, muxer: str, options: dict[str, str], source: Source, time_map: TimeMap
 ) -> list[Path]:
     """Copy the chunks into `folder`, with the captions of `source`."""
     copies = [folder / f"captioned{number}" for number in range(len(chunks))]
     times = [_frame_times(chunk) for chunk in chunks]
-    with closing(_codes(source, pace)) as codes:
+    with closing(_codes(source, time_map)) as codes:
         shares = _shared_out(codes, chain.from_iterable(times))
         for chunk, copy, own in zip(chunks, copies, times, strict=True):
             _copy(chunk, copy, muxer, options, dict(zip(own, shares, strict=False)))
@@ -53,7 +53,7 @@ def _time(packet: av.Packet) -> Fraction:
     return (packet.pts or 0) * exact(packet.time_base)
 
 
-def _codes(source: Source, pace: Pace) -> Generator[tuple[Fraction, bytes], None, None]:
+def _codes(source: Source, time_map: TimeMap) -> Generator[tuple[Fraction, bytes], None, None]:
     """The codes in the source's range, on the output's clock."""
     with closing(cast(VideoReader, source.reader)._from(source.start)) as frames:
         for time, frame in frames:
@@ -61,7 +61,7 @@ def _codes(source: Source, pace: Pace) -> Generator[tuple[Fraction, bytes], None
                 return
             data = side_data_of(frame).get(CAPTIONS, b"") if time >= source.start else b""
             codes = (data[place : place + 3] for place in range(0, len(data) - 2, 3))
-            yield from ((pace.output_time(time - source.start), code) for code in codes if code[0] & VALID)
+            yield from ((time_map.output_time(time - source.start), code) for code in codes if code[0] & VALID)
 
 
 def _shared_out(codes: Iterator[tuple[Fraction, bytes]], times: Iterator[Fraction]) -> Iterator[list[bytes]]:

@@ -23,10 +23,10 @@ from framefill.media.codecs import (
 )
 from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
 from framefill.media.reading.source import Source
-from framefill.media.writing.carrying import CannotHold
 from framefill.media.writing.containers import FOLDER, MKV, MOV, RAW, STACK, Container
 from framefill.media.writing.editing_codecs import as_dnxhr, as_prores
 from framefill.media.writing.encoder_options import with_users_options
+from framefill.media.writing.stream_map import CannotHold
 
 EDITING_CODECS = ("prores", "dnxhd", "cfhd", "v210")
 GRAPHICS_CODECS = ("qtrle", "png")  # editors take them in a .mov, and no RGB H.264

@@ -12,9 +12,9 @@ from framefill.media.ffmpeg import FFmpegFailed, writing_to_pipe
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.sequence import listed
 from framefill.media.scratch import PREFIX, scratch, sweep
-from framefill.media.writing.footprint import Footprint
-from framefill.media.writing.moving import move_all
+from framefill.media.writing.atomic_move import move_all
 from framefill.media.writing.naming import Naming
+from framefill.media.writing.path_guard import PathGuard
 
 LONGEST_NAME_BYTES = 255
 WORK_FILES = "framefill-*-*"  # Ours, in a work folder.
@@ -39,9 +39,9 @@ class Destination:
 
     def check(self, *inputs: Path) -> None:
         """Refuse now an output that could not be written, or only at the cost of one of the `inputs`."""
-        self.claim(Footprint(*inputs))
+        self.claim(PathGuard(*inputs))
 
-    def claim(self, footprint: Footprint, role: str = "the output") -> None:
+    def claim(self, footprint: PathGuard, role: str = "the output") -> None:
         """Like `check`, against all else that the command reads and writes. The output then joins the `footprint`."""
         if self.path == PIPE:
             return

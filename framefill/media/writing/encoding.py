@@ -14,7 +14,7 @@ from framefill.frame import Frame, Planes
 from framefill.media.codecs import FRAME_TAGS, Codec, Options
 from framefill.media.ffmpeg import EXACT_SCALING, PIPE_BYTES, flags, running
 from framefill.media.picture import UNSPECIFIED, Picture
-from framefill.media.writing.grafting import Graft
+from framefill.media.writing.side_data import SideDataSource
 
 FINE_TICK = Fraction(1, 360000)  # divides the frame times of all the usual rates and clocks
 
@@ -32,7 +32,7 @@ class Encoder:
     turns_upright: bool  # for formats that cannot tell a player to
     shortest_frame: Fraction = Fraction(0)
     longest_frame: int | None = None
-    graft: Graft | None = None
+    graft: SideDataSource | None = None
 
     @property
     def padded(self) -> Picture:

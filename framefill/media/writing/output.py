@@ -21,14 +21,14 @@ from framefill.media.reading.reader import PIPE
 from framefill.media.reading.source import Source
 from framefill.media.scratch import private_scratch
 from framefill.media.side_data import CAPTIONS, lost
-from framefill.media.writing.carrying import Carried
 from framefill.media.writing.containers import FOLDER, RAW, STACK, Container
 from framefill.media.writing.destination import Destination
 from framefill.media.writing.encoding import Encoder, NutWriter
 from framefill.media.writing.quicktime import hide_second_projection
 from framefill.media.writing.retiming import Retiming
+from framefill.media.writing.stream_map import StreamMapping
 from framefill.media.writing.y4m import join_y4m, writing_y4m
-from framefill.pace import Pace
+from framefill.timing.time_map import TimeMap
 
 CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut", "yuv4mpegpipe": ".y4m"}
 TRIAL_SIDE = 64
@@ -47,8 +47,8 @@ class Output:
     destination: Destination
     container: Container
     encoder: Encoder
-    carried: Sequence[Carried]
-    pace: Pace
+    carried: Sequence[StreamMapping]
+    time_map: TimeMap
     notes: list[str]
     losses: list[str]
     kept: frozenset[str] = frozenset()  # kinds of side data
@@ -109,7 +109,7 @@ class Output:
         """Write a stream. For each frame, `send` gets the bytes of all tracks that are due with it."""
         from framefill.media.writing.streaming import streaming
 
-        retiming = Retiming.of(self.source, self.pace, holds_late_start=False)
+        retiming = Retiming.of(self.source, self.time_map, holds_late_start=False)
         return streaming(self.source, self.container, self.encoder, self.carried, retiming, send)
 
     @contextmanager
@@ -174,7 +174,7 @@ class Output:
         trial: bool = False,
     ) -> None:
         from framefill.media.writing.chunk_files import split_into_images
-        from framefill.media.writing.joining import Joiner
+        from framefill.media.writing.mux import Joiner
 
         if self.container == RAW:
             join_y4m(chunks, result)
@@ -194,8 +194,8 @@ class Output:
 
                 muxer = self.container.chunk_muxer
                 self._keep_projection(chunks[0], muxer)
-                chunks = with_captions(chunks, result.parent, muxer, self._chunk_options, self.source, self.pace)
-            retiming = Retiming.of(self.source, self.pace, holds_late_start=self.container.muxer != "avi")
+                chunks = with_captions(chunks, result.parent, muxer, self._chunk_options, self.source, self.time_map)
+            retiming = Retiming.of(self.source, self.time_map, holds_late_start=self.container.muxer != "avi")
             joiner = Joiner(self.source, self.container, self.encoder, self.carried, retiming, attachment)
             self._keep_projection(chunks[0], self.container.chunk_muxer)
             joiner.join(chunks, end_time, result, trial=trial)
@@ -208,12 +208,12 @@ class Output:
     @property
     def _raster(self) -> Raster | None:
         """The input's own form of image, if the output takes that."""
-        source, pace, reader = self.source, self.pace, self.source.reader
+        source, time_map, reader = self.source, self.time_map, self.source.reader
         if not isinstance(reader, RasterReader) or not reader.is_exact:
             return None
         if self.container == STACK and not reader.raster.is_stackable:
             return None
-        step = source.rate / (self.rate * pace.slowest) if pace.is_steady else None
+        step = source.rate / (self.rate * time_map.slowest) if time_map.is_steady else None
         return reader.raster.resampled(Resampling(source.start * source.rate, step, self.rate))
 
     @property
@@ -247,7 +247,7 @@ class Output:
             from framefill.media.writing.rasters import writing_stack
 
             seconds = self.source.duration
-            frames = None if seconds is None else round(self.pace.output_time(seconds) * self.rate)
+            frames = None if seconds is None else round(self.time_map.output_time(seconds) * self.rate)
             return writing_stack(path, self.encoder.picture, self._raster, frames)
         if naming := self.destination.naming:
             path.mkdir()

@@ -17,7 +17,6 @@ from framefill.media.reading.reader import PIPE
 from framefill.media.reading.source import Source
 from framefill.media.side_data import CAPTIONS
 from framefill.media.timecode import FASTEST_QUICKTIME
-from framefill.media.writing.carrying import CannotHold, carry, outruns_timecode
 from framefill.media.writing.codec_choice import choose_codec, image_suffix
 from framefill.media.writing.containers import (
     BY_SUFFIX,
@@ -34,11 +33,12 @@ from framefill.media.writing.containers import (
 )
 from framefill.media.writing.destination import LONGEST_NAME_BYTES, Destination
 from framefill.media.writing.encoding import Encoder
-from framefill.media.writing.grafting import Graft
 from framefill.media.writing.naming import Naming
 from framefill.media.writing.output import Output
 from framefill.media.writing.picture_changes import picture_losses, picture_notes
-from framefill.pace import Pace
+from framefill.media.writing.side_data import SideDataSource
+from framefill.media.writing.stream_map import CannotHold, carry, outruns_timecode
+from framefill.timing.time_map import TimeMap
 
 Choice = tuple[Path, Container]
 
@@ -49,7 +49,7 @@ def plan_output(
     *,
     rate: Fraction,
     constant_rate: bool,
-    pace: Pace = Pace(),  # noqa: B008
+    time_map: TimeMap = TimeMap(),  # noqa: B008
     audio: bool = True,
     stream: str | None = None,
     encoding: Encoding = Encoding(),  # noqa: B008
@@ -67,7 +67,7 @@ def plan_output(
     The format may need a constant or a lower rate than asked for, or take floats. So take the rates and the source
     from the result.
     `stream` names the format for "-", if that is to hold more than pictures.
-    `pace` stretches the other tracks. `size` is (width, height) if the frames differ from the source's.
+    `time_map` stretches the other tracks. `size` is (width, height) if the frames differ from the source's.
     The input's attachment called `without_attachment` is left out.
     An `exact_track` has the size of its frames, and its packets are not changed after the encoder.
     """
@@ -94,7 +94,7 @@ def plan_output(
         if codec.name in FOR_EDITING and container == MOV:
             container = replace(container, sound=PCM, sound_encoder="pcm_s24le")
         carried, notes, losses = carry(
-            contents, tracks, container, stretched=pace.stretches, cut=source.start > 0, trusting=trusting
+            contents, tracks, container, stretched=time_map.stretches, cut=source.start > 0, trusting=trusting
         )
         highest = container.highest_rate
         is_evened = rate > (highest or rate) and not _is_mostly_pauses(source)
@@ -124,11 +124,11 @@ def plan_output(
         elif encoder.constant_rate != constant_rate:
             notes.append("the output cannot hold a variable frame rate, so its rate is constant")
         if path is None and target != PIPE:
-            target = _default_name(source, encoder.rate, pace, tag + target.suffix, into)
+            target = _default_name(source, encoder.rate, time_map, tag + target.suffix, into)
         target = target if target == PIPE else target.absolute()
-        naming = _naming(source, pace, encoder.rate) if container == FOLDER else None
+        naming = _naming(source, time_map, encoder.rate) if container == FOLDER else None
         destination = Destination(target, overwrite, naming)
-        output = Output(source, destination, container, encoder, carried, pace, notes, losses)
+        output = Output(source, destination, container, encoder, carried, time_map, notes, losses)
         try:
             return _rehearsed(output, same_shape=size is None, exact_track=exact_track)
         except FFmpegFailed as error:
@@ -152,7 +152,7 @@ def _rehearsed(output: Output, *, same_shape: bool, exact_track: bool) -> Output
         return output
     takes_captions = encoder.codec.name in ("h264", "hevc") and container.chunk_muxer != "nut" and not exact_track
     output = replace(output, kept=frozenset([CAPTIONS] * takes_captions))
-    graft = Graft.of(output.source.reader, same_shape=same_shape)
+    graft = SideDataSource.of(output.source.reader, same_shape=same_shape)
     if graft and container not in (RAW, STACK) and not container.is_animation:
         grafted = replace(output, encoder=replace(encoder, graft=graft))
         with suppress(FFmpegFailed):
@@ -213,20 +213,20 @@ def _holds(choice: Choice, plan: Callable[[Choice], Output]) -> bool:
     return True
 
 
-def _naming(source: Source, pace: Pace, rate: Fraction) -> Naming:
+def _naming(source: Source, time_map: TimeMap, rate: Fraction) -> Naming:
     if not source.path.is_dir():
         return Naming(image_suffix(source))
-    frames = math.ceil(pace.output_time(source.duration or Fraction(0)) * rate)
+    frames = math.ceil(time_map.output_time(source.duration or Fraction(0)) * rate)
     names = [source.reader.missing.get(index, file.name) for index, file in enumerate(source.reader.files)]
-    same_from = round(source.start * rate) if rate == source.rate and not pace.stretches else None
+    same_from = round(source.start * rate) if rate == source.rate and not time_map.stretches else None
     return Naming.after(names, image_suffix(source), frames, same_from)
 
 
-def _default_name(source: Source, rate: Fraction, pace: Pace, ending: str, into: Path | None) -> Path:
+def _default_name(source: Source, rate: Fraction, time_map: TimeMap, ending: str, into: Path | None) -> Path:
     path = source.path.resolve() if source.path.name == ".." else source.path
     stem = path.name if path.is_dir() else path.stem
     label = f"_{round(float(rate), 2):g}fps" + (
-        f"_slow{round(float(pace.slowest), 2):g}" * pace.stretches if pace.is_steady else "_ramp"
+        f"_slow{round(float(time_map.slowest), 2):g}" * time_map.stretches if time_map.is_steady else "_ramp"
     )
     room = LONGEST_NAME_BYTES - len(os.fsencode(label + ending))
     while len(os.fsencode(stem)) > room:

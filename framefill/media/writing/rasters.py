@@ -8,10 +8,10 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from framefill.frame import Frame, Layout, Planes
+from framefill.media.display import convert, upright
 from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture
 from framefill.media.raster import Raster
 from framefill.media.tiff.form import Tiff
-from framefill.media.viewing import convert, upright
 from framefill.media.writing.naming import Naming
 
 

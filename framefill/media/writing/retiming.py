@@ -9,7 +9,7 @@ from typing import Any
 from framefill.media.ffmpeg import seconds
 from framefill.media.reading.source import Source
 from framefill.media.tracks import Chapter, Track
-from framefill.pace import Pace
+from framefill.timing.time_map import TimeMap
 
 GRAIN_SECONDS = 1 / 48
 ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this share of a grain, for each time that the length is added
@@ -21,23 +21,23 @@ class Retiming:
 
     zero: Fraction
     stop: Fraction | None
-    pace: Pace
+    time_map: TimeMap
     cuts_start: bool
     picture_start: Fraction
 
     @classmethod
-    def of(cls, source: Source, pace: Pace, *, holds_late_start: bool) -> "Retiming":
+    def of(cls, source: Source, time_map: TimeMap, *, holds_late_start: bool) -> "Retiming":
         contents = source.reader.contents
         first = contents.first_picture + source.start
         if source.start:
             zero = first
-        elif contents.has_broadcast_clock or pace.stretches or not holds_late_start:
+        elif contents.has_broadcast_clock or time_map.stretches or not holds_late_start:
             zero = min(contents.start, first)
         else:
             zero = min(Fraction(0), first)
         stop = None if source.end is None else contents.first_picture + source.end - zero
-        pace = pace.later_by(first - zero)
-        return cls(zero, stop, pace, bool(source.start), pace.output_time(first - zero))
+        time_map = time_map.later_by(first - zero)
+        return cls(zero, stop, time_map, bool(source.start), time_map.output_time(first - zero))
 
     @property
     def cuts(self) -> bool:
@@ -53,17 +53,21 @@ class Retiming:
 
     def _moved(self, stamp: str) -> str:
         """The formula for a stamp on the output's clock."""
-        return f"{stamp}*{self.pace.slowest}" if self.pace.is_steady else self.pace.formula(f"({stamp})*TB") + "/TB"
+        return (
+            f"{stamp}*{self.time_map.slowest}"
+            if self.time_map.is_steady
+            else self.time_map.formula(f"({stamp})*TB") + "/TB"
+        )
 
     def sound_filters(self, track: Track) -> Iterator[str]:
         if self.cuts:
             yield f"atrim={self._range}"
-        if not self.pace.stretches:
+        if not self.time_map.stretches:
             return
-        if not self.pace.is_steady:  # It is stretched afterwards, by its samples, so gaps must become silence.
+        if not self.time_map.is_steady:  # It is stretched afterwards, by its samples, so gaps must become silence.
             yield "aresample=async=1:min_hard_comp=0.02:first_pts=0"
             return
-        slow = self.pace.slowest
+        slow = self.time_map.slowest
         grain = 2 ** round(math.log2(track.sample_rate * GRAIN_SECONDS))
         steps = math.ceil(abs(math.log2(slow)))  # atempo does well between half and double speed
         # It counts samples, so a late start and any gaps must become silence.
@@ -80,10 +84,10 @@ class Retiming:
             # Sound begins at its first key frame in the range; st and ld remember that it has come.
             early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"
             yield f"noise=amount=0:drop={early if self.cuts_start else 0}+gte(pts*tb,{stop})"
-        if is_subtitle and (self.cuts or self.pace.stretches):
+        if is_subtitle and (self.cuts or self.time_map.stretches):
             start, end = moved("max(PTS,0)"), moved(f"min(PTS+DURATION,{stop}/TB)")
             yield f"setts=ts={start}:duration=max({end}-{start},0)"
-        elif self.pace.stretches:
+        elif self.time_map.stretches:
             yield f"setts=pts={moved('PTS')}:dts={moved('DTS')}:duration={moved('(PTS+DURATION)')}-{moved('PTS')}"
 
     def chapters(self, chapters: tuple[Chapter, ...]) -> Iterator[Chapter]:
@@ -91,7 +95,7 @@ class Retiming:
             start, end = max(chapter.start - self.zero, Fraction(0)), chapter.end - self.zero
             end = min(end, self.stop or end)
             if start < end or (start == end and not self.cuts):
-                yield Chapter(self.pace.output_time(start), self.pace.output_time(end), chapter.tags)
+                yield Chapter(self.time_map.output_time(start), self.time_map.output_time(end), chapter.tags)
 
     def chapter_list(self, chapters: tuple[Chapter, ...]) -> list[Any]:
         """The same, as PyAV takes them."""

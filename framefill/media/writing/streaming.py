@@ -18,17 +18,17 @@ from av.container import InputContainer, OutputContainer
 from framefill.errors import FramefillError
 from framefill.frame import Frame
 from framefill.media.av_frames import to_av_frame
+from framefill.media.display import convert, upright
 from framefill.media.ffmpeg import PIPE_BYTES, producing
 from framefill.media.reading.callbacks import open_through
 from framefill.media.reading.demuxing import LENIENT_TAGS, embedded_file, exact, packets
 from framefill.media.reading.source import Source
 from framefill.media.scratch import private_scratch
-from framefill.media.viewing import convert, upright
-from framefill.media.writing.carrying import Carried
 from framefill.media.writing.containers import Container
 from framefill.media.writing.encoding import Encoder, padded_planes, raw_bytes
-from framefill.media.writing.others import Others
 from framefill.media.writing.retiming import Retiming
+from framefill.media.writing.stream_args import AuxStreams
+from framefill.media.writing.stream_map import StreamMapping
 
 SOUND_LEAD = Fraction(1, 5)  # seconds by which the other tracks are sent early, so that a player never lacks sound
 AT_ONCE = {"max_interleave_delta": "1", "flush_packets": "1", "strict": "unofficial"}  # the last for deep raw video
@@ -102,7 +102,7 @@ def streaming(
     source: Source,
     container: Container,
     encoder: Encoder,
-    carried: Sequence[Carried],
+    carried: Sequence[StreamMapping],
     retiming: Retiming,
     send: Callable[[list[bytes]], None],
 ) -> Iterator[Any]:
@@ -118,7 +118,7 @@ def streaming(
 
     try:
         with ExitStack() as opened:
-            others = _opened(Others(source, container, timed, retiming, number=0), opened) if timed else None
+            others = _opened(AuxStreams(source, container, timed, retiming, number=0), opened) if timed else None
             # PyAV swallows a Ctrl-C that arrives while it calls back, so the wait for the reader is kept out of there.
             sink: Any = SimpleNamespace(write=muxed.append)
             muxer = av.open(sink, "w", container.muxer, container_options=AT_ONCE, buffer_size=PIPE_BYTES)
@@ -137,9 +137,11 @@ def _close_quietly(muxer: OutputContainer) -> None:
         muxer.close()
 
 
-def _opened(others: Others, opened: ExitStack) -> InputContainer:
+def _opened(others: AuxStreams, opened: ExitStack) -> InputContainer:
     """The other tracks, on the output's clock and in the codecs that it holds."""
-    folder = others.source.path.parent if others.retiming.pace.is_steady else opened.enter_context(private_scratch())
+    folder = (
+        others.source.path.parent if others.retiming.time_map.is_steady else opened.enter_context(private_scratch())
+    )
     ramped, muxer = dict(others.ramped_sound(folder)), "nut" if others.container.muxer == "nut" else "matroska"
     arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(ramped.values())]
     arguments += [*others.tracks(folder, dict(zip(ramped, itertools.count(1)))), "-map_chapters", -1]
@@ -149,7 +151,7 @@ def _opened(others: Others, opened: ExitStack) -> InputContainer:
 
 
 def _describe(
-    muxer: OutputContainer, source: Source, carried: Sequence[Carried], retiming: Retiming, has_chapters: bool
+    muxer: OutputContainer, source: Source, carried: Sequence[StreamMapping], retiming: Retiming, has_chapters: bool
 ) -> None:
     contents = source.reader.contents
     muxer.metadata.update(contents.tags)

@@ -15,9 +15,9 @@ from framefill.frame import Plane, Planes
 from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import HALF, clamp, load_half, store
 from framefill.motion.candidates import STRIDE
+from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.stacks import split_planes, stack_planes
-from framefill.motion.step import Prepared
 from framefill.motion.subpixel import FILTERS, TAPS
 from framefill.motion.warp import filter_down, limits_of, split_shift
 from framefill.pixels.regions import shrink_of
@@ -60,7 +60,7 @@ class _Stack(NamedTuple):
     sums: Floats
 
 
-def warp(draft: Planes, frames: Sequence[Prepared], output: RefinerOutput) -> Planes:
+def warp(draft: Planes, frames: Sequence[FramePyramid], output: RefinerOutput) -> Planes:
     """`frames` are the four round the gap."""
     planes, peak = list(draft), frames[1].frame.layout.peak
     limits = limits_of(draft[0], peak)

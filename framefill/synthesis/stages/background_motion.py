@@ -8,8 +8,8 @@ from numpy import float32
 
 from framefill.jit.cache import brief_kernel, inlined
 from framefill.jit.simd import HALF, ROW, clamp, load_half, magnitude, total
+from framefill.motion.estimation import FlowPair
 from framefill.motion.pyramid import Floats, halvings
-from framefill.motion.step import Step
 from framefill.synthesis.stages.cache import cached_by_first
 
 HARMLESS = float32(2.0)  # in pixels; a scene that moves less cannot drag anything far
@@ -30,7 +30,7 @@ def block_of(shape: tuple[int, ...]) -> int:
 
 
 @cached_by_first
-def scene_motion(step: Step, shape: tuple[int, ...]) -> Floats:
+def scene_motion(step: FlowPair, shape: tuple[int, ...]) -> Floats:
     """(dx, dy) in pixels for each block, or 0 where most of what is around stands still."""
     block = block_of(shape)
     rows, columns = (-(-side // block) for side in shape)

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
+from framefill.motion.estimation import FlowPair, FramePyramid, prepare
 from framefill.motion.pyramid import Floats
-from framefill.motion.step import Prepared, Step, prepare_for
 from framefill.synthesis.stages.cache import cached_by_first
 from framefill.synthesis.stages.stage import References, Stage, log
 
@@ -72,7 +72,7 @@ class Deflicker(Stage):
 
 
 @cached_by_first
-def _find_tones(step: Step, earlier: Prepared, later: Prepared) -> ToneCurve | None:
+def _find_tones(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> ToneCurve | None:
     """From the earlier frame's brightness to the later's, if all that both show has changed alike."""
     first, second = earlier.grey, later.grey
     if abs(cv2.mean(first)[0] - cv2.mean(second)[0]) < NOTICED:
@@ -91,7 +91,7 @@ def _find_tones(step: Step, earlier: Prepared, later: Prepared) -> ToneCurve | N
     return tones if np.median(abs(other - tones.of(one))) < EXPLAINED * apart else None
 
 
-def _relit(end: Prepared, tones: ToneCurve) -> Prepared:
+def _relit(end: FramePyramid, tones: ToneCurve) -> FramePyramid:
     layout, planes = end.frame.layout, list(end.frame.planes)
     level = np.float32(layout.peak / 255)
     count, dtype = 3 if layout.family == "rgb" else 1, planes[0].dtype
@@ -101,4 +101,4 @@ def _relit(end: Prepared, tones: ToneCurve) -> Prepared:
         relit = tones.of(np.arange(np.iinfo(dtype).max + 1, dtype=np.float32) / level) * level
         table = np.rint(relit).clip(0, layout.peak).astype(dtype)
         planes[:count] = [table[plane] for plane in planes[:count]]
-    return prepare_for(replace(end.frame, planes=tuple(planes)), end.preset)
+    return prepare(replace(end.frame, planes=tuple(planes)), end.preset)

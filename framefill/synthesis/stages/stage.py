@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 
 from framefill.frame import Plane, Planes
 from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.estimation import FramePyramid, prepare, without_bars
 from framefill.motion.letterbox import Bars
 from framefill.motion.masks import clear_inside, clear_view, with_bars
 from framefill.motion.pyramid import Floats
-from framefill.motion.step import Prepared, prepare_for, without_bars
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 
@@ -29,13 +29,13 @@ class References:
 
     interval: Interval
     fit: TrajectoryFit
-    sources: Sequence[Prepared]
+    sources: Sequence[FramePyramid]
     erasers: tuple[Callable[[Planes], None], ...] = ()
     hidden: Plane | None = None
     bars: Bars = Bars(0, 0, 0, 0)  # noqa: RUF009
 
     @cached_property
-    def frames(self) -> list[Prepared]:
+    def frames(self) -> list[FramePyramid]:
         before, *inner, after = self.sources
         return [before, *(without_bars(self._erased(source), self.bars) for source in inner), after]
 
@@ -46,13 +46,13 @@ class References:
             return self.fit.analysis(self.frames, clear_inside(self.bars, shape, *level))
         return self.fit.analysis(self.frames, clear_view(with_bars(self.hidden, self.bars, shape), *level))
 
-    def _erased(self, source: Prepared) -> Prepared:
+    def _erased(self, source: FramePyramid) -> FramePyramid:
         if not self.erasers:
             return source
         planes = tuple(plane.copy() for plane in source.frame.planes)
         for erase in self.erasers:
             erase(planes)
-        return prepare_for(replace(source.frame, planes=planes), source.preset)
+        return prepare(replace(source.frame, planes=planes), source.preset)
 
 
 class Draft(NamedTuple):

@@ -16,8 +16,8 @@ from numpy import float32
 from framefill.frame import Plane
 from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
+from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats, unpad
-from framefill.motion.step import Prepared, Step
 from framefill.pixels.regions import shrink_of
 from framefill.synthesis.stages.background_motion import block_of, scene_motion, unit_of
 from framefill.synthesis.stages.cache import cached_by_first
@@ -57,7 +57,7 @@ class Evidence(NamedTuple):
     sums: list[Floats]
 
 
-def samples_of(frames: Sequence[Prepared]) -> list[Samples]:
+def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
     """The brightness, and the colour if there is any."""
     first, middle, last = frames
     planes, level = middle.frame.planes, middle.frame.layout.peak / 255
@@ -70,14 +70,14 @@ def samples_of(frames: Sequence[Prepared]) -> list[Samples]:
     return kinds
 
 
-def evidence_at(frames: Sequence[Prepared], steps: Sequence[Step], middle: int) -> Evidence | None:
+def evidence_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int) -> Evidence | None:
     if not 0 < middle < len(frames) - 1:
         return None
     return _gather(steps[middle], steps[middle - 1], frames[middle - 1 : middle + 2])
 
 
 @cached_by_first
-def _gather(step: Step, previous: Step, frames: Sequence[Prepared]) -> Evidence | None:
+def _gather(step: FlowPair, previous: FlowPair, frames: Sequence[FramePyramid]) -> Evidence | None:
     shape = frames[0].frame.planes[0].shape
     motions = np.stack([scene_motion(previous, shape), scene_motion(step, shape)])
     if not motions.any():

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from framefill.frame import Plane, Planes
+from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import unpad
-from framefill.motion.step import Prepared
 from framefill.pixels.regions import Box, between_ends, fitted
 from framefill.synthesis.stages.background_motion import block_of, unit_of
 from framefill.synthesis.stages.overlays.static_mask import (
@@ -98,7 +98,7 @@ def _union(masks: list[Plane | None]) -> Plane | None:
     return reduce(np.bitwise_or, given) if given else None
 
 
-def _parted(static: StaticMask | None, earlier: Prepared, later: Prepared) -> tuple[Plane | None, Plane | None]:
+def _parted(static: StaticMask | None, earlier: FramePyramid, later: FramePyramid) -> tuple[Plane | None, Plane | None]:
     """Of the captions on one side of the gap: the part that lasts across it too, and the part that switches."""
     if static is None or not static.in_caption.any():
         return None, None

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from framefill.frame import Plane
+from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import Floats, unpad
-from framefill.motion.step import Prepared, Step
 from framefill.pixels.regions import Box, grown
 from framefill.synthesis.stages.background_motion import block_of, unit_of
 from framefill.synthesis.stages.cache import cached_by_first
@@ -52,13 +52,13 @@ class StaticMask(NamedTuple):
     in_caption: Plane
 
 
-def static_mask_at(frames: Sequence[Prepared], steps: Sequence[Step], middle: int) -> StaticMask | None:
+def static_mask_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int) -> StaticMask | None:
     evidence = evidence_at(frames, steps, middle)
     return evidence and _static_mask(steps[middle], frames[middle - 1 : middle + 2], evidence)
 
 
 @cached_by_first
-def _static_mask(_: Step, frames: Sequence[Prepared], evidence: Evidence) -> StaticMask | None:
+def _static_mask(_: FlowPair, frames: Sequence[FramePyramid], evidence: Evidence) -> StaticMask | None:
     shape, chosen = frames[0].frame.planes[0].shape, [_blocks(sums, evidence.motions) for sums in evidence.sums]
     if not (found := [blocks for blocks in chosen if blocks]):
         return None
@@ -78,7 +78,7 @@ def _static_mask(_: Step, frames: Sequence[Prepared], evidence: Evidence) -> Sta
     return StaticMask(box, mask, in_caption)
 
 
-def _owns_its_edges(mask: Plane, frame: Prepared, box: Box) -> bool:
+def _owns_its_edges(mask: Plane, frame: FramePyramid, box: Box) -> bool:
     """The inside of a dark leg that moves slowly is steady and bold too, but its edges lie beyond the steady part."""
     luma, unit = unpad(frame.luma), unit_of(frame.frame.planes[0].shape)
     contrast = cv2.morphologyEx(luma[box.area], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))

@@ -14,8 +14,8 @@ from numpy import float32
 from framefill.frame import Plane, Planes
 from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, store, total
+from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats, brightness
-from framefill.motion.step import Prepared, Step
 from framefill.pixels.regions import shrink_of
 from framefill.synthesis.stages.background_motion import unit_of
 from framefill.synthesis.stages.stage import Draft, Stage
@@ -50,7 +50,7 @@ class Posts(Stage):
         return planes
 
 
-def _keep_posts(planes: Planes, frames: Sequence[Prepared], step: Step, left: int, phase: float) -> None:
+def _keep_posts(planes: Planes, frames: Sequence[FramePyramid], step: FlowPair, left: int, phase: float) -> None:
     if len(frames) < FEWEST_FRAMES or planes[0].shape[1] < ROW:
         return
     shown, shape = frames[left + (phase > 0.5)].frame, planes[0].shape

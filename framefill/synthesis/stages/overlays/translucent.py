@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from framefill.frame import Layout, Plane, Planes
+from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
-from framefill.motion.step import Prepared
 from framefill.pixels.regions import Box, assign, fitted, grown
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.stages.background_motion import block_of, scene_motion, unit_of
@@ -130,7 +130,7 @@ def _moved(picture: Plane, corner: Floats, shape: tuple[int, ...], outside: floa
     return cv2.warpAffine(picture, matrix, shape[::-1], flags=how, borderValue=outside)
 
 
-def _transmittance(frames: Sequence[Prepared], places: Floats, box: Box, is_light: bool) -> Floats | None:
+def _transmittance(frames: Sequence[FramePyramid], places: Floats, box: Box, is_light: bool) -> Floats | None:
     """Compare each pixel's distance from the ink with that of the same point of the scene in the other frames.
 
     Some of those lie under the overlay too. So the first guess trusts the clearer ones, and then corrects all.

@@ -11,8 +11,8 @@ from framefill.frame import Frame, Plane, Planes
 from framefill.jit.simd import PATCH
 from framefill.motion.blend_weights import AnalysisFrames
 from framefill.motion.candidates import PathCoefficients
+from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import Floats, unpad
-from framefill.motion.step import Prepared, Step
 from framefill.pixels.regions import assign, shrink_of, square
 from framefill.synthesis.stages.background_motion import scene_motion
 from framefill.synthesis.stages.small_objects import detect as s
@@ -99,7 +99,7 @@ class SmallObjects(Stage):
 
 
 def _find(
-    analysis: AnalysisFrames, steps: Sequence[Step], left: int, ends: tuple[Prepared, Prepared]
+    analysis: AnalysisFrames, steps: Sequence[FlowPair], left: int, ends: tuple[FramePyramid, FramePyramid]
 ) -> list[SmallObject]:
     if (found := s.find_strays(analysis, steps, left)) is None:
         return []
@@ -141,7 +141,7 @@ def _believed(
 
 
 def _cut_out(
-    analysis: AnalysisFrames, strays: s.Detections, number: int, ends: Sequence[Prepared], backward: bool
+    analysis: AnalysisFrames, strays: s.Detections, number: int, ends: Sequence[FramePyramid], backward: bool
 ) -> SmallObject:
     row, scale, (home, away) = strays.rows[number], analysis.scale, ends
     marked = np.pad(s.mask_of(strays, number, unpad(analysis.clear).shape[1] // PATCH), 2 * RIM)
@@ -149,7 +149,7 @@ def _cut_out(
     corner = (strays.boxes[number, :2] * PATCH - 2.0 * RIM) * scale - scale // 2
     scene, chord, behind, beyond = (row[field : field + 2] * scale for field in (s.SCENE, s.CHORD, s.BEHIND, s.BEYOND))
 
-    def luma(end: Prepared, shift: Floats | float, border: int = 0) -> Floats:
+    def luma(end: FramePyramid, shift: Floats | float, border: int = 0) -> Floats:
         shape = len(reach) + 2 * border, reach.shape[1] + 2 * border
         return _read(unpad(end.luma), corner + shift - border, shape)
 

@@ -16,8 +16,8 @@ from framefill.frame import Plane
 from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import PATCH, clamp, load_patch, magnitude, store, total
 from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.estimation import FlowPair
 from framefill.motion.pyramid import MARGIN, Floats, unpad
-from framefill.motion.step import Step
 from framefill.synthesis.stages.cache import cached_by_first
 
 # In 8-bit levels.
@@ -58,7 +58,7 @@ class Detections(NamedTuple):
     rows: Floats
 
 
-def find_strays(analysis: AnalysisFrames, steps: Sequence[Step], left: int) -> tuple[Detections, Detections] | None:
+def find_strays(analysis: AnalysisFrames, steps: Sequence[FlowPair], left: int) -> tuple[Detections, Detections] | None:
     """Those of the earlier frame and of the later, each with its likeliest match."""
     step, levels = steps[left], analysis.levels
     if max(step.forward[..., 2].max(), step.backward[..., 2].max()) < MISMATCH:
@@ -82,7 +82,7 @@ def find_strays(analysis: AnalysisFrames, steps: Sequence[Step], left: int) -> t
 
 
 @cached_by_first
-def _flows(step: Step, grid: tuple[int, ...]) -> list[tuple[Floats, Floats]]:
+def _flows(step: FlowPair, grid: tuple[int, ...]) -> list[tuple[Floats, Floats]]:
     """Forward and backward: each cell's own flow, and the scene's."""
     rows, columns = ((np.arange(count) * PATCH + PATCH // 2) // step.cell for count in grid)
     flows = (flow if step.cell == PATCH else flow[np.ix_(rows, columns)] for flow in (step.forward, step.backward))

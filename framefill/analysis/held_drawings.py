@@ -1,0 +1,93 @@
+"""Drawings that are held for a few frames, while other parts of the picture move in every frame.
+
+Their sign is an outline that appears, stays exactly as it is for two to four frames, and is then gone, as is the one
+before or after it. An outline that moves does not stay, and one of the background is not both new and short-lived.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from framefill.analysis.stream import AnalysedFrame, windows, with_previous
+from framefill.frame import Plane
+from framefill.motion.pyramid import Floats, halvings, unpad
+
+LONGEST = 4  # frames for which a drawing is held
+REACH = 2 * LONGEST + 1
+PIXELS = 120_000  # the most of the picture's copy that is looked at
+# In 8-bit levels, and shares of an outline's contrast.
+OUTLINE = 30.0
+HELD, HELD_SHARE = 1.5, 0.03
+JUMP, JUMP_SHARE = 16.0, 0.4
+# In pixels of that copy, as sides of squares.
+SOLID = 5  # what must be unchanged beside an outline
+NEAR, FEWEST = 15, 14  # So many pixels of outline must lie in one, and twice as many in all.
+FOLLOWING = 41  # The outlines of one drawing and the next must share one.
+
+
+class Hold(NamedTuple):
+    """A drawing, with the frame that first shows it and the one that shows the next."""
+
+    first: AnalysedFrame
+    following: AnalysedFrame
+    outlines: Plane
+
+
+class _Change(NamedTuple):
+    """Of a frame: the outlines that it shares with the one before, how far those must change to be gone, and how much
+    each neighbourhood has changed."""
+
+    measured: AnalysedFrame
+    held: Plane
+    least: Plane
+    jump: Plane
+
+
+def small(measured: AnalysedFrame) -> Floats:
+    levels = measured.prepared.levels
+    return unpad(levels[min(max(halvings(measured.frame.planes[0].shape, PIXELS), min(levels)), max(levels))])
+
+
+def with_holds(stream: Iterable[AnalysedFrame]) -> Iterator[tuple[AnalysedFrame, list[Hold]]]:
+    """Each frame, and the holds in which it shows a drawing again."""
+    changes = (_change(*pair) for pair in with_previous(stream))
+    starting = ((ahead[0].measured, list(_starting(ahead))) for ahead, _ in windows(changes, 0, LONGEST))
+    for window, index in windows(starting, 2 * LONGEST - 1, LONGEST - 1):
+        measured, holds = window[index][0], [hold for _, some in window for hold in some]
+        lasting = (hold for hold in holds if hold.first.frame.time < measured.frame.time < hold.following.frame.time)
+        yield measured, [hold for hold in lasting if any(_are_in_turn(hold, other) for other in holds)]
+
+
+def _grown(values: Plane, side: int) -> Plane:
+    return cv2.dilate(values, np.ones((side, side), np.uint8))
+
+
+def _change(previous: AnalysedFrame | None, measured: AnalysedFrame) -> _Change:
+    own = small(measured)
+    change = np.zeros_like(own) if previous is None or measured.cut else cv2.absdiff(own, small(previous))
+    contrast, solid = _grown(own, 3) + _grown(-own, 3), _grown(change, SOLID) < HELD
+    held = (contrast > OUTLINE) & (change < HELD + HELD_SHARE * contrast) & (not measured.cut)
+    held &= _grown(solid.view(np.uint8), SOLID + 2) > 0
+    return _Change(measured, held, JUMP + JUMP_SHARE * contrast, _grown(change, 3))
+
+
+def _starting(changes: Sequence[_Change]) -> Iterator[Hold]:
+    if len(changes) < 3:
+        return
+    least = changes[1].least
+    outlines = changes[0].jump > least
+    for held, following in pairwise(changes[1:]):
+        if np.count_nonzero(outlines := outlines & held.held) < FEWEST:
+            return
+        gone = (outlines & (following.jump > least)).view(np.uint8)
+        dense = gone * (cv2.boxFilter(gone, -1, (NEAR, NEAR), normalize=False) >= FEWEST)
+        if np.count_nonzero(dense) >= 2 * FEWEST:
+            yield Hold(changes[0].measured, following.measured, dense)
+
+
+def _are_in_turn(one: Hold, other: Hold) -> bool:
+    is_next = one.following is other.first or other.following is one.first
+    return is_next and bool(np.any(_grown(one.outlines, FOLLOWING) & other.outlines))

@@ -1,0 +1,41 @@
+"""How a long job is split."""
+
+from bisect import bisect_right
+from fractions import Fraction
+
+from framefill.jobs.job import Job
+from framefill.timing.chunk import Chunk
+
+CHUNK_SECONDS = 10
+# Raw video is copied once more when its chunks are joined, which pays only if there is much work to lose.
+FEWEST_RAW_PIXELS = 10**9
+
+
+def is_long(job: Job) -> bool:
+    frames = job.expected_frames  # A pipe has no length.
+    if frames is None or not job.output.chunkable:
+        return False
+    if job.output.path.suffix.lower() == ".y4m" and frames * job.source.width * job.source.height < FEWEST_RAW_PIXELS:
+        return False
+    return frames > 2 * CHUNK_SECONDS * job.timeline.rate
+
+
+def plan_chunks(job: Job, look_back: int) -> list[Chunk]:
+    """Split the output into chunks, each of which reads `look_back` source frames before its first gap."""
+    source, timeline = job.source, job.timeline
+    times = source.frame_times()
+    look_back *= 3 if source.fields else 1  # A section of film has fewer frames than fields.
+    count = max(round(timeline.time_map.output_time(times[-1]) / CHUNK_SECONDS), 1)
+    # Where the stored timestamps are uneven and unreliable too, only reading from the start tells the frames' places.
+    times_are_known = source.seekable or source.constant_rate
+    chunks, previous, source_intervals = [], 0, 0
+    for number in range(count):
+        start = Fraction(number * CHUNK_SECONDS)
+        first = (
+            max(bisect_right(times, timeline.time_map.source_time(start)) - 1 - look_back, 0) if times_are_known else 0
+        )
+        source_intervals += sum(1 for _ in timeline.source_intervals(times[previous : first + 1]))
+        stop = start + CHUNK_SECONDS if number + 1 < count else None
+        chunks.append(Chunk(number, start, stop, times[first], source_intervals, first))
+        previous = first
+    return chunks

@@ -1,0 +1,51 @@
+"""Feeding a job's file to the chain."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from fractions import Fraction
+from itertools import takewhile
+
+from framefill.jobs.compare import compared
+from framefill.jobs.counting import Feed, counted, must_count
+from framefill.jobs.job import Job
+from framefill.jobs.levels import exposed_frames
+from framefill.media.reading.reader import Frames
+from framefill.pipeline import chain
+from framefill.pipeline.rate_plan import RatePlan
+from framefill.pipeline.render import Rendered
+from framefill.pool import LARGEST_BATCH, Pool
+from framefill.timing.chunk import WHOLE, Chunk
+
+
+def plan_of(job: Job) -> RatePlan:
+    end = None if job.source.end is None or job.settings.loop else job.source.end - job.source.start
+    return RatePlan(job.settings, job.timeline, job.cuts, bad=job.bad, end=end)
+
+
+def frames_of(job: Job, from_time: Fraction = Fraction(0)) -> Frames:
+    """The source's frames on the job's clock. Those before its range, read from 0, have negative times."""
+    source = job.surroundings
+    lead = job.source.start - source.start
+    with closing(exposed_frames(source, from_time and from_time + lead)) as frames:
+        yield from (replace(frame, time=frame.time - lead) for frame in frames) if lead else frames
+
+
+@contextmanager
+def feeding(job: Job, chunk: Chunk = WHOLE) -> Iterator[Feed]:
+    if must_count(job):
+        with closing(exposed_frames(replace(job.source, start=Fraction(0), end=None))) as frames:
+            yield counted(job, frames, plan_of(job))
+        return
+    with closing(frames_of(job, chunk.read_from)) as frames, closing(frames_of(job)) as opening:
+        yield Feed(frames, replace(plan_of(job), chunk=chunk, opening=opening if chunk.read_from else None))
+
+
+@contextmanager
+def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rendered]]:
+    """Give the output's frames, or a chunk of them. Leaving the context ends all work."""
+    source = job.source
+    batch = 1 if source.duration is None else LARGEST_BATCH  # A pipe may be live, and batches add to the delay.
+    with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch) as pool:
+        rendered = takewhile(feed.is_wanted, chain.fill(feed.frames, feed.plan, pool))
+        yield compared(rendered, job) if job.settings.compare else rendered

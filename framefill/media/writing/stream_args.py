@@ -1,0 +1,106 @@
+"""FFmpeg's arguments for the tracks that are carried beside the pictures."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from framefill.media.codecs import Encoding, installed
+from framefill.media.ffmpeg import CONFINED, file_url, flags, packet_filter_list, seconds
+from framefill.media.reading.demuxing import embedded_file
+from framefill.media.reading.source import Source
+from framefill.media.tracks import Track
+from framefill.media.writing.audio_stretch import ramp_sound
+from framefill.media.writing.containers import Container
+from framefill.media.writing.retiming import Retiming
+from framefill.media.writing.stream_map import StreamMapping
+
+Arguments = Iterator[object]
+
+SEEK_MARGIN = 60  # seconds; a subtitle that began earlier than this has ended
+TRIAL_SECONDS = 0.5
+BITS_PER_CHANNEL = {"aac": 96000, "libopus": 64000}
+OPUS_LAYOUTS = "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"
+# Tags that describe how the input was encoded, and would be false of the output.
+STALE_TRACK_TAGS = ("encoder", "bps", "duration", "number_of_", "_statistics_", "alpha_mode", "vendor_id")
+
+
+@dataclass(frozen=True)
+class AuxStreams:
+    """`number` is that of the source among FFmpeg's inputs, and of the first of these tracks in its output."""
+
+    source: Source
+    container: Container
+    carried: Sequence[StreamMapping]
+    retiming: Retiming
+    attachment: tuple[str, bytes] | None = None
+    number: int = 1
+
+    @property
+    def clock(self) -> list[object]:
+        """Without -copyts, FFmpeg closes the jumps of a broadcast clock, as the reader does."""
+        return [] if self.source.reader.contents.clock_jumps else ["-copyts"]
+
+    def source_input(self, trial: bool = False) -> Arguments:
+        contents = self.source.reader.contents
+        skipped = Fraction(0) if contents.clock_jumps else max(self.source.start - SEEK_MARGIN, Fraction(0))
+        if skipped:
+            yield from ("-noaccurate_seek", "-ss", seconds(skipped))
+        if trial or not self.carried:
+            yield from ("-t", TRIAL_SECONDS)
+        elif self.source.end:
+            yield from ("-t", seconds(self.source.end - skipped + SEEK_MARGIN))
+        yield from ("-itsoffset", seconds((contents.start if contents.clock_jumps else 0) - self.retiming.zero))
+        yield from (*flags(CONFINED), "-i", file_url(self.source.path))
+
+    def ramped_sound(self, folder: Path) -> Iterator[tuple[int, list[object]]]:
+        """The index of each sound track that follows a ramp, and the arguments to read it. No filter can do that."""
+        for track in (carried.track for carried in self.carried if not self.retiming.time_map.is_steady):
+            if track.kind == "audio":
+                reading = [*self.clock, *self.source_input(), "-map", f"0:{track.index}"]
+                reading += ["-af", ",".join(self.retiming.sound_filters(track))]
+                yield track.index, ramp_sound(reading, self.source.path, track, self.retiming.time_map, folder)
+
+    def tracks(self, folder: Path, ramped: dict[int, int]) -> Arguments:
+        """`ramped` tells from which input a track comes, if not from the source."""
+        files = [(*self.attachment, "application/octet-stream")] if self.attachment else []
+        places = itertools.count(self.number)
+        for carried in self.carried:
+            track = carried.track
+            if track.kind == "cover" and self.container.muxer == "matroska":  # else it would become a video track
+                kind = track.codec.replace("mjpeg", "jpeg")
+                name = track.tags.get("filename", f"cover.{kind.replace('jpeg', 'jpg')}")
+                files.append((name, embedded_file(self.source.path, track), f"image/{kind}"))
+            else:
+                yield from self._track(next(places), track, carried.encoder, ramped.get(track.index))
+        for (name, data, mime_type), place in zip(files, places, strict=False):
+            (file := folder / f"attachment{place}").write_bytes(data)
+            yield from ("-attach", file_url(file), f"-metadata:s:{place}", f"filename={name}")
+            yield from (f"-metadata:s:{place}", f"mimetype={mime_type}")
+
+    def _track(self, place: int, track: Track, encoder: str, input: int | None) -> Arguments:
+        origin = (
+            [f"{input}:0", f"-disposition:{place}", track.disposition] if input else [f"{self.number}:{track.index}"]
+        )
+        yield from ("-map", *origin, f"-c:{place}", encoder, *track_tags(place, track, self.number))
+        if encoder == "mov_text":  # in microseconds, a silence of 36 minutes would overflow
+            yield from (f"-time_base:{place}", "1/1000")
+        if track.kind == "audio" and encoder != "copy":
+            retiming = () if input else self.retiming.sound_filters(track)
+            filters = [*retiming, OPUS_LAYOUTS if encoder == "libopus" else "anull"]
+            yield from (f"-filter:{place}", ",".join(filters))
+            if encoder in BITS_PER_CHANNEL:
+                yield from (f"-b:{place}", BITS_PER_CHANNEL[encoder] * track.channels)
+        elif track.kind == "video" and encoder != "copy":
+            yield from (f"-filter:{place}", self.retiming.video_filters, f"-fps_mode:{place}", "passthrough")
+            yield from flags(installed(self.container.codecs)[0].settings(Encoding()), f":{place}")
+        elif track.kind not in ("cover", "attachment") and (filters := list(self.retiming.packet_filters(track))):
+            yield from (f"-bsf:{place}", packet_filter_list(filters))
+
+
+def track_tags(place: int, track: Track, input: int = 1) -> Arguments:
+    yield from (f"-map_metadata:s:{place}", f"{input}:s:{track.index}")
+    for name in track.tags:
+        if name.lower().startswith(STALE_TRACK_TAGS):
+            yield from (f"-metadata:s:{place}", f"{name}=")

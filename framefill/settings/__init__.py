@@ -1,0 +1,167 @@
+"""Everything that shapes a job's result, parsed from what users type and checked."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypedDict
+
+from framefill.errors import FramefillError
+from framefill.settings.methods import METHODS, STAGES
+from framefill.settings.parsing import (
+    Time,
+    check_factor,
+    parse_encoder_options,
+    parse_frames,
+    parse_ramp,
+    parse_rate,
+    parse_ratio,
+    parse_time,
+)
+from framefill.timing.time_map import TimeMap
+
+QUALITIES = ("fast", "balanced", "best")
+SCENE_MODES = ("auto", "mlbf", "none")
+STREAM_FORMATS = ("mkv", "nut", "ts")
+IMAGE_RATE = Fraction(24)  # of pictures that come without times
+
+Number = float | Fraction | str
+
+
+class Options(TypedDict, total=False):
+    """The attributes of `Settings` other than `factor`, in the looser types that a caller may give them."""
+
+    fps: Number | None
+    slow: Number | None
+    ramp: str | Mapping[Any, Any] | None
+    shutter: Number | None
+    replace: str | Iterable[int] | None
+    start: Number | None
+    end: Number | None
+    input_fps: Number | None
+    method: str
+    quality: str
+    scenes: str
+    cuts: str | PathLike[str] | None
+    grain: bool
+    skip_stages: Iterable[str]
+    repair: bool
+    loop: bool
+    compare: bool
+    container: str | None
+    audio: bool
+    lossless: bool
+    crf: int | None
+    codec: str | None
+    encoder_options: Mapping[str, object] | Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of a job. `Settings.parse` also takes them as plain numbers or as text.
+
+    Attributes:
+        factor: New frame rate over old. It is 2 if no `factor`, `fps` or other change of time is given.
+        fps: A constant output rate, in place of `factor`. 59.94 means 60000/1001.
+        slow: How many times as long the result plays.
+        ramp: How many times slower it plays at each source time: "1=1,2=8", or {1: 1, 2: 8}.
+        shutter: Motion blur, as the degrees of each frame's time for which a shutter is open.
+        replace: The frames to draw anew from their neighbours: "10,20-21", or their numbers, from 0.
+        start, end: The part of the input to use: seconds, "[HH:]MM:SS", a timecode, or a frame such as "120f".
+        input_fps: The rate at which a folder of images is read.
+        method: "motion", "lqr", "linear" or "blend".
+        quality: "fast", "balanced" or "best".
+        scenes: "auto" finds cuts, "mlbf" also splits shots into segments, "none" does neither.
+        cuts: A list of cuts to use in place of those found.
+        grain: Give new frames the grain and sharpness of their neighbours. That costs a little PSNR.
+        skip_stages: The names of stages to leave out, if one does harm to some footage.
+        repair: Rebuild dropped and repeated frames.
+        loop: Fill from the last frame back to the first.
+        compare: Show the original and the result side by side.
+        container: "mkv", "nut" or "ts", to stream all tracks to standard output in place of .y4m.
+        audio: Keep the sound.
+        lossless, crf, codec, encoder_options: How the result is encoded.
+    """
+
+    factor: Fraction | None = None
+    fps: Fraction | None = None
+    slow: Fraction = Fraction(1)
+    ramp: tuple[tuple[Time, Fraction], ...] = ()
+    shutter: Fraction | None = None
+    replace: tuple[range, ...] = ()
+    start: Time | None = None
+    end: Time | None = None
+    input_fps: Fraction | None = None
+    method: str = "motion"
+    quality: str = "balanced"
+    scenes: str = "auto"
+    cuts: Path | None = None
+    grain: bool = True
+    skip_stages: tuple[str, ...] = ()
+    repair: bool = False
+    loop: bool = False
+    compare: bool = False
+    container: str | None = None
+    audio: bool = True
+    lossless: bool = False
+    crf: int | None = None
+    codec: str | None = None
+    encoder_options: tuple[tuple[str, str], ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, choices in {"method": METHODS, "quality": QUALITIES, "scenes": SCENE_MODES}.items():
+            if (value := getattr(self, name)) not in choices:
+                raise FramefillError(f"--{name} must be one of {', '.join(choices)}, not {value!r}")
+        if unknown := set(self.skip_stages) - set(STAGES):
+            raise FramefillError(f"--skip-stage must be one of {', '.join(STAGES)}, not {unknown.pop()!r}")
+        for name in ("factor", "slow"):
+            if (value := getattr(self, name)) is not None:
+                check_factor(value, f"--{name}")
+        if self.container not in (None, *STREAM_FORMATS):
+            raise FramefillError(f"--container must be one of {', '.join(STREAM_FORMATS)}, not {self.container!r}")
+        if self.ramp and self.slow != 1:
+            raise FramefillError("--ramp and --slow both set the speed: give only one")
+        if self.shutter is not None and not 1 <= self.shutter <= 360:
+            raise FramefillError(f"--shutter must be from 1 to 360 degrees, not {float(self.shutter):g}")
+        if self.factor is not None and self.fps is not None:
+            raise FramefillError("--factor and --fps both set the frame rate: give only one")
+        if self.lossless and self.crf is not None:
+            raise FramefillError("--lossless and --crf both set the encoder's quality: give only one")
+        start = self.start or Fraction(0)
+        if isinstance(self.end, Fraction) and isinstance(start, Fraction) and self.end <= start:
+            raise FramefillError(f"--end must come after the start, but it is {float(self.end):g} s")
+
+    def time_map(self, seconds: Callable[[Time], Fraction]) -> TimeMap:
+        """`seconds` puts one of the ramp's times on the job's clock."""
+        points = tuple((seconds(time), slow) for time, slow in self.ramp)
+        for number, (earlier, later) in enumerate(pairwise(points), 2):
+            if later[0] <= earlier[0]:
+                raise FramefillError(f"--ramp, point {number}: its time must come after that of point {number - 1}")
+        return TimeMap(points) if points else TimeMap.steady(self.slow)
+
+    @classmethod
+    def parse(cls, **options: Any) -> Self:
+        """Make settings from loosely typed values. An option that is None keeps its default."""
+        values: dict[str, Any] = {}
+        for name, value in options.items():
+            if value is not None:
+                values[name] = _PARSERS[name](value, "--" + name.replace("_", "-")) if name in _PARSERS else value
+        return cls(**values)
+
+
+_PARSERS: dict[str, Callable[[Any, str], object]] = {
+    "factor": parse_ratio,
+    "slow": parse_ratio,
+    "fps": parse_rate,
+    "input_fps": parse_rate,
+    "start": parse_time,
+    "end": parse_time,
+    "cuts": lambda value, option: Path(value),
+    "encoder_options": parse_encoder_options,
+    "skip_stages": lambda value, option: (value,) if isinstance(value, str) else tuple(value),
+    "ramp": parse_ramp,
+    "shutter": parse_ratio,
+    "replace": parse_frames,
+}

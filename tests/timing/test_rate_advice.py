@@ -1,0 +1,30 @@
+import pytest
+
+from framefill.settings import Settings
+from framefill.settings.parsing import parse_rate
+from framefill.settings.rate_advice import better_rate
+from framefill.settings.timeline import plan_timeline
+
+
+def advice(source, **options):
+    return better_rate(plan_timeline(Settings.parse(**options), parse_rate(source, ""), constant=True))
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "better"),
+    [
+        (29.97, {"fps": 60}, "--fps 59.94 would take one frame in 2"),
+        (30, {"fps": 59.94}, "--fps 60 would take one frame in 2"),
+        (23.976, {"fps": 60}, "--fps 59.94 would take one frame in 5"),
+        (23.976, {"fps": 144}, "--fps 143.856 would take one frame in 6"),
+        (59.94, {"fps": 30}, "--fps 29.97 would take every frame"),
+        (119.88, {"fps": 24, "slow": 5}, "--fps 23.976 would take every frame"),
+    ],
+)
+def test_a_narrow_miss_names_the_better_rate(source, options, better):
+    assert better in advice(source, **options)
+
+
+@pytest.mark.parametrize(("source", "fps"), [(29.97, 59.94), (24, 60), (25, 60), (29.97, 50), (25, 144), (1000, 3)])
+def test_other_rates_get_no_note(source, fps):
+    assert advice(source, fps=fps) is None
