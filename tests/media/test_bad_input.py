@@ -101,17 +101,18 @@ def test_any_damage_gives_rising_times_or_a_plain_error(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("list.mp4", "ffconcat version 1.0\nfile secret.ts\n"),
-        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nsecret.ts\n#EXT-X-ENDLIST\n"),
+        ("list.mp4", "ffconcat version 1.0\nfile clips/secret.ts\n"),
+        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nclips/secret.ts\n#EXT-X-ENDLIST\n"),
     ],
 )
 def test_playlist_cannot_make_us_read_another_file(tmp_path, name, text):
-    make_clip(tmp_path / "secret.ts")
+    (tmp_path / "clips").mkdir()  # Beside an image, a video would have the folder refused for another reason.
+    make_clip(tmp_path / "clips" / "secret.ts")
     (tmp_path / name).write_text(text)
     assert len(decoded(tmp_path / name)) == 12  # FFmpeg would follow it
     with pytest.raises(FramefillError, match=name):
         open_source(tmp_path / name)
-    (tmp_path / "1.png").write_text(text)
+    (tmp_path / name).rename(tmp_path / "1.png")
     with pytest.raises(FramefillError, match=r"1\.png"):
         open_source(tmp_path)
 
