@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from framefill.settings import QUALITIES, SCENE_MODES
+from framefill.settings import QUALITIES, SCENE_MODES, SIZES
 from framefill.settings.methods import METHODS
 
 FILES, PICTURES, ENCODING, RUNNING = "Files", "Pictures", "Encoding", "Running"
@@ -94,7 +94,17 @@ method = _choice(
 quality = _choice("--quality", QUALITIES, "balanced", "How hard to look for the motion.")
 scenes = _choice("--scenes", SCENE_MODES, "auto", "Find cuts, also split shots into MLBF segments, or do neither.")
 
-lossless = option(ENCODING, "--lossless", is_flag=True, help="Lose nothing. The default is visually lossless.")
+size = option(
+    ENCODING,
+    "--size",
+    type=click.Choice(SIZES),
+    default="standard",
+    show_default=True,
+    metavar="|".join(SIZES),
+    help="A small file to share, one without visible loss, or a master for editing.",
+)
+bitrate = option(ENCODING, "--bitrate", metavar="RATE", help="The video's average bits per second, such as 8M.")
+lossless = option(ENCODING, "--lossless", is_flag=True, help="Lose nothing at all.")
 crf = option(ENCODING, "--crf", type=click.IntRange(0, 63), metavar="N", help="The encoder's quality: lower is better.")
 codec = option(ENCODING, "--codec", metavar="NAME", help="Such as h264, hevc, av1, vp9, prores, dnxhr or ffv1.")
 encoder_options = option(
@@ -110,7 +120,7 @@ encoder_options = option(
 
 def encoding(command: Any) -> Any:
     """The options for how an ordinary output is encoded."""
-    return lossless(crf(codec(encoder_options(command))))
+    return size(bitrate(lossless(crf(codec(encoder_options(command))))))
 
 
 overwrite = option(RUNNING, "-y", "--overwrite", is_flag=True, help="Replace an existing output, but never the input.")

@@ -16,7 +16,21 @@ def summarise(done: Report, quiet: bool) -> None:
         return
     rate = f"{_rounded(done.source_rate)} to {_rounded(done.rate)} fps{'' if done.constant_rate else ' (variable)'}"
     frames = f"{done.tally.frames} frame{'s' * (done.tally.frames != 1)} ({done.tally.new} new)"
-    say(f"Wrote {short_name(done.output)}: {frames}, {rate}, in {done.seconds:.1f} s")
+    say(f"Wrote {short_name(done.output)}: {frames}, {rate}, {_sizes(done)}in {done.seconds:.1f} s")
+
+
+def _sizes(done: Report) -> str:
+    if done.output_bytes is None:
+        return ""
+    before = "" if done.input_bytes is None else f"{file_size(done.input_bytes)} to "
+    return f"{before}{file_size(done.output_bytes)}, "
+
+
+def file_size(count: int) -> str:
+    """Such as 840 kB or 12.3 MB."""
+    rounded = float(f"{count:.3g}")
+    power = min((len(str(int(rounded))) - 1) // 3, 4)
+    return f"{rounded / 1000**power:g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
 
 
 def tell_remarks(warnings: list[str], notes: list[str], quiet: bool) -> None:
@@ -39,6 +53,8 @@ def record(done: Report) -> dict[str, Any]:
         "new_frames": done.tally.new,
         "held_frames": done.tally.held,
         "duration_seconds": float(done.tally.end),
+        "input_bytes": done.input_bytes,
+        "output_bytes": done.output_bytes,
         "elapsed_seconds": round(done.seconds, 3),
         "notes": done.notes,
         "warnings": done.warnings,

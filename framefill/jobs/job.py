@@ -62,6 +62,18 @@ def names_folder(output: PathName | None) -> bool:
     return output is not None and os.fspath(output).endswith(("/", os.sep))
 
 
+def encoding_of(settings: Settings) -> Encoding:
+    return Encoding(
+        settings.codec,
+        settings.crf,
+        settings.lossless,
+        settings.encoder_options,
+        settings.grain,
+        settings.size,
+        settings.bitrate,
+    )
+
+
 def plan_job(
     input: PathName, output: PathName | None, settings: Settings, overwrite: bool, into: Path | None = None
 ) -> Job:
@@ -86,7 +98,7 @@ def plan_job(
         time_map=timeline.time_map,
         audio=settings.audio,
         stream=settings.container,
-        encoding=Encoding(settings.codec, settings.crf, settings.lossless, settings.encoder_options, settings.grain),
+        encoding=encoding_of(settings),
         overwrite=overwrite,
         folder=names_folder(output),
         into=into,

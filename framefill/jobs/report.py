@@ -1,9 +1,11 @@
 """What a job tells its caller, while it runs and when it is done."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
+from framefill.media.reading.reader import PIPE
 from framefill.pipeline.tally import Tally
 
 
@@ -25,7 +27,10 @@ class Observer:
 
 @dataclass(frozen=True)
 class Report:
-    """A finished job. `seconds` is how long it took. `warnings` tell of damage and loss, `notes` of all else."""
+    """A finished job. `seconds` is how long it took. `warnings` tell of damage and loss, `notes` of all else.
+
+    `input_bytes` and `output_bytes` are the sizes of the whole files, and None for a pipe.
+    """
 
     input: Path
     output: Path
@@ -36,3 +41,9 @@ class Report:
     seconds: float
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    input_bytes: int | None = None
+    output_bytes: int | None = None
+
+
+def total_bytes(files: Iterable[Path]) -> int | None:
+    return sum(file.stat().st_size for file in set(files) if file != PIPE and file.is_file()) or None

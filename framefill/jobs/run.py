@@ -8,7 +8,7 @@ from framefill.errors import FramefillError
 from framefill.jobs.batch import Batch
 from framefill.jobs.chunked.chunks import is_long
 from framefill.jobs.job import Job, PathName
-from framefill.jobs.report import Observer, Report
+from framefill.jobs.report import Observer, Report, total_bytes
 from framefill.jobs.sink import write_frames
 from framefill.pipeline.tally import Tally
 from framefill.pool import count_workers
@@ -80,6 +80,8 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
         seconds=time.perf_counter() - began,
         notes=notes,
         warnings=[*job.source.warnings, *job.output.warnings, *slide_show],
+        input_bytes=total_bytes(job.source.reader.files),
+        output_bytes=total_bytes(job.output.files),
     )
 
 

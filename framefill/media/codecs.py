@@ -42,12 +42,19 @@ class Encoding:
     lossless: bool = False
     options: tuple[tuple[str, str], ...] = ()
     keeps_grain: bool = False
+    size: str = "standard"
+    bitrate: int | None = None
 
     def __post_init__(self) -> None:
         """Options are copied from FFmpeg's command lines, where `b` is also spelt `-b:v` or `vb`."""
         names = (re.sub(r"^-+|:v(:0)?$", "", name.strip()) for name, _ in self.options)
         plain = tuple((SYNONYMS.get(name, name), value) for name, (_, value) in zip(names, self.options, strict=True))
         object.__setattr__(self, "options", plain)
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether the user gave the encoder any setting of its own."""
+        return self.crf is not None or self.bitrate is not None or bool(self.options)
 
 
 @dataclass(frozen=True)
@@ -100,8 +107,11 @@ class Codec:
     def settings(self, encoding: Encoding) -> Options:
         """Our own options for the encoder."""
         quality = (self.lossless if encoding.lossless or self.lossy is None else self.lossy) or {}
-        if self == H264 and encoding == Encoding(encoding.codec, keeps_grain=True):
+        if self == H264 and encoding.keeps_grain and not (encoding.is_tuned or encoding.lossless):
             quality = quality | {"bf": "0"}  # The new frames would become the B-frames, which lose their grain.
+        if "crf" in quality:
+            step = {"small": 7, "standard": 0, "master": -5}[encoding.size]
+            quality = quality | {"crf": str(int(quality["crf"]) + step)}
         return self.options | quality
 
 

@@ -6,20 +6,22 @@ from contextlib import closing
 from pathlib import Path
 
 from framefill.errors import FramefillError
-from framefill.jobs.job import PathName, names_folder
-from framefill.jobs.report import Observer, Report
+from framefill.jobs.job import PathName, encoding_of, names_folder
+from framefill.jobs.report import Observer, Report, total_bytes
 from framefill.jobs.sink import write_frames
-from framefill.media import Encoding, plan_output
+from framefill.media import plan_output
 from framefill.packformat import ATTACHMENT
 from framefill.packformat.opening import open_packed
 from framefill.pool import Pool, count_workers
-from framefill.settings import Settings
+from framefill.settings import Number, Settings
 
 
 def unpack(
     input: PathName,
     output: PathName | None = None,
     *,
+    size: str = "standard",
+    bitrate: Number | None = None,
     crf: int | None = None,
     codec: str | None = None,
     lossless: bool = False,
@@ -37,7 +39,15 @@ def unpack(
     90
     """
     began, observer = time.perf_counter(), observer or Observer()
-    settings = Settings.parse(crf=crf, lossless=lossless, encoder_options=encoder_options)
+    settings = Settings.parse(
+        size=size,
+        bitrate=bitrate,
+        codec=codec,
+        grain=False,
+        crf=crf,
+        lossless=lossless,
+        encoder_options=encoder_options,
+    )
     packed = open_packed(Path(input))
     source, header = packed.source, packed.header
     planned = plan_output(
@@ -45,7 +55,7 @@ def unpack(
         None if output is None else Path(output),
         rate=header.rate,
         constant_rate=header.constant_rate,
-        encoding=Encoding(codec, crf, lossless, settings.encoder_options),
+        encoding=encoding_of(settings),
         overwrite=overwrite,
         folder=names_folder(output),
         without_attachment=ATTACHMENT,
@@ -71,4 +81,6 @@ def unpack(
         seconds=time.perf_counter() - began,
         notes=[*source.notes, *planned.notes],
         warnings=[*source.warnings, *planned.warnings],
+        input_bytes=total_bytes(source.reader.files),
+        output_bytes=total_bytes(planned.files),
     )

@@ -13,6 +13,7 @@ from framefill.settings.methods import METHODS, STAGES
 from framefill.settings.parsing import (
     Time,
     check_factor,
+    parse_bitrate,
     parse_encoder_options,
     parse_frames,
     parse_ramp,
@@ -23,6 +24,7 @@ from framefill.settings.parsing import (
 from framefill.timing.time_map import TimeMap
 
 QUALITIES = ("fast", "balanced", "best")
+SIZES = ("small", "standard", "master")
 SCENE_MODES = ("auto", "mlbf", "none")
 STREAM_FORMATS = ("mkv", "nut", "ts")
 IMAGE_RATE = Fraction(24)  # of pictures that come without times
@@ -52,6 +54,8 @@ class Options(TypedDict, total=False):
     compare: bool
     container: str | None
     audio: bool
+    size: str
+    bitrate: Number | None
     lossless: bool
     crf: int | None
     codec: str | None
@@ -82,6 +86,8 @@ class Settings:
         compare: Show the original and the result side by side.
         container: "mkv", "nut" or "ts", to stream all tracks to standard output in place of .y4m.
         audio: Keep the sound.
+        size: "small" for sharing, "standard", or "master" for editing.
+        bitrate: The video's average bits per second, in place of a `size`: 8_000_000, "8M" or "500k".
         lossless, crf, codec, encoder_options: How the result is encoded.
     """
 
@@ -105,13 +111,15 @@ class Settings:
     compare: bool = False
     container: str | None = None
     audio: bool = True
+    size: str = "standard"
+    bitrate: int | None = None
     lossless: bool = False
     crf: int | None = None
     codec: str | None = None
     encoder_options: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
-        for name, choices in {"method": METHODS, "quality": QUALITIES, "scenes": SCENE_MODES}.items():
+        for name, choices in {"method": METHODS, "quality": QUALITIES, "scenes": SCENE_MODES, "size": SIZES}.items():
             if (value := getattr(self, name)) not in choices:
                 raise FramefillError(f"--{name} must be one of {', '.join(choices)}, not {value!r}")
         if unknown := set(self.skip_stages) - set(STAGES):
@@ -127,8 +135,14 @@ class Settings:
             raise FramefillError(f"--shutter must be from 1 to 360 degrees, not {float(self.shutter):g}")
         if self.factor is not None and self.fps is not None:
             raise FramefillError("--factor and --fps both set the frame rate: give only one")
-        if self.lossless and self.crf is not None:
-            raise FramefillError("--lossless and --crf both set the encoder's quality: give only one")
+        controls = {
+            "--lossless": self.lossless,
+            "--crf": self.crf is not None,
+            "--bitrate": self.bitrate is not None,
+            "--size": self.size != "standard",
+        }
+        if len(rivals := [name for name, is_given in controls.items() if is_given]) > 1:
+            raise FramefillError(f"{rivals[0]} and {rivals[1]} both set the encoder's quality: give only one")
         start = self.start or Fraction(0)
         if isinstance(self.end, Fraction) and isinstance(start, Fraction) and self.end <= start:
             raise FramefillError(f"--end must come after the start, but it is {float(self.end):g} s")
@@ -159,6 +173,7 @@ _PARSERS: dict[str, Callable[[Any, str], object]] = {
     "start": parse_time,
     "end": parse_time,
     "cuts": lambda value, option: Path(value),
+    "bitrate": parse_bitrate,
     "encoder_options": parse_encoder_options,
     "skip_stages": lambda value, option: (value,) if isinstance(value, str) else tuple(value),
     "ramp": parse_ramp,

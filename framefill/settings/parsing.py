@@ -15,6 +15,8 @@ _TIME = re.compile(r"(\d{1,6}:){0,2}(\d{1,9}(\.\d{0,20})?|\.\d{1,20})|\d{1,12}/[
 _TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;]\d{2,4}")
 _FRAME = re.compile(r"(\d{1,12})f")
 _FRAMES = re.compile(r"(\d{1,12})(?:\s*[-\u2013]\s*(\d{1,12}))?")
+_BITRATE = re.compile(r"(\d{1,12}(?:\.\d{0,9})?|\.\d{1,9}) ?([kmg]?)(?:bps|b/s|bit/s)?", re.IGNORECASE)
+_BITRATES = range(10_000, 2_000_000_001)  # A lower one lacks its unit, and encoders count in 31 bits.
 _LARGEST_DENOMINATOR = 10_000  # Containers store rates as ratios of small integers.
 
 
@@ -55,6 +57,16 @@ def parse_time(value: object, option: str) -> Time:
     if not _TIME.fullmatch(text):
         raise FramefillError(f"{option} must be a time such as 90, 1:30, 0:01:30.5, 00:01:30:12 or 2160f, not {text!r}")
     return sum((Fraction(part) * 60**place for place, part in enumerate(reversed(text.split(":")))), Fraction(0))
+
+
+def parse_bitrate(value: object, option: str) -> int:
+    """Read bits per second, such as 8M, 500k or 8000000."""
+    text = str(value).strip()
+    if (match := _BITRATE.fullmatch(text)) and "B" not in text:  # which would mean bytes
+        bits = round(Fraction(match[1]) * {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}[match[2].lower()])
+        if bits in _BITRATES:
+            return bits
+    raise FramefillError(f"{option} must be bits per second from 10k to 2000M, such as 8M or 500k, not {text!r}")
 
 
 def parse_encoder_options(value: Any, option: str) -> tuple[tuple[str, str], ...]:

@@ -64,6 +64,7 @@ def test_a_bit_rate_wins_over_the_tuning_of_packed_files(noisy, tmp_path):
         ({"lossless": True, "codec": "h264", "encoder_options": ["crf=30"]}, "--lossless and -x crf both"),
         ({"encoder_options": ["q=5"]}, "it takes -x b or crf or qp"),
         ({"codec": "prores", "encoder_options": ["b=1M"]}, "-x b does not apply"),
+        ({"codec": "prores", "encoder_options": ["profile=best"]}, "one of proxy, lt, standard, hq"),
         ({"codec": "vp9", "encoder_options": ["preset=slow"]}, "-x preset does not apply"),
         ({"encoder_options": ["color_trc=bt709,hflip"]}, "must be a name"),
         ({"codec": "mpeg4", "crf": 20}, "--crf does not apply"),
@@ -119,6 +120,10 @@ def test_colours_survive_codecs_whose_frames_state_their_own_tags(tmp_path, fill
     [
         ("dnxhr", "dnxhr_lb", "yuv444p10le", "yuv422p"),
         ("dnxhr", "dnxhr_hqx", "yuv420p", "yuv422p10le"),
+        ("dnxhr", "DNxHR HQX", "yuv420p", "yuv422p10le"),
+        ("prores", "LT", "yuv444p", "yuv422p10le"),
+        ("prores", "ProRes 422 HQ", "yuv444p", "yuv422p10le"),
+        ("prores", "4444 XQ", "yuv420p", "yuv444p12le"),
         ("prores", "0", "yuv444p", "yuv422p10le"),
         ("prores", "4", "yuv420p", "yuv444p12le"),
     ],

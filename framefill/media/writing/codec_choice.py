@@ -24,7 +24,7 @@ from framefill.media.codecs import (
 from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
 from framefill.media.reading.source import Source
 from framefill.media.writing.containers import FOLDER, MKV, MOV, RAW, STACK, Container
-from framefill.media.writing.editing_codecs import as_dnxhr, as_prores
+from framefill.media.writing.editing_codecs import as_dnxhr, as_prores, with_profile_named
 from framefill.media.writing.encoder_options import with_users_options
 from framefill.media.writing.stream_map import CannotHold
 
@@ -40,8 +40,8 @@ def choose_codec(
 
     If it `may_pad`, the stored picture can be a row or a column larger.
     """
-    if container.sound_encoder is None and (encoding.codec or encoding.crf is not None or encoding.options):
-        raise CannotHold("video with a chosen --codec, --crf or encoder option")
+    if container.sound_encoder is None and (encoding.codec or encoding.is_tuned):
+        raise CannotHold("video with a chosen --codec, --crf, --bitrate or encoder option")
     if container.is_stream and "pix_fmt" in dict(encoding.options):
         raise FramefillError("-x pix_fmt does not apply to a stream, which keeps the pictures' own format")
     candidates = _candidates(source, picture, container, encoding)
@@ -77,6 +77,8 @@ def choose_codec(
     elif container != FOLDER and picture.layout.family != "grey":
         stored = _with_known_matrix(codec, stored, container, encoding)
     options = codec.settings(encoding)
+    if codec in (DNXHR, PRORES):
+        encoding = with_profile_named(encoding, codec)
     if codec == DNXHR:
         codec, stored, options["profile"] = as_dnxhr(stored, dict(encoding.options))
     elif codec == PRORES:
@@ -141,13 +143,15 @@ def _candidates(source: Source, picture: Picture, container: Container, encoding
             )
         ]
     if container.is_stream:
-        return [LIGHT_H264] if encoding.crf is not None or encoding.options else list(container.codecs)
+        return [LIGHT_H264] if encoding.is_tuned else list(container.codecs)
     codecs = [c for c in installed(container.codecs) if min(picture.width, picture.height) >= c.smallest_side]
     preferred = []
     if encoding.lossless:
         preferred = [FFV1, H264]
-    elif encoding.crf is None and not encoding.options:
+    elif not encoding.is_tuned and encoding.size != "small":
         if source.reader.codec in EDITING_CODECS and container in (MOV, MKV):
+            return [PRORES]
+        if encoding.size == "master" and container == MOV:
             return [PRORES]
         if source.reader.codec in GRAPHICS_CODECS and container == MOV:
             return [named_codec(source.reader.codec)]

@@ -1,13 +1,15 @@
 """ProRes and DNxHR: the profile, and the form in which it stores the pictures."""
 
+import re
 from dataclasses import replace
 
 from framefill.errors import FramefillError
-from framefill.media.codecs import DNXHR, FRAME_TAGS, PRORES, Codec, Options
+from framefill.media.codecs import DNXHR, FRAME_TAGS, PRORES, Codec, Encoding, Options
 from framefill.media.picture import BT601, BT601_PAL, BT709, UNSPECIFIED, Picture
 from framefill.media.reading.reader import Reader
 
 PRORES_PROFILES = {"Proxy": "0", "LT": "1", "Standard": "2", "HQ": "3", "4444": "4", "XQ": "5"}
+PRORES_NAMES = {name.lower(): number for name, number in PRORES_PROFILES.items()} | {"422": "2", "4444xq": "5"}
 PRORES_444 = ("4", "5")
 DNXHR_FORMS = {
     "dnxhr_lb": ("422", 8),
@@ -16,12 +18,28 @@ DNXHR_FORMS = {
     "dnxhr_hqx": ("422", 10),
     "dnxhr_444": ("444", 10),
 }
+DNXHR_NAMES = {profile.removeprefix("dnxhr_"): profile for profile in (*DNXHR_FORMS, "dnxhd")}
 
 # The tags of ITU-T H.273 that prores_aw writes. For any other it writes 0, which FFmpeg then refuses to convert.
 QUICK_MATRICES = (BT709, UNSPECIFIED, BT601, 9)
 QUICK_PRIMARIES = (BT709, UNSPECIFIED, BT601_PAL, BT601, 9, 11, 12)
 QUICK_TRANSFERS = (BT709, UNSPECIFIED, 16, 18)
 SAME_CURVE_AS_BT709 = (BT601, 14, 15)
+
+
+def with_profile_named(encoding: Encoding, codec: Codec) -> Encoding:
+    """With the profile, which editors know as "LT" or "HQX", in the spelling that the encoder takes."""
+    names = PRORES_NAMES if codec == PRORES else DNXHR_NAMES
+
+    def spelt(profile: str) -> str:
+        name = re.sub(r"^(apple|prores|dnxhr|422|[ _-])+(?=.)|[ _-]", "", profile.lower())
+        if name not in names and profile not in names.values():
+            raise FramefillError(f"-x profile must be one of {', '.join(names)} for {codec.name}, not {profile!r}")
+        return names.get(name, profile)
+
+    return replace(
+        encoding, options=tuple((name, spelt(v) if name == "profile" else v) for name, v in encoding.options)
+    )
 
 
 def as_dnxhr(stored: Picture, asked: Options) -> tuple[Codec, Picture, str]:
@@ -39,7 +57,7 @@ def as_prores(stored: Picture, asked: Options, source: Reader) -> tuple[Codec, P
     usual = "4" if stored.chroma == "444" and own not in PRORES_444 else own or "3"
     profile, colour = asked.get("profile", usual), stored.colour
     if stored.layout.alpha and profile not in PRORES_444:
-        raise FramefillError(f"ProRes's profile {profile} cannot hold transparency; 4 and 5 can")
+        raise FramefillError("of ProRes's profiles, only 4444 and xq can hold transparency")
     colour = replace(
         colour,
         matrix=BT601 if colour.matrix == BT601_PAL else colour.matrix,

@@ -13,16 +13,17 @@ def with_users_options(defaults: Options, codec: Codec, encoding: Encoding) -> O
     for name, value in encoding.options:
         earlier = (defaults | asked).get(name)
         asked[name] = f"{earlier}:{value}" if earlier and name.endswith("-params") else value
-    if encoding.crf is not None:
-        if "crf" in asked:
-            raise FramefillError("--crf and -x crf both set the encoder's quality: give only one")
-        asked["crf"] = _checked_crf(encoding.crf, codec)
+    for name, value in {"crf": encoding.crf, "b": encoding.bitrate}.items():
+        if value is not None:
+            if name in asked:
+                given = _as_typed(name, encoding)
+                raise FramefillError(f"{given} and -x {name} both set the encoder's quality: give only one")
+            asked[name] = _checked_crf(value, codec) if name == "crf" else str(value)
     # A bit rate of 0 only says that there is none.
     controls = [name for name in RATE_CONTROLS if name in asked and (name != "b" or asked[name] != "0")]
     _check_controls(controls, codec, encoding)
     if asked and (unused := unused_options(codec.encoder, asked)):
-        given = "--crf" if unused[0] == "crf" and encoding.crf is not None else f"-x {unused[0]}"
-        raise FramefillError(f"{given} does not apply to the codec {codec.name}")
+        raise FramefillError(f"{_as_typed(unused[0], encoding)} does not apply to the codec {codec.name}")
     for tag in FRAME_TAGS & asked.keys():  # They go into a filter graph.
         if not re.fullmatch(r"[\w-]+", asked[tag]):
             raise FramefillError(f"-x {tag} must be a name such as bt709, not {asked[tag]!r}")
@@ -35,6 +36,12 @@ def with_users_options(defaults: Options, codec: Codec, encoding: Encoding) -> O
     return options | asked
 
 
+def _as_typed(name: str, encoding: Encoding) -> str:
+    if name == "crf" and encoding.crf is not None:
+        return "--crf"
+    return "--bitrate" if name == "b" and encoding.bitrate is not None else f"-x {name}"
+
+
 def _checked_crf(crf: float, codec: Codec) -> str:
     if not codec.worst_crf:
         raise FramefillError(f"--crf does not apply to the codec {codec.name}")
@@ -45,7 +52,7 @@ def _checked_crf(crf: float, codec: Codec) -> str:
 
 def _check_controls(controls: list[str], codec: Codec, encoding: Encoding) -> None:
     """An encoder obeys one way of setting its quality, and silently passes over the others."""
-    given = ["--crf" if name == "crf" and encoding.crf is not None else f"-x {name}" for name in controls]
+    given = [_as_typed(name, encoding) for name in controls]
     for name, option in zip(controls, given, strict=True):
         if codec.controls is not None and name not in codec.controls:
             takes = f"it takes -x {' or '.join(codec.controls)}" if codec.controls else "its profile sets the quality"

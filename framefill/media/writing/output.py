@@ -58,6 +58,12 @@ class Output:
         return self.destination.path
 
     @property
+    def files(self) -> list[Path]:
+        """Where the frames are stored, once they are written."""
+        naming = self.destination.naming
+        return [self.path / name for name in naming.alike_in(self.path)] if naming else [self.path]
+
+    @property
     def warnings(self) -> list[str]:
         """What the input has and the output lacks. Reading may add to it."""
         kept = self.kept | {item.kind for item in (self._raster.metadata if self._raster else ())}

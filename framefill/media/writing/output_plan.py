@@ -76,7 +76,7 @@ def plan_output(
         if choices[0][0] != PIPE:
             raise FramefillError("--container is for a stream: add -o -, or let the output's suffix name its format")
         choices = [(PIPE, STREAMS[stream])]
-    elif path is None and (encoding.codec or "").lower() == DNXHR.name:
+    elif path is None and _is_for_editing(encoding, choices[0][1]):
         choices.insert(0, (Path("video.mov"), MOV))
     if choices[0][1] in (FOLDER, STACK) and size is None:
         source = replace(source, reader=source.reader.exact())
@@ -170,6 +170,12 @@ def _chosen(path: Path, folder: bool) -> Choice:
     if path.suffix.lower() not in BY_SUFFIX:
         raise FramefillError(f"{path}: unknown output format; end the name in {', '.join(BY_SUFFIX)}, or / for images")
     return path, BY_SUFFIX[path.suffix.lower()]
+
+
+def _is_for_editing(encoding: Encoding, own: Container) -> bool:
+    if encoding.codec:
+        return encoding.codec.lower() == DNXHR.name
+    return encoding.size == "master" and own.needs_joining
 
 
 def _default_choices(source: Source, constant_rate: bool) -> Iterator[Choice]:
