@@ -1,9 +1,12 @@
 __version__: str
 
+from .errors import Cancelled as Cancelled
 from .errors import FramefillError as FramefillError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.roundtrip import roundtrip as roundtrip
+from .jobs.describe import describe as describe
 from .jobs.input import read_frames as read_frames
+from .jobs.preview import preview as preview
 from .jobs.report import Observer as Observer
 from .jobs.report import Report as Report
 from .jobs.run import interpolate as interpolate

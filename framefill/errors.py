@@ -7,3 +7,7 @@ class FramefillError(Exception):
 
 class ReaderLeft(FramefillError):
     """Whatever was reading the output's pipe has closed it."""
+
+
+class Cancelled(FramefillError):
+    """An `Observer` raises this to give its job up. All that the job wrote is removed, finished chunks too."""

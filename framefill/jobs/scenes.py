@@ -7,21 +7,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
 from framefill.analysis.listing import Scenes, Segment
 from framefill.analysis.scenes import mark_scenes
 from framefill.analysis.stream import measure
 from framefill.errors import FramefillError
-from framefill.frame import Frame
 from framefill.jobs.input import open_input
 from framefill.jobs.job import PathName
 from framefill.jobs.numbering import first_number
 from framefill.jobs.report import Observer
 from framefill.manifold.embedding import embed
-from framefill.media import Source
 from framefill.media.display import to_rgb
 from framefill.motion.presets import PRESETS
 from framefill.pool import Pool, count_workers
@@ -70,7 +64,7 @@ def find_scenes(
         for measured in mark_scenes(measure(frames, PRESETS[settings.quality], pool), settings.scenes):
             time = source.start + measured.frame.time
             if len(seen) % spacing == 0:
-                thumbnails[float(time)] = _thumbnail(measured.frame, source)
+                thumbnails[float(time)] = to_rgb(measured.frame.planes, source.reader.picture, THUMBNAIL_PIXELS)
             if len(thumbnails) > 2 * FEWEST_THUMBNAILS:  # A pipe does not tell its length.
                 thumbnails, spacing = dict(list(thumbnails.items())[::2]), 2 * spacing
             starts_shot = measured.cut or not seen
@@ -80,12 +74,6 @@ def find_scenes(
         raise FramefillError(f"{source.path}: has no frames")
     times = [float(frame.time) for frame in seen]
     return Scenes(list(_segments(seen, first_number(source))), times, list(_latents(seen)), thumbnails, source.warnings)
-
-
-def _thumbnail(frame: Frame, source: Source) -> NDArray[np.uint8]:
-    picture = to_rgb(frame.planes, source.reader.picture)
-    size = [max(side * THUMBNAIL_PIXELS // max(picture.shape), 1) for side in picture.shape[1::-1]]
-    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _segments(seen: list[_Seen], first: int) -> Iterator[Segment]:

@@ -60,8 +60,15 @@ def convert(planes: Planes, picture: Picture, target: Picture) -> Planes:
     return planes_of(frame, target)
 
 
-def to_rgb(planes: Planes, picture: Picture) -> NDArray[np.uint8]:
-    """An upright array of shape (height, width, 3), with square pixels."""
-    width = ceil(picture.width * (picture.pixel_aspect or 1))
-    target = Picture(width, picture.height, Layout("rgb"), colour=Colour(FULL_RANGE, RGB))
+def square_size(picture: Picture) -> tuple[int, int]:
+    """The stored width and height, once the pixels are square."""
+    return ceil(picture.width * (picture.pixel_aspect or 1)), picture.height
+
+
+def to_rgb(planes: Planes, picture: Picture, longest_side: int | None = None) -> NDArray[np.uint8]:
+    """An upright array of shape (height, width, 3), with square pixels, and shrunk if it exceeds `longest_side`."""
+    size = square_size(picture)
+    scale = min((longest_side or max(size)) / max(size), 1)
+    width, height = (max(round(side * scale), 1) for side in size)
+    target = Picture(width, height, Layout("rgb"), colour=Colour(FULL_RANGE, RGB))
     return np.dstack([upright(plane, picture) for plane in convert(planes, picture, target)])

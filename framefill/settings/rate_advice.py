@@ -20,11 +20,11 @@ def better_rate(timeline: Timeline) -> str | None:
     share = "every frame" if simple.numerator == 1 else f"one frame in {simple.numerator}"
     gain = "keep the input's own frames" if timeline.repair else f"take {share} from the input"
     return (
-        f"{_as_typed(timeline.rate)} fps is out of step with the input's {_as_typed(timeline.source_rate)}, so nearly "
-        f"every frame is new; --fps {_as_typed(timeline.rate * simple / factor)} would {gain}"
+        f"{as_typed(timeline.rate)} fps is out of step with the input's {as_typed(timeline.source_rate)}, so nearly "
+        f"every frame is new; --fps {as_typed(timeline.rate * simple / factor)} would {gain}"
     )
 
 
-def _as_typed(rate: Fraction) -> str:
+def as_typed(rate: Fraction) -> str:
     short = f"{round(float(rate), 3):g}"
     return short if rate > 1 and parse_rate(short, "--fps") == rate else str(rate)

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from framefill.errors import FramefillError
+from framefill.errors import Cancelled, FramefillError
 from framefill.jobs.chunked.chunks import plan_chunks
 from framefill.jobs.chunked.encode import encode_chunks
 from framefill.jobs.chunked.fingerprint import fingerprint, input_state
@@ -35,6 +35,9 @@ def run_in_chunks(job: Job, workers: int | None, scheduler: str | None, observer
                 if len(receipts) == len(chunks):
                     return _join(job, store, receipts)
             raise FramefillError(f"{store.folder}: chunks keep being damaged or deleted")
+        except Cancelled:
+            store.keep_only([])
+            raise
         except BaseException:
             if store.has_receipts():
                 observer.tell(f"The finished chunks are kept in {store.folder.name}: the same command carries on")

@@ -114,3 +114,10 @@ def open_store(output: Destination, fingerprint: str, suffix: str) -> Iterator[S
             with suppress(OSError):  # Another run may have claimed it by now.
                 (folder / LOCK).unlink(missing_ok=True)
                 folder.rmdir()
+
+
+def discard_chunks(output: Path) -> None:
+    """Give up the job that was writing `output`, unless it is running."""
+    if (destination := Destination(output, overwrite=False)).work_folder.is_dir():
+        with open_store(destination, "", ""):
+            pass
