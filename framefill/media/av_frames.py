@@ -19,6 +19,8 @@ EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_
 MATRICES = {1, *range(4, 15)}
 PRIMARIES = {1, *range(4, 13), 22}
 TRANSFERS = {1, *range(4, 19)}
+# Before 19.1, PyAV frees the tags of side data, such as the name of a PNG's profile, although the frame owns them.
+FREES_TAGS_TWICE = tuple(map(int, av.__version__.split(".")[:2])) < (19, 1)
 
 
 def describe(frame: av.VideoFrame, pixel_aspect: Fraction | None = None, siting: str = "unspecified") -> Picture:
@@ -44,10 +46,10 @@ def describe(frame: av.VideoFrame, pixel_aspect: Fraction | None = None, siting:
 def side_data_of(frame: av.VideoFrame) -> dict[str, bytes]:
     """`frame.side_data` would tie the frame into a cycle, and so keep its pixels until the next collection."""
     found = SideDataContainer(frame)  # type: ignore[call-arg]
-    for held in gc.get_referents(*found.values()):
-        if isinstance(held, Dictionary) and len(held):
-            # The frame owns these tags, such as the name of a PNG's profile. PyAV's wrapper would free them again.
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(held))
+    if FREES_TAGS_TWICE:
+        for held in gc.get_referents(*found.values()):
+            if isinstance(held, Dictionary) and len(held):
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(held))  # It is leaked, and so frees nothing.
     return {kind.name: bytes(entry) for kind, entry in found.items()}
 
 

@@ -46,7 +46,7 @@ class VideoReader(Reader):
 
     def read_near(self, from_time: Fraction) -> Frames:
         timing, period = self.timing, 1 / self.timing.rate
-        with closing(self._from(from_time)) as frames:
+        with closing(self.decoded_from(from_time)) as frames:
             for (time, frame), (end, _) in itertools.pairwise(itertools.chain(frames, [(None, None)])):
                 assert time is not None and frame is not None
                 if end is None and timing.is_estimate:
@@ -82,8 +82,8 @@ class VideoReader(Reader):
         for repeat in range((end - time) // period):
             yield Frame(planes, picture.layout, time + repeat * period, period)
 
-    def _from(self, time: Fraction) -> Generator[Timed, None, None]:
-        """A seek may land late, so aim earlier and earlier until the first frame is in time."""
+    def decoded_from(self, time: Fraction) -> Generator[Timed, None, None]:
+        """PyAV's own frames. A seek may land late, so aim earlier and earlier until the first frame is in time."""
         aim, lead = time, 1
         while self.seekable and aim > 0:
             with closing(self._timed(aim, time)) as frames:

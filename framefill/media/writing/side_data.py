@@ -13,11 +13,10 @@ from framefill.media.picture import Picture
 from framefill.media.reading.reader import Reader
 from framefill.media.side_data import ICC, kinds_in
 
-# Values of AVFrameSideDataType.
-OF_COLOUR = {ICC: 15, "AMBIENT_VIEWING_ENVIRONMENT": 26}
-OF_SHAPE = {"STEREO3D": 2, "SPHERICAL": 13}
-HDR10 = (11, 14)
-TYPES = range(48)
+OF_COLOUR = (ICC, "AMBIENT_VIEWING_ENVIRONMENT")
+OF_SHAPE = ("STEREO3D", "SPHERICAL")
+HDR10 = ("MASTERING_DISPLAY_METADATA", "CONTENT_LIGHT_LEVEL")
+TYPES = range(48)  # All of AVFrameSideDataType, with room to grow. The filter has no names for the newest.
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,11 @@ class SideDataSource:
 
     def graph(self, tags: str, picture: Picture, rate: Fraction, tick: Fraction) -> str:
         """Filters from inputs 0 (the frames, shaped like `picture`) and 1. `tags` is the filter that sets colour."""
-        wanted = {*HDR10, *((OF_COLOUR | OF_SHAPE)[kind] for kind in self.kinds)}
+        from av.sidedata.sidedata import Type
+
         bearer = [
             f"trim=end_frame=1,settb={tick},setpts=N",  # it must end after 0, or the fps filter drops it
-            *(f"sidedata=delete:type={number}" for number in TYPES if number not in wanted),
+            *(f"sidedata=delete:type={number}" for number in TYPES if Type(number).name not in HDR10 + self.kinds),
             # Scaling would drop the projection.
             f"format=gbrp,crop=1:1,pad={picture.width}:{picture.height},scale,format={picture.pixel_format},{tags}",
             f"fps={rate}:eof_action=pass,settb={tick}",
