@@ -180,7 +180,7 @@ class _ByCount:
         return self._source.count * self._factor
 
     def place(self, number: int) -> tuple[int, Fraction]:
-        """The source frame that is on show at an output frame, and the share of its duration that has passed."""
+        """The source frame that is on show at an output frame, and the fraction of its duration that has passed."""
         return divmod(number / self._factor, 1)
 
     def duration(self, number: int) -> Fraction:

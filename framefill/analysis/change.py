@@ -15,7 +15,7 @@ DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
 FLOW_BLUR = (7, 7)  # True motion survives it. Patches that match by chance, each its own way, do not.
 FAINTEST_ENERGY = 0.1  # in squared 8-bit levels: rounding noise
-FAINTEST_SHARE = 0.02  # of the picture's median energy
+FAINTEST_FRACTION = 0.02  # of the picture's median energy
 FEWEST_VOTES = 0.27  # of the patches. Fewer count as this many, so that a pointer on a blank page makes no cut.
 OTHER_COLOUR = 24.0  # Blank pictures this many 8-bit levels apart are unrelated.
 COLOUR_SAMPLES = (24, 32)  # rows and columns
@@ -38,7 +38,7 @@ def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
     inside = _inside_bars(earlier, later)
     one, other = (picture - cv2.blur(picture, DETAIL_SIZE) for picture in (first[inside], followed[inside]))
     energy, error = (cv2.blur(power, PATCH_SIZE)[::3, ::3] for power in (one * one + other * other, (one - other) ** 2))
-    weights = 1 / (energy + (FAINTEST_ENERGY + FAINTEST_SHARE * np.sort(energy, None)[energy.size // 2]))
+    weights = 1 / (energy + (FAINTEST_ENERGY + FAINTEST_FRACTION * np.sort(energy, None)[energy.size // 2]))
     detail, unexplained = (float((power * weights).sum()) / energy.size for power in (energy, error))
     recoloured = min(float(np.abs(_colour(earlier.frame) - _colour(later.frame)).max()) / OTHER_COLOUR, 1.0)
     # Where there is little detail, as in a cartoon or on a title card, the colour speaks for it.

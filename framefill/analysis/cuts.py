@@ -9,18 +9,18 @@ import cv2
 import numpy as np
 
 from framefill.analysis.change import change, relit_change, thumbnail
-from framefill.analysis.stream import AnalysedFrame, exposed_like, windows, with_previous
+from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
 SUSPECT_RATIOS = (1.6, 2.5)  # A step is looked at only if one of its hints is this many times that of a step nearby.
-CUT_MARGIN = 0.35  # A cut's change exceeds these shares of its two neighbours' by this much.
+CUT_MARGIN = 0.35  # A cut's change exceeds these fractions of its two neighbours' by this much.
 LOWER_NEIGHBOUR, HIGHER_NEIGHBOUR = 0.8, 0.45
 UNRELATED = 0.82  # A neighbour with more change is a cut itself, and does not tell how hard the motion is to follow.
 STILL_CHANGE, STILL_LEVELS = 0.04, 1.5  # Nor does a repeat.
-FADE_SHARE = 0.25  # In a fade, a neighbouring step moves the pixels at least this much of the same way,
+FADE_FRACTION = 0.25  # In a fade, a neighbouring step moves the pixels at least this much of the same way,
 FADE_COSINE = 0.7  # and moves them little else.
-RELIT_SHARE = 0.6
+RELIT_FRACTION = 0.6
 FLASH_RATIO = 10  # A flash adds this many times more light than the picture loses elsewhere.
 
 
@@ -54,7 +54,7 @@ class _Link:
 
 def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
     """Set `cut` on the first frame of each new shot."""
-    links = (_Link(before and exposed_like(before, now), now) for before, now in with_previous(stream))
+    links = (_Link(before and with_levels_of(before, now), now) for before, now in with_previous(stream))
     for window, index in windows(links, REACH, REACH):
         link = window[index]
         # Each side starts beside the step and leads away from it.
@@ -70,7 +70,7 @@ def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> boo
     if step.change <= CUT_MARGIN + LOWER_NEIGHBOUR * lower + HIGHER_NEIGHBOUR * higher:
         return False
     earlier, later = (
-        [exposed_like(link.measured, step.measured) for link in side] for side in (before, (step, *after))
+        [with_levels_of(link.measured, step.measured) for link in side] for side in (before, (step, *after))
     )
     return not any(
         _fades(side, other[0]) or _flashes(side, other[0], step.change)
@@ -91,7 +91,7 @@ def _fades(side: Sequence[AnalysedFrame], across: AnalysedFrame) -> bool:
     if onward is None:
         return False
     length = cv2.norm(way)
-    return bool((onward * way).sum() > length * max(FADE_SHARE * length, FADE_COSINE * cv2.norm(onward)))
+    return bool((onward * way).sum() > length * max(FADE_FRACTION * length, FADE_COSINE * cv2.norm(onward)))
 
 
 def _flashes(side: Sequence[AnalysedFrame], across: AnalysedFrame, here: float) -> bool:
@@ -104,4 +104,4 @@ def _flashes(side: Sequence[AnalysedFrame], across: AnalysedFrame, here: float) 
 
 def _is_relit(one: AnalysedFrame, other: AnalysedFrame, here: float) -> bool:
     """Whether two frames show the same thing in another light: much more alike than a step with the change `here`."""
-    return relit_change(one.prepared, other.prepared) < RELIT_SHARE * here
+    return relit_change(one.prepared, other.prepared) < RELIT_FRACTION * here

@@ -1,7 +1,7 @@
 """Drawings that are held for a few frames, while other parts of the picture move in every frame.
 
-Their sign is an outline that appears, stays exactly as it is for two to four frames, and is then gone, as is the one
-before or after it. An outline that moves does not stay, and one of the background is not both new and short-lived.
+Their sign is an edge that appears, stays exactly as it is for two to four frames, and is then gone, as is the one
+before or after it. An edge that moves does not stay, and one of the background is not both new and short-lived.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,14 +18,14 @@ from framefill.motion.pyramid import Floats, halvings, unpad
 LONGEST = 4  # frames for which a drawing is held
 REACH = 2 * LONGEST + 1
 PIXELS = 120_000  # the most of the picture's copy that is looked at
-# In 8-bit levels, and shares of an outline's contrast.
-OUTLINE = 30.0
-HELD, HELD_SHARE = 1.5, 0.03
-JUMP, JUMP_SHARE = 16.0, 0.4
+# In 8-bit levels, and fractions of an edge's contrast.
+EDGE = 30.0
+HELD, HELD_FRACTION = 1.5, 0.03
+JUMP, JUMP_FRACTION = 16.0, 0.4
 # In pixels of that copy, as sides of squares.
-SOLID = 5  # what must be unchanged beside an outline
-NEAR, FEWEST = 15, 14  # So many pixels of outline must lie in one, and twice as many in all.
-FOLLOWING = 41  # The outlines of one drawing and the next must share one.
+SOLID = 5  # what must be unchanged beside an edge
+NEAR, FEWEST = 15, 14  # So many pixels of edge must lie in one, and twice as many in all.
+FOLLOWING = 41  # The edges of one drawing and the next must share one.
 
 
 class Hold(NamedTuple):
@@ -33,11 +33,11 @@ class Hold(NamedTuple):
 
     first: AnalysedFrame
     following: AnalysedFrame
-    outlines: Plane
+    edges: Plane
 
 
 class _Change(NamedTuple):
-    """Of a frame: the outlines that it shares with the one before, how far those must change to be gone, and how much
+    """Of a frame: the edges that it shares with the one before, how far those must change to be gone, and how much
     each neighbourhood has changed."""
 
     measured: AnalysedFrame
@@ -69,20 +69,20 @@ def _change(previous: AnalysedFrame | None, measured: AnalysedFrame) -> _Change:
     own = small(measured)
     change = np.zeros_like(own) if previous is None or measured.cut else cv2.absdiff(own, small(previous))
     contrast, solid = _grown(own, 3) + _grown(-own, 3), _grown(change, SOLID) < HELD
-    held = (contrast > OUTLINE) & (change < HELD + HELD_SHARE * contrast) & (not measured.cut)
+    held = (contrast > EDGE) & (change < HELD + HELD_FRACTION * contrast) & (not measured.cut)
     held &= _grown(solid.view(np.uint8), SOLID + 2) > 0
-    return _Change(measured, held, JUMP + JUMP_SHARE * contrast, _grown(change, 3))
+    return _Change(measured, held, JUMP + JUMP_FRACTION * contrast, _grown(change, 3))
 
 
 def _starting(changes: Sequence[_Change]) -> Iterator[Hold]:
     if len(changes) < 3:
         return
     least = changes[1].least
-    outlines = changes[0].jump > least
+    edges = changes[0].jump > least
     for held, following in pairwise(changes[1:]):
-        if np.count_nonzero(outlines := outlines & held.held) < FEWEST:
+        if np.count_nonzero(edges := edges & held.held) < FEWEST:
             return
-        gone = (outlines & (following.jump > least)).view(np.uint8)
+        gone = (edges & (following.jump > least)).view(np.uint8)
         dense = gone * (cv2.boxFilter(gone, -1, (NEAR, NEAR), normalize=False) >= FEWEST)
         if np.count_nonzero(dense) >= 2 * FEWEST:
             yield Hold(changes[0].measured, following.measured, dense)
@@ -90,4 +90,4 @@ def _starting(changes: Sequence[_Change]) -> Iterator[Hold]:
 
 def _are_in_turn(one: Hold, other: Hold) -> bool:
     is_next = one.following is other.first or other.following is one.first
-    return is_next and bool(np.any(_grown(one.outlines, FOLLOWING) & other.outlines))
+    return is_next and bool(np.any(_grown(one.edges, FOLLOWING) & other.edges))

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from framefill.analysis.stream import AnalysedFrame, Stage, exposed_like, windows, with_previous
+from framefill.analysis.stream import AnalysedFrame, Stage, windows, with_levels_of, with_previous
 from framefill.frame import Frame
 from framefill.motion.pyramid import Floats, unpad
 
@@ -114,7 +114,7 @@ def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) ->
 def _scored(previous: AnalysedFrame | None, measured: AnalysedFrame) -> Scored:
     if previous is None:
         return Scored(measured, Difference(0.0))
-    earlier, later = exposed_like(previous, measured).prepared.levels, measured.prepared.levels
+    earlier, later = with_levels_of(previous, measured).prepared.levels, measured.prepared.levels
     level = min(max(LEVEL, min(later)), max(later))
     return Scored(measured, _difference(unpad(earlier[level]), unpad(later[level])))
 

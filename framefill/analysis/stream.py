@@ -70,11 +70,11 @@ def relinked(stream: Iterable[tuple[AnalysedFrame, bool]]) -> Iterator[AnalysedF
 
 def linked(earlier: AnalysedFrame | None, later: AnalysedFrame) -> AnalysedFrame:
     """The later frame with the step that leads to it."""
-    step = estimate_flow(exposed_like(earlier, later).prepared, later.prepared) if earlier else None
+    step = estimate_flow(with_levels_of(earlier, later).prepared, later.prepared) if earlier else None
     return replace(later, step=step)
 
 
-def exposed_like(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:
+def with_levels_of(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:
     """Working forms can be compared and mixed only at the same levels, and a stream's may change as it goes."""
     if measured.frame.levels == other.frame.levels:
         return measured

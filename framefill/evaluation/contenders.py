@@ -26,7 +26,7 @@ MINTERPOLATE = Contender("minterpolate", minterpolate)
 
 
 def ours(methods: Sequence[str], qualities: Sequence[str], scenes: str, workers: int | None) -> list[Contender]:
-    """Each method, and for "motion" each tier."""
+    """Each method, and for "motion" each preset."""
     named: dict[str, Settings] = {}
     for method in methods:
         if method == "motion":

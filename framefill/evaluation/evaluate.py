@@ -45,7 +45,7 @@ def evaluate(
     """Hide frames of a video, rebuild them with each method and with FFmpeg's minterpolate, and score them.
 
     Args:
-        methods, qualities: What to try. Each quality is a tier of the method "motion".
+        methods, qualities: What to try. Each quality is a preset of the method "motion".
         factor: Show one frame in this many.
         start, end: The part to use. Without an end it is a few seconds, by default from the middle.
         html: Where to write a page with charts and the worst frames. It replaces a file only with `overwrite`.

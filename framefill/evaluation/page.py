@@ -18,7 +18,7 @@ from framefill.evaluation.scores import Evaluation, Score
 from framefill.frame import Frame
 from framefill.jobs.scenes import find_scenes
 from framefill.media.display import to_rgb
-from framefill.media.reading.timing import clock_time
+from framefill.media.messages import clock_time
 
 WORST_FRAMES = 4
 LONGEST_SIDE = 1280

@@ -25,7 +25,7 @@ from framefill.media.writing.path_guard import PathGuard
 from framefill.motion.pyramid import brightness
 from framefill.packformat import ATTACHMENT
 from framefill.packformat.opening import open_packed
-from framefill.packing.first_pass import read_outline
+from framefill.packing.first_pass import read_first_pass
 from framefill.packing.frame_selection import choose
 from framefill.packing.pack import open_rereadable
 from framefill.packing.trials import Packer, as_stored
@@ -92,9 +92,9 @@ def roundtrip(
     """
     for method in methods:
         Settings(method=method)
-    source = _pictures_only(open_rereadable(Path(input), Settings.parse(scenes=scenes, input_fps=input_fps)), frames)
-    footprint = PathGuard(source.path, *source.reader.files)
-    destinations = [_check_result(Path(path), footprint, overwrite) for path in save]
+    source = _video_only(open_rereadable(Path(input), Settings.parse(scenes=scenes, input_fps=input_fps)), frames)
+    guard = PathGuard(source.path, *source.reader.files)
+    destinations = [_check_result(Path(path), guard, overwrite) for path in save]
     observer = observer or Observer()
     curves: list[RateCurve] = []
     with (
@@ -102,25 +102,25 @@ def roundtrip(
         Pool(count_workers(workers), source.width * source.height) as pool,
     ):
         own, *rivals = _plan_rates(source, folder, codec, against, crfs)
-        outline = read_outline(source, scenes, pool, observer)
+        first_pass = read_first_pass(source, scenes, pool, observer)
         for output, rates in (own, *rivals):
             codec = output.encoder.codec.name
             (folder / codec).mkdir()
-            packer = Packer(outline, output, folder / codec, pool, observer)
+            packer = Packer(first_pass, output, folder / codec, pool, observer)
             ways: list[tuple[str, str | None]] = [("none", None)]
             if not curves:
                 ways += [(dropping, method) for dropping in ("even", "chosen") for method in dict.fromkeys(methods)]
             curves += [RateCurve(codec, *way, [_measure(packer, crf, *way) for crf in rates]) for way in ways]
     notes, warnings = [*source.notes, *own[0].notes], [*source.warnings, *own[0].warnings]
-    result = Roundtrip(source.path, outline.frames, curves, notes, warnings)
+    result = Roundtrip(source.path, first_pass.frames, curves, notes, warnings)
     for destination in destinations:
         with destination.saving() as file:
             SAVERS[file.suffix](result, file)
     return result
 
 
-def _pictures_only(source: Source, count: int | None) -> Source:
-    """Sound would add the same bytes to both sides, and hide the difference."""
+def _video_only(source: Source, count: int | None) -> Source:
+    """Audio would add the same bytes to both sides, and hide the difference."""
     if count is not None:
         if count < 1:
             raise FramefillError(f"--frames must be at least 1, not {count}")
@@ -154,12 +154,13 @@ def _measure(packer: Packer, crf: int, dropping: str, method: str | None) -> Poi
     """Write the whole file, and read it back as a player or as `unpack` does."""
     packer, path = packer.at_crf(crf), packer.folder / "result.mkv"
     if method is None:
-        packer.join(packer.encode(packer.outline.every(1)), None, path)
-        stored, kept = stored_source(path), packer.outline.frames
+        packer.join(packer.encode(packer.first_pass.every(1)), None, path)
+        stored, kept = stored_source(path), packer.first_pass.frames
         frames = stored.frames()
     else:
-        trial = packer.attempt(packer.outline.every(2), method) if dropping == "even" else choose(packer, method).best
-        packer.join(trial.pictures, trial.bitstream, path)
+        is_even = dropping == "even"
+        trial = packer.attempt(packer.first_pass.every(2), method) if is_even else choose(packer, method).best
+        packer.join(trial.video, trial.bitstream, path)
         packed = open_packed(path)
         stored, kept, frames = packed.source, packed.kept, packed.frames(packer.pool)
     source = packer.output.source
@@ -175,11 +176,11 @@ def _score(pair: Iterable[Frame]) -> tuple[float, float]:
     return psnr(*planes, truth.layout.peak), ssim(*planes, truth.layout.peak)
 
 
-def _check_result(path: Path, footprint: PathGuard, overwrite: bool) -> Destination:
+def _check_result(path: Path, guard: PathGuard, overwrite: bool) -> Destination:
     if path.suffix.lower() not in SAVERS:
         raise FramefillError(f"{path}: the name of a result must end in {', '.join(SAVERS)}")
     destination = Destination(path, overwrite)
-    destination.claim(footprint, f"the result {path}")
+    destination.claim(guard, f"the result {path}")
     return destination
 
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 
-from framefill.media.reading.timing import clock_time
+from framefill.media.messages import clock_time
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ HDR_WHITE = {16: 0.58, 18: 0.75}  # PQ and HLG: the level for graphics in ITU-R 
 
 
 def compared(frames: Iterable[Rendered], job: Job) -> Iterator[Rendered]:
-    """Put at the left of each frame what the input shows at that moment."""
+    """Put at the left of each frame what the input shows at that time."""
     time_map = job.timeline.time_map
     rates = {
         "Original": job.timeline.source_rate / (time_map.slowest if time_map.is_steady else 1),
@@ -45,9 +45,9 @@ class SideBySide:
     def join(self, left: Planes, right: Planes) -> Planes:
         joint = tuple(np.zeros(shape, self._joint.dtype) for shape in self._joint.plane_shapes)
         for planes, labels, place in zip((left, right), self._labels, self._places, strict=True):
-            for canvas, plane, label in zip(joint, planes, labels, strict=True):
+            for whole, plane, label in zip(joint, planes, labels, strict=True):
                 rows, columns = plane.shape
-                half = canvas[-rows:, -columns:] if place else canvas[:rows, :columns]
+                half = whole[-rows:, -columns:] if place else whole[:rows, :columns]
                 half[:] = plane
                 corner = upright(half, self._half)[: len(label), : label.shape[1]]
                 corner[:] = label[: len(corner), : corner.shape[1]]

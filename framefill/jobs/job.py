@@ -11,7 +11,7 @@ from framefill.jobs.input import open_input
 from framefill.jobs.numbering import cut_times, run_times, seconds_of
 from framefill.media import Encoding, Output, Source, plan_output
 from framefill.media.display import paired_size
-from framefill.media.reading.sequence import listed
+from framefill.media.messages import listed
 from framefill.settings import Settings
 from framefill.settings.parsing import parse_frames
 from framefill.settings.rate_advice import better_rate

@@ -11,7 +11,7 @@ from framefill.media.reading.reader import Frames
 from framefill.pixels.levels import SAMPLED_FRAMES, may_need_levels, measure_levels, with_levels
 
 
-def exposed_frames(source: Source, from_time: Fraction = Fraction(0)) -> Frames:
+def frames_with_levels(source: Source, from_time: Fraction = Fraction(0)) -> Frames:
     """The source's frames, with levels if they need one."""
     with closing(source.frames(from_time)) as frames:
         if not may_need_levels(source.layout):

@@ -19,7 +19,7 @@ class Observer:
         """That many more frames are written."""
 
     def finish(self) -> None:
-        """The frames of a long job are all made. Joining them and adding the sound remain."""
+        """The frames of a long job are all made. Joining them and adding the audio remain."""
 
     def tell(self, message: str) -> None:
         """Something that the user should know now."""

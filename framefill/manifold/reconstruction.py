@@ -92,7 +92,7 @@ class LinearReconstruction(_LocalReconstruction):
     k_linear : int, optional
         The number of neighbours: by default 3 m + 1 for m latent dimensions, or all there are.
     reg_linear : float, default 1e-3
-        lambda_L, as a share of the neighbours' spread about the query.
+        lambda_L, as a fraction of the neighbours' spread about the query.
     """
 
     def __init__(self, *, k_linear: int | None = None, reg_linear: float = 1e-3) -> None:
@@ -119,9 +119,9 @@ class LQR(_LocalReconstruction):
     n_normal : int, optional
         d, the most normal components to fit. By default `energy` chooses it for each query.
     energy : float, default 0.99
-        t, the share of a neighbourhood's variance that its tangent and normal components must hold.
+        t, the fraction of a neighbourhood's variance that its tangent and normal components must hold.
     reg_linear : float, default 1e-3
-        lambda_L, as a share of the neighbours' spread about the query.
+        lambda_L, as a fraction of the neighbours' spread about the query.
     reg_quadratic : float, default 1.0
         lambda_Q, in the points' own units. It flattens the fit: lower it for smooth data or small neighbourhoods.
         Only at 0 is the result the same in any units.

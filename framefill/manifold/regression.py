@@ -15,7 +15,7 @@ NEGLIGIBLE = 1e-12
 def linear_weights(latents: np.ndarray, query: np.ndarray, reg: float = 1e-3) -> np.ndarray:
     """Weights (k,) that sum to one and best rebuild `query` (m,) from `latents` (k, m), as in LLE (eq. 2.9-2.11).
 
-    `reg` is the thesis's lambda_L, a share of the neighbourhood's spread.
+    `reg` is the thesis's lambda_L, a fraction of the neighbourhood's spread.
     """
     offsets = np.asarray(latents, float) - np.asarray(query, float)[..., None, :]
     covariance = offsets @ offsets.mT
@@ -72,7 +72,7 @@ def lqr_weights(
     `gram` (k, k) holds the neighbours' inner products, about any origin; subtracting one neighbour from all of them
     first keeps it accurate. `latents` is (k, m) and `query` (m,). The slices say which neighbours span the tangent
     space (k1) and which place the query on it (k2). Without `n_normal` (d), components are kept until they hold the
-    share `energy` of the variance (eq. 2.20). `quadratic` solves the fit; packed files rely on the default.
+    fraction `energy` of the variance (eq. 2.20). `quadratic` solves the fit; packed files rely on the default.
     """
     gram, latents = np.asarray(gram, float), np.asarray(latents, float)
     dim = latents.shape[-1]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from framefill.media.reading.sequence import listed
+from framefill.media.messages import listed
 
 MOST_NAMED = 16
 SEPARATOR = "\t"

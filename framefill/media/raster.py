@@ -101,7 +101,7 @@ class Raster(ABC):
     def is_shown_as_stored(self) -> bool:
         return self.shown_layout == self.layout
 
-    def shares(self, planes: Planes) -> list[Plane]:
+    def normalised(self, planes: Planes) -> list[Plane]:
         """Colour and alpha, from 0 for black and clear to 1 for white and opaque."""
         return [plane.astype(np.float32) for plane in planes[: self.colours + self.alpha]]
 

@@ -21,7 +21,7 @@ def frames_in(label: str, rate: Fraction) -> int | None:
 
 
 def convert_timecode(label: str, rate: Fraction, later_by: Fraction, new_rate: Fraction) -> str:
-    """The label, at `new_rate`, of the moment `later_by` seconds after `label`. Other text is returned as it is."""
+    """The label, at `new_rate`, of the time `later_by` seconds after `label`. Other text is returned as it is."""
     old, new = round(rate), round(new_rate)
     if (count := frames_in(label, rate)) is None or not old or not new:
         return label

@@ -32,7 +32,7 @@ class Chapter:
 
 @dataclass(frozen=True)
 class Contents:
-    """Times are on the file's own clock, where the first picture is at `first_picture`."""
+    """Times are on the file's own clock, where the first picture is at `video_start`."""
 
     demuxer: str = ""
     main: Track | None = None
@@ -40,7 +40,7 @@ class Contents:
     chapters: tuple[Chapter, ...] = ()
     tags: dict[str, str] = field(default_factory=dict)
     start: Fraction = Fraction(0)
-    first_picture: Fraction = Fraction(0)
+    video_start: Fraction = Fraction(0)
     clock_jumps: bool = False
     garbled: tuple[int, ...] = ()  # subtitle tracks whose text is not UTF-8
 

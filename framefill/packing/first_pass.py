@@ -51,19 +51,19 @@ class FirstPass:
             yield Entry(tuple(self.times[number : following + 1]), number in self.cuts, number in self.borders)
 
 
-def read_outline(source: Source, scenes: str, pool: Pool, observer: Observer) -> FirstPass:
-    outline, end = FirstPass([], set(), set()), None
+def read_first_pass(source: Source, scenes: str, pool: Pool, observer: Observer) -> FirstPass:
+    first_pass, end = FirstPass([], set(), set()), None
     observer.begin(source.frame_count)
     with closing(source.frames()) as frames:
         for number, measured in enumerate(mark_scenes(measure(frames, PRESETS["fast"], pool), scenes)):
-            outline.times.append(measured.frame.time)
+            first_pass.times.append(measured.frame.time)
             end = measured.frame.time + measured.frame.duration
             if measured.cut:
-                outline.cuts.add(number)
+                first_pass.cuts.add(number)
             if measured.border:
-                outline.borders.add(number)
+                first_pass.borders.add(number)
             observer.advance(1)
     if end is None:
         raise FramefillError(f"{source.path}: there are no frames to pack")
-    outline.times.append(end)
-    return outline
+    first_pass.times.append(end)
+    return first_pass

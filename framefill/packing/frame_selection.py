@@ -1,4 +1,4 @@
-"""Which frames to drop: those that pay, a given share, or all that keep a promise.
+"""Which frames to drop: those that pay, a given fraction, or all that keep a promise.
 
 Trials drop frames evenly, at ever longer strides, and the best stretches of each are spliced together.
 The result is then encoded and rebuilt once more, and only that last trial counts.
@@ -19,7 +19,7 @@ from framefill.packing.trellis import Splice, splice
 from framefill.packing.trials import FULL, ROUGH, Packer, Trial
 
 STRIDES = (2, 3, 4, 6, 8, 12)
-PROMISING_SHARE = 0.25  # The next stride is tried if this much of the clip was best at the last.
+PROMISING_FRACTION = 0.25  # The next stride is tried if this much of the clip was best at the last.
 
 USUAL_SLOPE = 5.0  # decibels that an encoder gains from e times the bytes
 CRF_STEP = 4
@@ -29,10 +29,10 @@ LARGEST_FALL = 3.0  # By default, no plane of a dropped frame is planned this ma
 TRANSPARENT = 50.0  # ...or under this PSNR, beyond which nobody sees a difference.
 
 # In 8-bit levels. The plan aims lower than the promise, so that the final encode seldom needs repairs.
-LARGEST_BLEMISH = 24.0
-PLANNED_BLEMISH = 18.0
+LARGEST_LOCAL_ERROR = 24.0
+PLANNED_LOCAL_ERROR = 18.0
 LEVELS_PER_MARGIN = 4.0
-LARGEST_PENALTY = 30.0  # A level too many costs a decibel, up to this, so that the toll can still force a share.
+LARGEST_PENALTY = 30.0  # A level too many costs a decibel, up to this, so that the toll can still force a fraction.
 
 HIGHEST_TOLL = 1000.0
 # A new encode moves every score a little, so each round of repairs takes frames that are further from failing.
@@ -47,10 +47,10 @@ class Choice(NamedTuple):
 
 
 def choose(packer: Packer, method: str, keep: float | None = None, min_psnr: float | None = None) -> Choice:
-    plain = packer.attempt(packer.outline.every(1), method)
+    plain = packer.attempt(packer.first_pass.every(1), method)
     chooser = _Chooser(packer, method, plain)
     if keep is not None:
-        return Choice(chooser.share(keep), plain)
+        return Choice(chooser.fraction(keep), plain)
     if min_psnr is None and (crf := crf_of(packer.output)) is not None:
         return Choice(chooser.paying(crf), plain)
     # Without a CRF, no quality is on offer for bytes.
@@ -60,7 +60,7 @@ def choose(packer: Packer, method: str, keep: float | None = None, min_psnr: flo
 class _Chooser:
     def __init__(self, packer: Packer, method: str, plain: Trial) -> None:
         self._packer, self._method, self._plain = packer, method, plain
-        self._count, self._trials, self._slope = packer.outline.frames, [plain], USUAL_SLOPE
+        self._count, self._trials, self._slope = packer.first_pass.frames, [plain], USUAL_SLOPE
 
     @property
     def _price(self) -> float:
@@ -79,8 +79,8 @@ class _Chooser:
         gain, growth = _difference(best, plain)
         return best if gain > growth * self._slope * (SLOPE_DOUBT if growth > 0 else 1 / SLOPE_DOUBT) else plain
 
-    def share(self, keep: float) -> Trial:
-        """Keep that share of the frames, or as few more as the scenes and the longest stride need."""
+    def fraction(self, keep: float) -> Trial:
+        """Keep that fraction of the frames, or as few more as the scenes and the longest stride need."""
         wanted, floors = round(keep * self._count), np.zeros(self._count)
         if wanted >= self._count:
             return self._plain
@@ -105,26 +105,26 @@ class _Chooser:
         return self._repaired(kept, floor)
 
     def _repaired(self, kept: Kept, floor: float) -> Trial:
-        """Keep more frames, until no dropped one is blemished or has a plane under `floor` decibels."""
+        """Keep more frames, until no dropped one has a large local error or a plane under `floor` decibels."""
         for margin in REPAIR_MARGINS:
             trial = self._finish(kept)
             worst = np.where(trial.dropped, trial.worst, math.inf)
-            if worst.min() >= floor and np.max(trial.blemish) <= LARGEST_BLEMISH:
+            if worst.min() >= floor and np.max(trial.local_error) <= LARGEST_LOCAL_ERROR:
                 return trial
-            blemish = np.where(trial.dropped, trial.blemish, 0)
+            local_error = np.where(trial.dropped, trial.local_error, 0)
             weak = _lowest_in_gaps(worst, kept, floor + margin)
-            blemished = _lowest_in_gaps(-blemish, kept, LEVELS_PER_MARGIN * margin - PLANNED_BLEMISH)
-            kept = np.unique(np.concatenate([kept, weak, blemished]))
+            visible = _lowest_in_gaps(-local_error, kept, LEVELS_PER_MARGIN * margin - PLANNED_LOCAL_ERROR)
+            kept = np.unique(np.concatenate([kept, weak, visible]))
         return self._plain
 
     def _explore(self, plan: Callable[[], Splice], most_kept: float = math.inf) -> Splice:
         """Add trials while longer strides look promising or too many frames are kept, and return the last plan."""
         for stride in STRIDES:
-            kept = self._packer.outline.every(stride)
+            kept = self._packer.first_pass.every(stride)
             trial = self._packer.attempt(kept, self._method, ROUGH, self._price)
             self._trials.append(_wary(trial, is_strict=most_kept == math.inf))
             best = plan()
-            if len(best.kept) <= most_kept and np.mean(best.taken_from == len(self._trials) - 1) < PROMISING_SHARE:
+            if len(best.kept) <= most_kept and np.mean(best.taken_from == len(self._trials) - 1) < PROMISING_FRACTION:
                 break
         return best
 
@@ -135,8 +135,8 @@ class _Chooser:
 
 
 def _wary(trial: Trial, is_strict: bool) -> Trial:
-    """The trial as plans see it: a blemished frame fails every floor or, where it may have to go, scores less."""
-    excess = np.maximum(trial.blemish - PLANNED_BLEMISH, 0)
+    """The trial as plans see it: a large local error fails every floor or, if the frame may have to go, scores less."""
+    excess = np.maximum(trial.local_error - PLANNED_LOCAL_ERROR, 0)
     if is_strict:
         return replace(trial, worst=np.where(excess > 0, -math.inf, trial.worst))
     return replace(trial, luma=trial.luma - np.minimum(excess, LARGEST_PENALTY))

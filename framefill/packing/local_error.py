@@ -32,7 +32,7 @@ class LocalError:
             for pair in zip(earlier.planes, later.planes, strict=True)
         ]
 
-    def blemish(self, truth: Frame, rebuilt: Frame) -> float:
+    def worst(self, truth: Frame, rebuilt: Frame) -> float:
         """By how many 8-bit levels the worst spot of any plane is wrong, beyond the encoder's error and masking."""
         pairs = zip(premultiply(truth).planes, premultiply(rebuilt).planes, strict=True)
         worst = 0.0

@@ -15,7 +15,7 @@ from framefill.media.writing.compact import plan_compact
 from framefill.packformat import ATTACHMENT
 from framefill.packformat.opening import open_packed
 from framefill.packformat.v1 import METHODS
-from framefill.packing.first_pass import read_outline
+from framefill.packing.first_pass import read_first_pass
 from framefill.packing.frame_selection import choose
 from framefill.packing.trials import Packer
 from framefill.pixels.metrics import HIGHEST_PSNR
@@ -72,7 +72,7 @@ def pack(
 
     Args:
         crf: The quality of the kept frames: lower is better. It is 28 for x264, the default codec.
-        keep: Keep this share of the frames, above 0 and up to 1, whether that pays or not.
+        keep: Keep this fraction of the frames, above 0 and up to 1, whether that pays or not.
         min_psnr: Drop as many frames as come back with at least this PSNR, in dB, in every plane.
         lossless: Store the kept frames exactly. Alone, it drops only frames that come back exactly too.
 
@@ -102,13 +102,13 @@ def pack(
         destination.scratch() as folder,
         Pool(count_workers(workers), source.width * source.height) as pool,
     ):
-        packer = Packer(read_outline(source, scenes, pool, observer), planned, folder, pool, observer)
+        packer = Packer(read_first_pass(source, scenes, pool, observer), planned, folder, pool, observer)
         best, plain = choose(packer, method, keep, min_psnr)
-        packer.join(best.pictures, best.bitstream, finished := folder / "packed.mkv")
+        packer.join(best.video, best.bitstream, finished := folder / "packed.mkv")
         open_packed(finished)  # The user may delete the original, so never hand over what `unpack` would refuse.
         destination.publish(finished)
 
-    notes, frames = [*source.notes, *planned.notes], packer.outline.frames
+    notes, frames = [*source.notes, *planned.notes], packer.first_pass.frames
     if keep is not None and len(best.kept) > round(keep * frames):
         notes.append("more frames were kept than asked: both ends of each scene, and at least one frame in 12")
     return PackReport(

@@ -19,7 +19,7 @@ from framefill.media import Output, Source
 from framefill.media.display import convert
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import Frames
-from framefill.media.writing.compact import crf_of, stored_source, trimmed, weigh_packets, with_crf
+from framefill.media.writing.compact import crf_of, stored_source, weigh_packets, with_crf, with_lean_header
 from framefill.media.writing.destination import Destination
 from framefill.motion.presets import PRESETS, Preset
 from framefill.motion.pyramid import brightness
@@ -50,12 +50,12 @@ ROUGH = Effort(
 
 
 class FrameScore(NamedTuple):
-    """One frame's PSNR in its luma and in its worst plane, the bytes of its latents, and its `LocalError.blemish`."""
+    """One frame's PSNR in its luma and in its worst plane, the bytes of its latents, and its `LocalError.worst`."""
 
     luma: float
     worst: float
     bytes: float
-    blemish: float
+    local_error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,16 +63,16 @@ class Trial:
     """The two parts of a packed file, and for each frame its `FrameScore` and all the bytes that it takes."""
 
     kept: Kept
-    pictures: Path
+    video: Path
     bitstream: bytes
     luma: NDArray[np.float64]
     worst: NDArray[np.float64]
     bytes: NDArray[np.float64]
-    blemish: NDArray[np.float64] | float = 0.0
+    local_error: NDArray[np.float64] | float = 0.0
 
     @property
     def size(self) -> int:
-        return self.pictures.stat().st_size + len(self.bitstream)
+        return self.video.stat().st_size + len(self.bitstream)
 
     @property
     def dropped(self) -> NDArray[np.bool_]:
@@ -83,7 +83,7 @@ class Trial:
 class Packer:
     """Tries choices of frames for one `output`. Its encodes stay in `folder`, so none is made twice."""
 
-    outline: FirstPass
+    first_pass: FirstPass
     output: Output
     folder: Path
     pool: Pool
@@ -96,7 +96,7 @@ class Packer:
     def encode(self, kept: Kept) -> Path:
         key = crf_of(self.output), kept.tobytes()
         if key not in self.encodes:
-            path, wanted = self.folder / f"pictures{len(self.encodes)}", set(kept.tolist())
+            path, wanted = self.folder / f"video{len(self.encodes)}", set(kept.tolist())
             with self.output.chunk_writer(path) as writer, closing(self._frames()) as frames:
                 for number, frame in enumerate(frames):
                     if number in wanted:
@@ -106,45 +106,43 @@ class Packer:
 
     def attempt(self, kept: Kept, method: str, effort: Effort = UNFITTED, price: float = 0) -> Trial:
         """Keep these frames, and fit the others' latents. A byte must bring `price` decibels."""
-        source, outline, path = self.output.source, self.outline, self.encode(kept)
+        source, first_pass, path = self.output.source, self.first_pass, self.encode(kept)
         stored, (sizes, checksum) = stored_source(path), weigh_packets(path)
         if (len(sizes), stored.width, stored.height) != (len(kept), source.width, source.height):
             raise FramefillError(f"the codec {self.output.encoder.codec.name} does not give back the frames it gets")
-        tick = 1 / source.rate if source.constant_rate else outline.tick
-        bitstream = BitstreamWriter(
-            Header(
-                method, source.width, source.height, outline.frames, source.rate, tick, source.constant_rate, checksum
-            )
-        )
+        rate, is_constant = source.rate, source.constant_rate
+        tick = 1 / rate if is_constant else first_pass.tick
+        header = Header(method, source.width, source.height, first_pass.frames, rate, tick, is_constant, checksum)
+        bitstream = BitstreamWriter(header)
         scores = []
         with closing(stored.frames()) as decoded, closing(self._frames()) as frames:
             truths = (as_stored(frame, source, stored.reader.picture) for frame in frames)
-            spans = with_intervals(decoded, outline.entries(kept), method, effort.preset, self.pool)
+            spans = with_intervals(decoded, first_pass.entries(kept), method, effort.preset, self.pool)
             tasks = ((span, list(islice(truths, 1 + span.entry.dropped))) for span in spans)
             for entry, few in self.pool.map(lambda task: _fit_span(*task, method, effort.offsets, price), tasks):
                 bitstream.add(entry)
                 scores += few
-        luma, worst, spent, blemish = np.array(scores).T
+        luma, worst, spent, local_error = np.array(scores).T
         data = bitstream.finish()
-        spent *= len(data) / (spent.sum() or 1)  # from estimates to shares of the real size
+        spent *= len(data) / (spent.sum() or 1)  # from estimates to parts of the real size
         spent[kept] = sizes
-        return Trial(kept, path, data, luma, worst, spent, blemish)
+        return Trial(kept, path, data, luma, worst, spent, local_error)
 
-    def join(self, pictures: Path, bitstream: bytes | None, path: Path) -> None:
+    def join(self, video: Path, bitstream: bytes | None, path: Path) -> None:
         """Write a whole file, with the other tracks. Without a bitstream it is an ordinary video."""
         output = replace(
-            self.output if bitstream is None else trimmed(self.output), destination=Destination(path, True)
+            self.output if bitstream is None else with_lean_header(self.output), destination=Destination(path, True)
         )
         output.join(
-            [(pictures, Fraction(0))], self.outline.times[-1], None if bitstream is None else (ATTACHMENT, bitstream)
+            [(video, Fraction(0))], self.first_pass.times[-1], None if bitstream is None else (ATTACHMENT, bitstream)
         )
 
     def _frames(self) -> Frames:
         """One more reading of the input, which must give what the first did."""
         source = self.output.source
-        self.observer.begin(self.outline.frames)
+        self.observer.begin(self.first_pass.frames)
         with closing(source.frames()) as frames:
-            for time in self.outline.times[:-1]:
+            for time in self.first_pass.times[:-1]:
                 if (frame := next(frames, None)) is None or frame.time != time:
                     raise FramefillError(f"{source.path}: the input changed while it was packed")
                 self.observer.advance(1)
@@ -167,13 +165,13 @@ def _fit_span(
             fit = fit_latents(predictor, number, truth, offsets, price)
             latents.append(fit.offsets)
             rebuilt = predictor.frame(number, fit.offsets)
-            scores.append(_score(truth, rebuilt, fit.bytes, inspector.blemish(truth, rebuilt)))
+            scores.append(_score(truth, rebuilt, fit.bytes, inspector.worst(truth, rebuilt)))
     return replace(span.entry, latents=tuple(latents)), scores
 
 
-def _score(truth: Frame, frame: Frame, size: float, blemish: float) -> FrameScore:
+def _score(truth: Frame, frame: Frame, size: float, local_error: float) -> FrameScore:
     """The worst plane of an exact copy is infinitely good, which no PSNR is."""
     peak, pairs = truth.layout.peak, list(zip(truth.planes, frame.planes, strict=True))
     is_exact = all(np.array_equal(*pair) for pair in pairs)
     worst = math.inf if is_exact else min(psnr(*pair, peak) for pair in pairs)
-    return FrameScore(psnr(brightness(truth), brightness(frame), peak), worst, size, blemish)
+    return FrameScore(psnr(brightness(truth), brightness(frame), peak), worst, size, local_error)

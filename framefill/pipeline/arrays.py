@@ -151,10 +151,10 @@ class ArrayPlan(RatePlan):
     wanted: Iterable[tuple[Any, Fraction]] | None = None
 
     def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
-        return super().slots(gaps) if self.wanted is None else _moments_at(self.wanted, iter(gaps))
+        return super().slots(gaps) if self.wanted is None else _slots_at(self.wanted, iter(gaps))
 
 
-def _moments_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> Iterator[OutputSlot[Gap]]:
+def _slots_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> Iterator[OutputSlot[Gap]]:
     gap, previous = next(gaps, None), Fraction(0)
     for given, time in wanted:
         if time < previous:

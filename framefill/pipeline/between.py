@@ -28,9 +28,9 @@ def between(
     50
     """
     is_several = np.iterable(t)
-    shares = np.array(list(t) if is_several else [t], float)  # type: ignore[arg-type]
-    if shares.ndim != 1 or not ((shares >= 0) & (shares <= 1)).all():
+    phases = np.array(list(t) if is_several else [t], float)  # type: ignore[arg-type]
+    if phases.ndim != 1 or not ((phases >= 0) & (phases <= 1)).all():
         raise FramefillError(f"t must be from 0 to 1, or a list of such times, not {t}")
-    rising, places = np.unique(shares, return_inverse=True)
+    rising, places = np.unique(phases, return_inverse=True)
     pictures = list(interpolate_frames((a, b), at=rising, quality=quality, scenes="none", workers=1))
     return [pictures[place].copy() for place in places] if is_several else pictures[0]

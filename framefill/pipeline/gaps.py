@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from framefill.analysis.stream import AnalysedFrame, exposed_like, windows
+from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of
 from framefill.frame import Frame
 from framefill.synthesis.interval import Interval
 
@@ -55,7 +55,7 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
             low -= 1
         while high + 1 < len(window) and not window[high].border and joined(window[high], window[high + 1]):
             high += 1
-        near = [exposed_like(measured, following) for measured in window[low : high + 1]]
+        near = [with_levels_of(measured, following) for measured in window[low : high + 1]]
         steps = tuple(measured.step for measured in near[1:] if measured.step is not None)
         interval = Interval(tuple(measured.prepared for measured in near), steps, index - low)
         yield Gap(near[index - low], following.frame, times, interval)

@@ -48,7 +48,7 @@ class Recent(Generic[Value]):
 
 
 class Seeker:
-    """Draws any moment of a source. `read` gives a frame, and whether it is known to start a shot.
+    """Draws a source at any time. `read` gives a frame, and whether it is known to start a shot.
 
     Past the last frame, `read` raises EOFError. Only the frames' durations count, so their times need not be known.
     `spare` is how many frames apart the threads that ask may be.

@@ -23,7 +23,7 @@ Renderer = Callable[[Fraction], Planes]  # from a source time to the picture in 
 
 
 class Rendered(NamedTuple):
-    """An output frame, what kind it is, and the source frame that is on show at its moment."""
+    """An output frame, what kind it is, and the source frame that is on show at its time."""
 
     frame: Frame
     tally: Tally
@@ -33,7 +33,7 @@ class Rendered(NamedTuple):
 def render(
     slots: Iterable[OutputSlot[AnyGap]], renderer_of: Callable[[AnyGap], Renderer | None], pool: Pool
 ) -> Iterator[Rendered]:
-    """Make a frame for each moment. The moments of a gap share one painter."""
+    """Make a frame for each slot. The slots of a gap share one renderer."""
 
     def fit(together: list[OutputSlot[AnyGap]]) -> tuple[Renderer | None, list[OutputSlot[AnyGap]]]:
         gap = together[0].span

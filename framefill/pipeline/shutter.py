@@ -11,7 +11,7 @@ from framefill.pipeline.gaps import Gap
 from framefill.timing.timeline import OutputSlot, Timeline
 
 MOST_PICTURES, FINEST = 32, 256  # for one frame, and the most steps into which its whole time is divided
-SPACING = 1.5  # how far apart the copies of a fast thing may lie, in pixels of the working size
+SPACING = 1.5  # how far apart the copies of a fast thing may lie, in pixels at the analysis resolution
 
 
 def exposures(

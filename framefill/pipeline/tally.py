@@ -36,8 +36,8 @@ class Tally:
         """A warning, if so many steps were taken for cuts that the result hardly moves."""
         if self.before_cut <= max(MOSTLY_CUTS * self.frames, 2):
             return None
-        share = self.before_cut / self.frames
-        return f"{share:.0%} of the frames are held, because the pictures differ as across cuts; --scenes none morphs"
+        held = self.before_cut / self.frames
+        return f"{held:.0%} of the frames are held, because the pictures differ as across cuts; --scenes none morphs"
 
     def extend(self, later: "Tally") -> None:
         """Add the stretch that follows this one."""

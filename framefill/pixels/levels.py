@@ -20,7 +20,7 @@ SAMPLES_PER_SIDE = 256
 PERCENTILES = (0.1, 10, 50, 90, 99.9)  # The outer two ignore dead and hot pixels.
 WIDEST = 4  # The range reaches no further from the median than this many times the inner two lie apart.
 DIM = 1 / 4  # Whole numbers that use more of their range are left as they are.
-# A stream is measured anew when a frame reaches this share of the range beyond it, or fills less than that share of it.
+# A stream is measured anew when a frame reaches this fraction of the range beyond it, or fills less than that of it.
 DRIFT, FAINTEST = 1 / 4, 1 / 32
 SLOWEST_FADE, FASTEST_FADE = 1.02, 4  # how many times wider the range gets from one frame to the next
 LONGEST_FADE = 12  # frames that are read ahead for it
@@ -130,18 +130,18 @@ def _range_of(samples: Plane) -> tuple[float, float]:
 
 def _to_levels(plane: Plane, black: float, span: float) -> Plane:
     with np.errstate(over="ignore"):
-        shares = (plane - np.float32(black)) / np.float32(span)
-    beyond = ~((shares >= 0) & (shares <= 1))
-    outside = np.nan_to_num(shares[beyond])  # A renderer's stray NaN counts as black.
+        fractions = (plane - np.float32(black)) / np.float32(span)
+    beyond = ~((fractions >= 0) & (fractions <= 1))
+    outside = np.nan_to_num(fractions[beyond])  # A renderer's stray NaN counts as black.
     edge = outside.clip(0, 1)
-    shares[beyond] = edge + np.sign(outside) * np.log1p(np.abs(outside - edge))
-    return shares * np.float32(WHITE)
+    fractions[beyond] = edge + np.sign(outside) * np.log1p(np.abs(outside - edge))
+    return fractions * np.float32(WHITE)
 
 
 def _from_levels(levels: Plane, black: float, span: float) -> Plane:
-    shares = levels / np.float32(WHITE)
-    beyond = (shares < 0) | (shares > 1)
-    outside = shares[beyond]
+    fractions = levels / np.float32(WHITE)
+    beyond = (fractions < 0) | (fractions > 1)
+    outside = fractions[beyond]
     edge = outside.clip(0, 1)
-    shares[beyond] = edge + np.sign(outside) * np.expm1(np.abs(outside - edge))
-    return shares * np.float32(span) + np.float32(black)
+    fractions[beyond] = edge + np.sign(outside) * np.expm1(np.abs(outside - edge))
+    return fractions * np.float32(span) + np.float32(black)

@@ -85,7 +85,7 @@ class Settings:
         loop: Fill from the last frame back to the first.
         compare: Show the original and the result side by side.
         container: "mkv", "nut" or "ts", to stream all tracks to standard output in place of .y4m.
-        audio: Keep the sound.
+        audio: Keep the audio.
         size: "small" for sharing, "standard", or "master" for editing.
         bitrate: The video's average bits per second, in place of a `size`: 8_000_000, "8M" or "500k".
         lossless, crf, codec, encoder_options: How the result is encoded.

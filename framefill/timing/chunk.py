@@ -8,7 +8,7 @@ from fractions import Fraction
 class Chunk:
     """The output's frames from `start` until `stop`. The last chunk has no stop, since lengths are estimates.
 
-    To make them, read the source from the time `read_from`. That many of the timeline's slots, `intervals_before`,
+    To make them, read the source from the time `read_from`. That many of the source intervals, `intervals_before`,
     and of the source's frames, `frames_before`, precede it.
     """
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self, TypeVar
 
-PRECISION = 2**40  # of a time within an ease, as a share of its length
+PRECISION = 2**40  # of a time within an ease, as a fraction of its length
 ZERO, ONE = Fraction(0), Fraction(1)
 STEEPEST_PADDING = Fraction(15, 8)  # the slope of `_smootherstep` in its middle
 
@@ -77,7 +77,7 @@ class TimeMap:
         return time * self.slowest if self.is_steady else self._integral(time) - self._origin
 
     def source_time(self, time: Fraction) -> Fraction:
-        """The inverse. It is exact wherever the pace is constant, and never too late."""
+        """The inverse. It is exact wherever the speed is constant, and never too late."""
         if self.is_steady:
             return time / self.slowest
         (start, slow), (end, following), passed = self._stretch(bisect_right(self._knots, time + self._origin))
@@ -89,8 +89,8 @@ class TimeMap:
         skipped, added = float((padding.start - start) / (end - start)), float(padding.seconds / (end - start))
 
         def reached(step: int) -> float:
-            share = step / PRECISION
-            return _eased(share, first, change) + added * _smootherstep(max(share - skipped, 0.0) / (1 - skipped))
+            phase = step / PRECISION
+            return _eased(phase, first, change) + added * _smootherstep(max(phase - skipped, 0.0) / (1 - skipped))
 
         above = bisect_right(range(PRECISION), wanted, key=reached)
         return start + (end - start) * Fraction(max(above - 2, 0), PRECISION)
@@ -99,11 +99,11 @@ class TimeMap:
         """`output_time` in the language of FFmpeg's expressions."""
         terms = [f"{float(self.points[0][1])!r}*st(0,{time})", repr(float(self.points[0][1] * -self.points[0][0]))]
         for (start, slow), (end, following) in pairwise(self.points):
-            share = _share_formula(start, end)
-            eased = f"{float(end - start)!r}*pow({share},3)*(1-{share}/2)"
+            phase = _phase_formula(start, end)
+            eased = f"{float(end - start)!r}*pow({phase},3)*(1-{phase}/2)"
             terms.append(f"{float(following - slow)!r}*({eased}+max(ld(0)-({float(end)!r}),0))")
         for start, end, added in self.paddings:
-            terms.append(f"{float(added)!r}*pow(st(1,{_share_formula(start, end)}),3)*(10+ld(1)*(6*ld(1)-15))")
+            terms.append(f"{float(added)!r}*pow(st(1,{_phase_formula(start, end)}),3)*(10+ld(1)*(6*ld(1)-15))")
         return "(" + "+".join(f"({term})" for term in (*terms, repr(float(-self._origin)))) + ")"
 
     @cached_property
@@ -136,17 +136,17 @@ class TimeMap:
         (start, slow), (end, following), passed = self._stretch(bisect_right(self.points, time, key=lambda p: p[0]))
         if slow == following:
             return passed + (time - start) * slow
-        share = (time - start) / (end - start)
-        return passed + (end - start) * _eased(share, slow, following - slow) + self._padded(end, time)
+        phase = (time - start) / (end - start)
+        return passed + (end - start) * _eased(phase, slow, following - slow) + self._padded(end, time)
 
 
-def _eased(share: Real, slow: Real, change: Real) -> Real:
-    return share * slow + change * share**3 * (1 - share / 2)
+def _eased(phase: Real, slow: Real, change: Real) -> Real:
+    return phase * slow + change * phase**3 * (1 - phase / 2)
 
 
-def _smootherstep(share: Real) -> Real:
-    return share**3 * (10 + share * (6 * share - 15))
+def _smootherstep(phase: Real) -> Real:
+    return phase**3 * (10 + phase * (6 * phase - 15))
 
 
-def _share_formula(start: Fraction, end: Fraction) -> str:
+def _phase_formula(start: Fraction, end: Fraction) -> str:
     return f"clip((ld(0)-({float(start)!r}))/{float(end - start)!r},0,1)"

@@ -47,7 +47,7 @@ class Timeline:
         source_rate: The source's nominal frames per second.
         rate: The output's.
         constant: Whether frames fall evenly at `rate`. If not, each source frame gets an equal number of them.
-        pace: How source time becomes output time. A ramp needs a constant rate.
+        time_map: How source time becomes output time. A ramp needs a constant rate.
         repair: Whether a short gap in the source's timestamps counts as the frames that are missing from it.
     """
 
@@ -80,7 +80,7 @@ class Timeline:
     ) -> Iterator[OutputSlot[AnySpan]]:
         """Place frames in consecutive spans, from 0 `until` the clip's end. N frames become round(N * factor).
 
-        To start in mid-clip at a variable rate, say how many slots came before.
+        To start in mid-clip at a variable rate, say how many source intervals came before.
         """
         factor, time_map, period = self.factor, self.time_map, 1 / self.rate
 

@@ -34,7 +34,7 @@ def wipe(path, place, count):
 def read(path):
     """The pictures by their times on the file's clock, and the warnings."""
     source = open_source(path)
-    first = source.reader.contents.first_picture
+    first = source.reader.contents.video_start
     return {round(first + frame.time, 2): frame.planes[0].tobytes() for frame in source.frames()}, source.warnings
 
 

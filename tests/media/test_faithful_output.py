@@ -38,7 +38,7 @@ def test_y4m_keeps_used_alpha_at_8_bits_and_else_the_depth(tmp_path, fill):
     clear = make_clip(tmp_path / "clear.mov", *DEEP_ALPHA, "format=yuva444p,lutyuv=a=99", frames=2)
     done = fill(clear, "clear.y4m")
     assert [frame.format.name for frame in decoded(done.output)] == ["yuva444p"] * 4
-    assert "stored as yuva444p," in done.warnings[0]
+    assert done.warnings == ["the pictures are stored with 8 bits, not 12"]
     with pytest.raises(FramefillError, match=r"without loss; write to \.mkv"):
         fill(clear, "exact.y4m", lossless=True)
     done = fill(make_clip(tmp_path / "opaque.mov", *DEEP_ALPHA, "format=yuva444p10", frames=2), "opaque.y4m")

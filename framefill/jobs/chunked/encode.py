@@ -21,14 +21,14 @@ def encode_chunks(job: Job, store: Store, chunks: Sequence[Chunk], workers: int,
         stretches = groupby(frames, lambda rendered: bisect_right(starts, rendered.frame.time) - 1)
         ahead = next(stretches, None)
         for index, chunk in enumerate(chunks):
-            tally, draft = Tally(), store.draft_path()
+            tally, unfinished = Tally(), store.draft_path()
             if ahead and ahead[0] == index:
-                with job.output.chunk_writer(draft) as writer:
+                with job.output.chunk_writer(unfinished) as writer:
                     tally = write_frames(ahead[1], writer, observer)
                 ahead = next(stretches, None)
             with job.output.destination.reporting():
                 if tally.frames:
-                    draft.replace(store.chunk_path(chunk.number))
+                    unfinished.replace(store.chunk_path(chunk.number))
                 store.save(chunk.number, Receipt(tally, job.source.findings()))
             count += tally.frames
     return count

@@ -33,7 +33,7 @@ def decode(
     decoder.options = {"max_pixels": str(2 * MAX_PIXELS)}  # with room for the decoder's padding
     decoder.flags |= Flags.unaligned  # else a margin that the stream crops on the left stays
     if threaded:
-        # Decoding is a small share of a job, and each thread holds frames.
+        # Decoding is a small part of a job, and each thread holds frames.
         decoder.thread_type, decoder.thread_count = "AUTO", min(-(-(os.cpu_count() or 1) // 4), 8)
     # An MPEG program stream may give its first picture after a seek the time of another.
     key_pts, keys_to_pass = None, int(container.format.name == "mpeg")

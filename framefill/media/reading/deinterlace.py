@@ -20,7 +20,7 @@ CYCLE = 5  # telecine spreads four film frames over five video frames
 
 @dataclass(frozen=True)
 class Interlacing:
-    """Each field is a moment of its own, and becomes a whole picture."""
+    """Each field has a time of its own, and becomes a whole picture."""
 
     order: str
     rate_ratio = Fraction(2)

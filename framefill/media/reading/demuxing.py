@@ -24,7 +24,7 @@ from framefill.media.tracks import Chapter, Contents, Kind, Track
 
 MICROSECOND = Fraction(1, 10**6)
 PLAIN_SUBTITLES = ("subrip", "ass", "webvtt")
-ANIMATIONS = {"gif", "apng"}  # each frame is painted over the last, so they cannot seek
+ANIMATIONS = {"gif", "apng"}  # each frame is drawn over the last, so they cannot seek
 # Old files have tags that are not UTF-8. PyAV 19 takes them unasked.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
@@ -32,12 +32,12 @@ MOST_ERRORS_IN_A_ROW = 100
 AVI_CHUNK_HEADER = 8
 
 
-def open_container(path: Path, mending: Recovery | None = None, **options: str) -> InputContainer:
+def open_container(path: Path, recovery: Recovery | None = None, **options: str) -> InputContainer:
     if path.suffix.lower() in (".apng", ".png"):  # PyAV warns of an option that the demuxer lacks.
         options |= {"default_fps": "10"}  # for frames that state no delay, as in browsers
     try:
-        if mending and mending.pieces:
-            file = RecoveredFile(path, mending)
+        if recovery and recovery.pieces:
+            file = RecoveredFile(path, recovery)
             seeking = {"seek": file.seek, "tell": file.tell}
             return open_through(file.read, seeking, container_options=CONFINED | options, **LENIENT_TAGS)
         return av.open(file_url(path), "r", container_options=CONFINED | options, **LENIENT_TAGS)
@@ -161,17 +161,17 @@ class Survey:
 
 
 def survey(
-    container: InputContainer, video: Stream, until: Fraction | None = None, mended_at: Sequence[int] = ()
+    container: InputContainer, video: Stream, until: Fraction | None = None, damaged_at: Sequence[int] = ()
 ) -> Survey:
     """Go through the packets, to the end or until the file's clock has passed `until`.
 
-    `mended_at` are the places in the file that are known to be damaged.
+    `damaged_at` are the places in the file that are known to be damaged.
     """
     found, tick = Survey(), exact(video.time_base)
     margin = REORDER_SECONDS // tick
     ends: dict[int, int] = {}
     texts = {stream.index for stream in container.streams.subtitles if _track(stream).codec in PLAIN_SUBTITLES}
-    mended, indexed, stumbled = deque(mended_at), _indexed_places(container, video), False
+    damaged, indexed, stumbled = deque(damaged_at), _indexed_places(container, video), False
     last_place = 0
     with complaints() as log:
         for packet in packets(container):
@@ -189,7 +189,7 @@ def survey(
                 continue
             level, place = gravest(log, container), packet.pos or 0
             passed_over = _pass(indexed, place)[:-1]  # the last is this packet's own
-            if packet.is_corrupt or stumbled or level <= av.logging.ERROR or _pass(mended, place) or passed_over:
+            if packet.is_corrupt or stumbled or level <= av.logging.ERROR or _pass(damaged, place) or passed_over:
                 found.faults.append(found.count)
             elif level == av.logging.WARNING:
                 found.doubts.append(found.count)

@@ -14,11 +14,12 @@ from framefill.media.annotations import annotations_in
 from framefill.media.av_frames import describe, planes_of, to_av_frame
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.display import turned_like
+from framefill.media.messages import listed
 from framefill.media.picture import SUBSAMPLING, Picture, check_size
 from framefill.media.reading.demuxing import LENIENT_TAGS
 from framefill.media.reading.rasters import open_exr, open_tiff
 from framefill.media.reading.reader import Frames, Reader
-from framefill.media.reading.sequence import image_names, listed, placed_by_number
+from framefill.media.reading.sequence import image_names, placed_by_number
 from framefill.media.reading.timing import Timing
 from framefill.media.side_data import kinds_in
 from framefill.settings import IMAGE_RATE

@@ -31,7 +31,7 @@ LEAST_MOTION = 0.005  # of the combing that a frame has anyway
 FEWEST_MOVING = 6  # frames, to overrule a file that calls itself progressive
 LOPSIDED = 0.6  # ideally 0 for progressive video and 1 for interlaced
 CHANGING_FIT = 0.12  # ideally 0, but about 0.3 for telecine
-TOOTH_LEVELS, FEWEST_TEETH = 6, 0.0005  # how far a row stands out, and in what share of a picture
+TOOTH_LEVELS, FEWEST_TEETH = 6, 0.0005  # how far a row stands out, and in what fraction of a picture
 REPEATING = 0.2  # ideally 0, but 0.4 for telecine
 
 Luma = NDArray[np.float32]
@@ -87,7 +87,7 @@ def is_pulled_down(evidence: Evidence) -> bool:
 def _places(reader: Reader) -> list[Fraction]:
     spare = max((reader.timing.duration or 0) - SAMPLE_FRAMES / reader.timing.rate, Fraction(0))
     count = max(1, (reader.timing.frame_count or 0) // (3 * SAMPLE_FRAMES))
-    return [(spare if reader.seekable else min(spare, FURTHEST_UNSOUGHT)) * share for share in PLACES[:count]]
+    return [(spare if reader.seekable else min(spare, FURTHEST_UNSOUGHT)) * fraction for fraction in PLACES[:count]]
 
 
 def thinned(frames: Iterable[Frame]) -> list[Luma]:

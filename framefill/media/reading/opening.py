@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import cast
 
 from framefill.errors import FramefillError
+from framefill.media.messages import clock_time
 from framefill.media.reading.reader import PIPE, Reader
 from framefill.media.reading.source import Source
-from framefill.media.reading.timing import clock_time
 from framefill.media.reading.y4m import open_y4m
 from framefill.media.y4m import SIGNATURE
 
@@ -31,7 +31,7 @@ def open_source(
 ) -> Source:
     """Probe a video, an animation, a folder of images, or "-" for a stream on standard input.
 
-    `input_fps` times a folder, or retimes a video without sound. `start` and `end` are seconds from the first picture.
+    `input_fps` times a folder, or retimes a video without audio. `start` and `end` are seconds from the first picture.
     If `hasty`, a long video opens at once: its frames have their own times, but its rate and length are estimates.
     """
     start = start or Fraction(0)

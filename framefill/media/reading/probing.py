@@ -27,7 +27,7 @@ from framefill.media.reading.demuxing import (
     open_container,
     survey,
 )
-from framefill.media.reading.recovery import Recovery, mend
+from framefill.media.reading.recovery import Recovery, find_recovery
 from framefill.media.reading.timing import Timing, evened, fit_timing, without_second_fields
 from framefill.media.reading.video import JUMP_SECONDS, VideoReader
 from framefill.media.side_data import WITH_DOLBY_VISION, kinds_in, refuse_without_base_layer
@@ -41,8 +41,8 @@ GLANCE_SECONDS, LONGEST_SECONDS = Fraction(5), Fraction(24 * 3600)
 
 def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> VideoReader:
     """Probe `path` as far as `end` seconds. A `rate` replaces the file's own timing."""
-    mending = mend(path)
-    with open_container(path, mending) as container:
+    recovery = find_recovery(path)
+    with open_container(path, recovery) as container:
         if (video := main_video(container)) is None:
             raise FramefillError(f"{path}: has no video track that can be decoded")
         first, frame_ticks, starts_badly = _first_frame(path, container, video)
@@ -54,7 +54,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         if has_side_alpha(video):
             picture = picture.with_alpha(True)
         elif codec == "gif":  # its decoder gives an alpha plane whether it is used or not
-            picture = picture.with_alpha(_shows_through(path, mending))
+            picture = picture.with_alpha(_shows_through(path, recovery))
         profile, reorders = context.profile, context.reorder_depth
         flagged_order = "bff" if context.field_order in BOTTOM_FIELD_FIRST else "tff"
         if contents.demuxer in BARE_STREAMS:
@@ -67,7 +67,8 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
     # AVI stores no presentation times: a frame is timed by the packet that releases it from the decoder.
     stamp = "dts" if contents.demuxer == "avi" else "pts"
     origin = getattr(first, stamp)
-    found = _survey(path, mending, index, contents.demuxer, None if end is None or rate else (origin or 0) * tick + end)
+    until = None if end is None or rate else (origin or 0) * tick + end
+    found = _survey(path, recovery, index, contents.demuxer, until)
     has_pts = stamp == "pts" and len(found.pts) == found.count
     stamps = np.array(found.pts if has_pts else found.dts, np.int64)
     counted = bool(rate) or origin is None or not len(stamps)
@@ -89,7 +90,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         shown = (without_second_fields(shown, frame_ticks) if frame_ticks else shown) - shown[0]
         timing = fit_timing(shown, tick, claimed, found.last_duration * tick)
     is_orderly = len(np.unique(stamps)) == found.count and (has_pts or not reorders)
-    first_picture = (int(stamps[0]) if stamp == "dts" and len(stamps) else origin or 0) * tick
+    video_start = (int(stamps[0]) if stamp == "dts" and len(stamps) else origin or 0) * tick
     reader = VideoReader(
         path=path,
         picture=margins.shown(picture),
@@ -98,11 +99,11 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         profile=profile,
         seekable=is_orderly and not (counted or jumps or found.faults or codec in ANIMATIONS),
         field_order=flagged_order if first.interlaced_frame else None if codec in NEVER_INTERLACED else "unsure",
-        contents=replace(contents, first_picture=first_picture, clock_jumps=jumps, garbled=tuple(found.garbled)),
-        broken_off_at=timing.duration if found.cut_off or mending.cut_off else None,
+        contents=replace(contents, video_start=video_start, clock_jumps=jumps, garbled=tuple(found.garbled)),
+        broken_off_at=timing.duration if found.cut_off or recovery.cut_off else None,
         late_by=late_by,
         side_data=kinds_in(first),
-        mending=mending,
+        recovery=recovery,
         is_faulty=bool(found.faults),
         index=index,
         stored=picture,
@@ -130,22 +131,22 @@ def glance_at_video(path: Path, end: Fraction | None) -> VideoReader:
         return open_video(path, None, end)
     if (timing.duration or 0) <= GLANCE_SECONDS:
         return reader
-    with open_container(path, reader.mending) as container:
+    with open_container(path, reader.recovery) as container:
         stated = Fraction(container.duration or 0, av.time_base)
-    # The header may count from before the first picture, and to the end of the sound.
+    # The header may count from before the first picture, and to the end of the audio.
     length = max(stated, timing.duration or stated) if stated else LONGEST_SECONDS
     reader.timing = replace(timing, duration=length, frame_count=round(length * timing.rate), is_estimate=True)
     reader.lists_frames = False
     return reader
 
 
-def _survey(path: Path, mending: Recovery, index: int, demuxer: str, until: Fraction | None) -> Survey:
+def _survey(path: Path, recovery: Recovery, index: int, demuxer: str, until: Fraction | None) -> Survey:
     # Damage that FFmpeg meets while it probes is not met again. Matroska's header says enough without probing.
     with complaints() as log:
-        container = open_container(path, mending, **{"probesize": "32"} if demuxer == "matroska" else {})
+        container = open_container(path, recovery, **{"probesize": "32"} if demuxer == "matroska" else {})
     with container:
-        found = survey(container, container.streams[index], until, mending.faults)
-        found.faults += mending.stand_ins
+        found = survey(container, container.streams[index], until, recovery.faults)
+        found.faults += recovery.stand_ins
         if demuxer == "flv" and gravest(log, container) <= av.logging.ERROR and (found.leaps or not found.cut_off):
             found.faults.append(hidden_fault(found))
     if demuxer == "mpegts":
@@ -167,8 +168,8 @@ def _first_frame(path: Path, container: InputContainer, video: av.VideoStream) -
     return first, max(second.pts - first.pts, 0), opening is None
 
 
-def _shows_through(gif: Path, mending: Recovery) -> bool:
-    with open_container(gif, mending) as container, closing(decode(container, container.streams.video[0])) as frames:
+def _shows_through(gif: Path, recovery: Recovery) -> bool:
+    with open_container(gif, recovery) as container, closing(decode(container, container.streams.video[0])) as frames:
         return any(frame.to_ndarray(format="bgra")[..., 3].min() < 255 for frame in frames if frame)
 
 

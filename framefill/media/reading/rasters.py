@@ -54,12 +54,12 @@ class RasterReader(Reader):
 
     def _shown(self, planes: Planes) -> Planes:
         raster, picture = self.raster, self.picture
-        shares = raster.shares(planes)
-        colours, alpha = shares[: -1 if raster.alpha else None], shares[-1:] * raster.alpha
+        normalised = raster.normalised(planes)
+        colours, alpha = normalised[: -1 if raster.alpha else None], normalised[-1:] * raster.alpha
         if any(np.isnan(colour).any() for colour in colours):
             self.side_data.add(MISSING_VALUES)
         colours = [np.nan_to_num(colour, posinf=2, neginf=-1) for colour in colours]
-        alpha = [np.nan_to_num(share, nan=1) for share in alpha]
+        alpha = [np.nan_to_num(plane, nan=1) for plane in alpha]
         if alpha and raster.is_premultiplied:
             colours = [colour / np.where(alpha[0] > 0, alpha[0], 1) for colour in colours]
         if raster.is_light:
@@ -67,10 +67,10 @@ class RasterReader(Reader):
             colours = [_srgb(colour) for colour in colours]
         colours *= 3 if len(colours) == 1 and picture.layout.family == "rgb" else 1
         if raster.display:
-            colours, alpha = ([reframed(share, raster.display) for share in some] for some in (colours, alpha))
+            colours, alpha = ([reframed(plane, raster.display) for plane in some] for some in (colours, alpha))
         if any(colour.min() < -0.002 or colour.max() > 1.002 for colour in colours):
             self.side_data.add(BEYOND_RANGE)
-        levels = (np.rint(share.clip(0, 1) * picture.layout.peak) for share in (*colours, *alpha))
+        levels = (np.rint(plane.clip(0, 1) * picture.layout.peak) for plane in (*colours, *alpha))
         return tuple(plane.astype(picture.dtype) for plane in levels)
 
 

@@ -7,10 +7,10 @@ from fractions import Fraction
 from pathlib import Path
 
 from framefill.frame import Frame
+from framefill.media.messages import clock_time, listed
 from framefill.media.picture import Picture
 from framefill.media.reading.recovery import Recovery
-from framefill.media.reading.sequence import listed
-from framefill.media.reading.timing import Timing, clock_time
+from framefill.media.reading.timing import Timing
 from framefill.media.tracks import Contents
 
 Frames = Generator[Frame, None, None]
@@ -37,7 +37,7 @@ class Reader(ABC):
     missing: dict[int, str] = field(default_factory=dict)  # names, by index; the frame before stands in for each
     broken_off_at: Fraction | None = None
     late_by: Fraction = Fraction(0)  # the seconds of stored frames before the first that can be decoded
-    mending: Recovery = field(default_factory=Recovery)
+    recovery: Recovery = field(default_factory=Recovery)
 
     @abstractmethod
     def read(self, from_time: Fraction) -> Frames:
@@ -74,7 +74,7 @@ class Reader(ABC):
             first, last = (clock_time(self.late_by + pick(self.damaged)) for pick in (min, max))
             where = f"at {first}" if first == last else f"between {first} and {last}"
             notes.append(f"the input has damaged frames {where}; they were concealed or bridged")
-        if self.mending.faults and any(track.kind in ("audio", "subtitle") for track in self.contents.others):
+        if self.recovery.faults and any(track.kind in ("audio", "subtitle") for track in self.contents.others):
             notes.append("the input's sound and subtitles cannot be read past its first damaged fragment")
         if self.broken_off_at is not None:
             end = clock_time(self.late_by + self.broken_off_at)

@@ -39,9 +39,9 @@ class Recovery:
 
 
 class RecoveredFile(io.RawIOBase):
-    def __init__(self, path: Path, mending: Recovery) -> None:
-        self._path, self._pieces, self._place = path, mending.pieces, 0
-        self._starts = [0, *itertools.accumulate(map(len, mending.pieces))]
+    def __init__(self, path: Path, recovery: Recovery) -> None:
+        self._path, self._pieces, self._place = path, recovery.pieces, 0
+        self._starts = [0, *itertools.accumulate(map(len, recovery.pieces))]
 
     def readable(self) -> bool:
         return True
@@ -66,7 +66,7 @@ class RecoveredFile(io.RawIOBase):
         return count
 
 
-def mend(path: Path) -> Recovery:
+def find_recovery(path: Path) -> Recovery:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if data[:4] == b"GIF8" and len(data) > 13:
             return _animation(data, 13 + _palette_size(data[10]), GIF_FRAME, _gif_frame_end, _is_gif_trailer)

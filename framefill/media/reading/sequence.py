@@ -8,6 +8,7 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import IMAGE_KINDS
+from framefill.media.messages import listed
 
 NUMBERED = re.compile(r"(.*?)([0-9]{1,12})([^0-9]*)", re.DOTALL)
 VIDEO_SUFFIXES = frozenset(
@@ -70,10 +71,6 @@ def placed_by_number(names: list[str]) -> ImageSequence:
         if number not in present:
             sequence.missing[index] = f"{stem}{number:0{digits}d}{ending}"
     return sequence
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def _natural_order(name: str) -> tuple[list[int | str], str]:

@@ -95,10 +95,3 @@ def _is_pulldown(seconds: NDArray[np.float64]) -> bool:
     fields = np.diff(seconds) * 60000 / 1001
     in_turn = len(fields) > 4 and bool((abs(abs(fields - 2.5) - 0.5) < 0.07).all())
     return in_turn and _strays(seconds, FILM_RATE) < 1 / 60
-
-
-def clock_time(seconds: Fraction | float) -> str:
-    """A time as a player shows it, such as 1:02:03.40."""
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{hundredths / 100:05.2f}" if hours else f"{minutes}:{hundredths / 100:05.2f}"

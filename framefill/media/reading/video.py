@@ -19,7 +19,7 @@ from framefill.media.reading.reader import Frames, Reader
 from framefill.media.reading.timing import evened
 from framefill.media.side_data import kinds_in
 
-JUMP_SECONDS = 10  # FFmpeg closes a longer gap in a broadcast clock when it copies the sound
+JUMP_SECONDS = 10  # FFmpeg closes a longer gap in a broadcast clock when it copies the audio
 
 Timed = tuple[Fraction, av.VideoFrame]
 
@@ -98,7 +98,7 @@ class VideoReader(Reader):
     def _timed(self, aim: Fraction | None, wanted_from: Fraction) -> Generator[Timed, None, None]:
         period, shift = 1 / self.timing.rate, Fraction(0)
         previous: Fraction | None = None
-        with open_container(self.path, self.mending) as container:
+        with open_container(self.path, self.recovery) as container:
             video = next(stream for stream in container.streams.video if stream.index == self.index)
             if aim is not None:
                 try:

@@ -15,7 +15,7 @@ from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout
 from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture, check_size
 from framefill.media.reading.reader import Frames, Reader
-from framefill.media.reading.recovery import RecoveredFile, Recovery, mend
+from framefill.media.reading.recovery import RecoveredFile, Recovery, find_recovery
 from framefill.media.reading.timing import Timing, as_browsers_play, fit_timing
 
 MILLISECOND = Fraction(1, 1000)
@@ -27,7 +27,7 @@ class WebpReader(Reader):
 
     def read(self, from_time: Fraction) -> Frames:
         layout = self.picture.layout
-        with _opened_webp(self.path, self.mending) as animation:
+        with _opened_webp(self.path, self.recovery) as animation:
             for image, (time, end) in zip(
                 ImageSequence.Iterator(animation), itertools.pairwise(self.times), strict=False
             ):
@@ -35,11 +35,11 @@ class WebpReader(Reader):
 
 
 @contextmanager
-def _opened_webp(path: Path, mending: Recovery) -> Iterator[Image.Image]:
+def _opened_webp(path: Path, recovery: Recovery) -> Iterator[Image.Image]:
     """PyAV 18 cannot decode animated WebP, so Pillow does."""
     try:
         with Image.open(
-            BufferedReader(RecoveredFile(path, mending)) if mending.pieces else path, formats=["WEBP"]
+            BufferedReader(RecoveredFile(path, recovery)) if recovery.pieces else path, formats=["WEBP"]
         ) as animation:
             check_size(path, *animation.size)
             yield animation
@@ -48,8 +48,8 @@ def _opened_webp(path: Path, mending: Recovery) -> Iterator[Image.Image]:
 
 
 def open_webp(path: Path, rate: Fraction | None) -> WebpReader:
-    mending = mend(path)
-    with _opened_webp(path, mending) as animation:
+    recovery = find_recovery(path)
+    with _opened_webp(path, recovery) as animation:
         (width, height), alpha, delays = animation.size, animation.has_transparency_data, []
         for image in ImageSequence.Iterator(animation):
             image.load()  # its delay is known only then
@@ -64,8 +64,8 @@ def open_webp(path: Path, rate: Fraction | None) -> WebpReader:
         timing=timing,
         codec="webp",
         seekable=False,
-        damaged={times[number] for number in mending.stand_ins},
-        broken_off_at=times[-1] if mending.cut_off else None,
-        mending=mending,
+        damaged={times[number] for number in recovery.stand_ins},
+        broken_off_at=times[-1] if recovery.cut_off else None,
+        recovery=recovery,
         times=times,
     )

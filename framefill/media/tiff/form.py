@@ -75,11 +75,11 @@ class Tiff(Raster):
     def is_shown_as_stored(self) -> bool:
         return super().is_shown_as_stored and not self.is_inverted and self.bits == self.layout.bits
 
-    def shares(self, planes: Planes) -> list[Plane]:
-        kind, shares = self.types[0], super().shares(planes)
+    def normalised(self, planes: Planes) -> list[Plane]:
+        kind, normalised = self.types[0], super().normalised(planes)
         white = 1 if kind.kind == "f" else 2 ** (self.bits - (kind.kind == "i")) - 1
         colours, alpha = (
-            [share / white for share in some] for some in (shares[: self.colours], shares[self.colours :])
+            [plane / white for plane in some] for some in (normalised[: self.colours], normalised[self.colours :])
         )
         if tags.PALETTE in self.applied:
             colours = list(self._palette[:, self.stored(planes)[0]] / np.float32(65535))

@@ -170,10 +170,10 @@ def _is_ordinary(form: Tiff) -> bool:
 
 def _conformed(planes: Planes, own: Tiff, whole: Tiff) -> Planes:
     if _contents(own) != _contents(whole):
-        shares = own.shares(planes)
-        colours, alpha = shares[: own.colours] * (whole.colours // own.colours), shares[own.colours :]
+        normalised = own.normalised(planes)
+        colours, alpha = normalised[: own.colours] * (whole.colours // own.colours), normalised[own.colours :]
         alpha = alpha or [np.ones_like(colours[0])] * whole.alpha
-        planes = whole.stored(tuple(share * (2**whole.bits - 1) for share in (*colours, *alpha)))
+        planes = whole.stored(tuple(plane * (2**whole.bits - 1) for plane in (*colours, *alpha)))
     planes = turned_like(planes, own.picture(own.layout), whole.picture(whole.layout))
     if planes[0].shape != (whole.height, whole.width):
         planes = tuple(cv2.resize(plane, (whole.width, whole.height), interpolation=cv2.INTER_AREA) for plane in planes)

@@ -1,4 +1,4 @@
-"""Turning losslessly gathered pictures into an animated GIF, PNG or WebP."""
+"""Turning losslessly gathered video into an animated GIF, PNG or WebP."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -17,10 +17,10 @@ GIF_PALETTES = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=
 RIFF_HEADER, DELAY_OFFSET = 12, 20  # bytes before a WebP file's first chunk, and before the delay in a frame's chunk
 
 
-def write_animation(pictures: Path, end_time: Fraction, origin: Reader, container: Container, result: Path) -> None:
+def write_animation(video: Path, end_time: Fraction, origin: Reader, container: Container, result: Path) -> None:
     """The animation plays as often as its `origin` did, or for ever if that is a video."""
     plays = _times_played(origin) if origin.codec in ("gif", "apng", "webp") else 0
-    last = last_frame_time(pictures)
+    last = last_frame_time(video)
     delay = max(end_time - last, container.shortest_frame)
     options: list[object]
     if container == GIF:
@@ -35,7 +35,7 @@ def write_animation(pictures: Path, end_time: Fraction, origin: Reader, containe
     options += ["-sws_flags", EXACT_SCALING, "-fps_mode", "passthrough", "-f", container.muxer]
     annotations = _copied_annotations(origin, container)
     plain = result.with_name("plain") if annotations else result
-    run_on_chunks([pictures], [*CHUNKS_INPUT, *options, file_url(plain)])
+    run_on_chunks([video], [*CHUNKS_INPUT, *options, file_url(plain)])
     if container == WEBP:
         _set_webp_length(plain, round((last + delay) * 1000))
     if annotations:

@@ -38,9 +38,9 @@ def with_captions(
     copies = [folder / f"captioned{number}" for number in range(len(chunks))]
     times = [_frame_times(chunk) for chunk in chunks]
     with closing(_codes(source, time_map)) as codes:
-        shares = _shared_out(codes, chain.from_iterable(times))
+        by_frame = _by_frame(codes, chain.from_iterable(times))
         for chunk, copy, own in zip(chunks, copies, times, strict=True):
-            _copy(chunk, copy, muxer, options, dict(zip(own, shares, strict=False)))
+            _copy(chunk, copy, muxer, options, dict(zip(own, by_frame, strict=False)))
     return copies
 
 
@@ -64,7 +64,7 @@ def _codes(source: Source, time_map: TimeMap) -> Generator[tuple[Fraction, bytes
             yield from ((time_map.output_time(time - source.start), code) for code in codes if code[0] & VALID)
 
 
-def _shared_out(codes: Iterator[tuple[Fraction, bytes]], times: Iterator[Fraction]) -> Iterator[list[bytes]]:
+def _by_frame(codes: Iterator[tuple[Fraction, bytes]], times: Iterator[Fraction]) -> Iterator[list[bytes]]:
     """The codes for the frame at each time. The last frame also takes those that come after it."""
     waiting: list[bytes] = []
     coming = next(codes, None)

@@ -77,7 +77,7 @@ def with_crf(output: Output, crf: float) -> Output:
     return replace(output, encoder=replace(output.encoder, options=output.encoder.options | {"crf": f"{crf:g}"}))
 
 
-def trimmed(output: Output) -> Output:
+def with_lean_header(output: Output) -> Output:
     """Leave out library names, random identifiers and element checksums. They pay for a small attachment."""
     lean = {"fflags": "+bitexact", "write_crc32": "0", "metadata:s:0": "encoder="}
     return replace(output, container=replace(output.container, options=output.container.options | lean))

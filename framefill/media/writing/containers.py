@@ -22,7 +22,7 @@ from framefill.media.codecs import (
 TEXT_SUBTITLES = ("subrip", "srt", "ass", "ssa", "webvtt", "mov_text", "text", "microdvd", "sami", "eia_608")
 PICTURE_SUBTITLES = ("dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle")
 PCM = ("pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_s32be", "pcm_f32le", "pcm_f64le")
-COMMON_SOUND = ("aac", "mp3", "mp2", "ac3", "eac3", "dts")
+COMMON_AUDIO = ("aac", "mp3", "mp2", "ac3", "eac3", "dts")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Container:
     codecs: tuple[Codec, ...]  # in order of preference
     chunk_muxer: str  # the format in which the pictures wait to be joined
     demuxer: str = ""  # a track that comes from the same format can always be copied
-    sound: tuple[str, ...] = ()
+    audio: tuple[str, ...] = ()
     sound_encoder: str | None = None  # None: the format holds pictures only
     subtitles: tuple[str, ...] = ()
     subtitle_encoder: str | None = None
@@ -67,7 +67,7 @@ MP4 = Container(
     (H264, HEVC),
     "mp4",
     "mov",
-    sound=(*COMMON_SOUND, *PCM, "alac", "flac", "opus"),
+    audio=(*COMMON_AUDIO, *PCM, "alac", "flac", "opus"),
     sound_encoder="aac",
     subtitles=("mov_text", "dvd_subtitle"),
     subtitle_encoder="mov_text",
@@ -79,7 +79,7 @@ MOV = replace(
     muxer="mov",
     codecs=(H264, HEVC, PRORES),
     chunk_muxer="mov",
-    sound=(*COMMON_SOUND, *PCM, "alac", "pcm_u8", "pcm_f32be", "pcm_alaw", "pcm_mulaw", "adpcm_ima_qt", "amr_nb"),
+    audio=(*COMMON_AUDIO, *PCM, "alac", "pcm_u8", "pcm_f32be", "pcm_alaw", "pcm_mulaw", "adpcm_ima_qt", "amr_nb"),
     subtitles=("mov_text", "eia_608"),
     extras=("video", "chapters", "rotation"),
 )
@@ -89,7 +89,7 @@ MKV = Container(
     (H264, HEVC, FFV1),
     "matroska",
     "matroska",
-    sound=(*COMMON_SOUND, *PCM, "alac", "flac", "opus", "vorbis", "truehd", "wavpack", "tta", "pcm_u8", "wmav2"),
+    audio=(*COMMON_AUDIO, *PCM, "alac", "flac", "opus", "vorbis", "truehd", "wavpack", "tta", "pcm_u8", "wmav2"),
     sound_encoder="aac",
     subtitles=("subrip", "ass", "webvtt", *PICTURE_SUBTITLES),
     subtitle_encoder="subrip",
@@ -100,7 +100,7 @@ WEBM = Container(
     "webm",
     (VP9, AV1, AOM_AV1, VP8),
     "matroska",
-    sound=("opus", "vorbis"),
+    audio=("opus", "vorbis"),
     sound_encoder="libopus",
     subtitles=("webvtt",),
     subtitle_encoder="webvtt",
@@ -112,20 +112,20 @@ TS = Container(
     (H264, HEVC),
     "mp4",
     "mpegts",
-    sound=(*COMMON_SOUND, "opus", "truehd", "aac_latm"),
+    audio=(*COMMON_AUDIO, "opus", "truehd", "aac_latm"),
     sound_encoder="aac",
     subtitles=("dvb_subtitle", "dvb_teletext"),
     extras=("video",),
 )
 M2TS = replace(TS, suffix=".m2ts", sound_encoder="ac3", options={"mpegts_m2ts_mode": "1"})
-FLV = Container(".flv", "flv", (H264,), "mp4", "flv", sound=("aac", "mp3"), sound_encoder="aac")
+FLV = Container(".flv", "flv", (H264,), "mp4", "flv", audio=("aac", "mp3"), sound_encoder="aac")
 AVI = Container(
     ".avi",
     "avi",
     (replace(H264, options={"bf": "0"}), FFV1),  # without presentation times, reordered frames would play late
     "nut",
     "avi",
-    sound=("mp3", "mp2", "ac3", "pcm_s16le", "pcm_s24le", "pcm_u8"),
+    audio=("mp3", "mp2", "ac3", "pcm_s16le", "pcm_s24le", "pcm_u8"),
     sound_encoder="pcm_s16le",
     extras=("video",),
     variable_rate=False,
@@ -143,7 +143,7 @@ WEBP = Container(".webp", "webp", (FFV1,), "matroska", highest_rate=Fraction(90)
 STREAMS = {
     "mkv": replace(MKV, codecs=(RAW_STREAM,), extras=("attachment", "chapters", "rotation"), is_stream=True),
     "nut": Container(
-        ".nut", "nut", (RAW_STREAM,), "nut", "nut", (*COMMON_SOUND, *PCM, "flac"), "pcm_s16le", is_stream=True
+        ".nut", "nut", (RAW_STREAM,), "nut", "nut", (*COMMON_AUDIO, *PCM, "flac"), "pcm_s16le", is_stream=True
     ),
     "ts": replace(TS, codecs=(LIGHT_H264,), subtitles=("dvb_subtitle",), extras=(), is_stream=True),
 }

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from framefill.errors import FramefillError, ReaderLeft
 from framefill.media.ffmpeg import FFmpegFailed, writing_to_pipe
+from framefill.media.messages import listed
 from framefill.media.reading.reader import PIPE
-from framefill.media.reading.sequence import listed
 from framefill.media.scratch import PREFIX, scratch, sweep
 from framefill.media.writing.atomic_move import move_all
 from framefill.media.writing.naming import Naming
@@ -41,8 +41,8 @@ class Destination:
         """Refuse now an output that could not be written, or only at the cost of one of the `inputs`."""
         self.claim(PathGuard(*inputs))
 
-    def claim(self, footprint: PathGuard, role: str = "the output") -> None:
-        """Like `check`, against all else that the command reads and writes. The output then joins the `footprint`."""
+    def claim(self, guard: PathGuard, role: str = "the output") -> None:
+        """Like `check`, against all else that the command reads and writes. The output then joins the `guard`."""
         if self.path == PIPE:
             return
         with self.reporting():
@@ -52,7 +52,7 @@ class Destination:
                 self.path.stat()  # The name may be too long, or a link to itself.
             work = self.work_folder
             leftovers = [*work.glob(WORK_FILES), *work.glob(f"{PREFIX}*"), *self._workplace.glob(f"{PREFIX}*")]
-            footprint.write(self.path, role, [*self._earlier_images(), *leftovers])
+            guard.write(self.path, role, [*self._earlier_images(), *leftovers])
             self._check_free()
             with scratch(self._workplace):
                 pass

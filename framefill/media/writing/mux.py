@@ -1,4 +1,4 @@
-"""Joining encoded chunks of pictures and the input's other tracks into the finished file."""
+"""Joining encoded chunks of video and the input's other tracks into the finished file."""
 
 import itertools
 import math
@@ -29,7 +29,7 @@ STALE_FILE_TAGS = ("encoder", "major_brand", "minor_version", "compatible_brands
 
 @dataclass(frozen=True)
 class Joiner:
-    """FFmpeg's input 0 is the pictures, 1 the source, 2 the chapters, and any further ones ramped sound."""
+    """FFmpeg's input 0 is the video, 1 the source, 2 the chapters, and any further ones ramped audio."""
 
     source: Source
     container: Container
@@ -39,18 +39,18 @@ class Joiner:
     attachment: tuple[str, bytes] | None
 
     def join(self, chunks: Sequence[Path], end_time: Fraction, result: Path, *, trial: bool = False) -> None:
-        """Write `result`, and helper files beside it. A `trial` takes only a moment of the other tracks."""
+        """Write `result`, and helper files beside it. A `trial` takes only the start of the other tracks."""
         chapters = self._write_chapters(result.with_name("chapters"))
         others = AuxStreams(self.source, self.container, self.carried, self.retiming, self.attachment)
-        ramped = {} if trial else dict(others.ramped_sound(result.parent))
+        ramped = {} if trial else dict(others.ramped_audio(result.parent))
         first = 3 if chapters else 2
         arguments = [
             *others.clock,
-            *self._picture_input(),
+            *self._video_input(),
             *(others.source_input(trial) if self._contents.main else []),
             *(["-f", "ffmetadata", "-i", file_url(chapters)] if chapters else []),
             *itertools.chain.from_iterable(ramped.values()),
-            *self._picture_track(chunks[-1], end_time),
+            *self._video_track(chunks[-1], end_time),
             *others.tracks(result.parent, dict(zip(ramped, itertools.count(first)))),
             *("-map_chapters", 2 if chapters else -1),
             *self._chapter_clock(end_time),
@@ -64,12 +64,12 @@ class Joiner:
     def _contents(self) -> Contents:
         return self.source.reader.contents
 
-    def _picture_input(self) -> Arguments:
+    def _video_input(self) -> Arguments:
         yield from [] if self.encoder.turns_upright else orientation_options(self.encoder.picture)
         yield from hdr_options(self.encoder.picture)
-        yield from ("-itsoffset", seconds(self.retiming.picture_start), *CHUNKS_INPUT)
+        yield from ("-itsoffset", seconds(self.retiming.video_start), *CHUNKS_INPUT)
 
-    def _picture_track(self, last_chunk: Path, end_time: Fraction) -> Arguments:
+    def _video_track(self, last_chunk: Path, end_time: Fraction) -> Arguments:
         codec = self.encoder.codec.name
         yield from ("-map", "0:0", "-c", "copy")
         if main := self._contents.main:
@@ -97,7 +97,7 @@ class Joiner:
         """MP4 chapters run on the movie's clock, which FFmpeg would make as fine as all the tracks' together."""
         ends = [chapter.end for chapter in self.retiming.chapters(self._contents.chapters)]
         if ends and self.container.demuxer == "mov":
-            length = math.ceil(max(self.retiming.picture_start + end_time, *ends))
+            length = math.ceil(max(self.retiming.video_start + end_time, *ends))
             yield from ("-movie_timescale", max(min(CHAPTER_TICKS, LONGEST_SAMPLE // length), 1))
 
     def _write_chapters(self, path: Path) -> Path | None:

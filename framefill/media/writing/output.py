@@ -148,7 +148,7 @@ class Output:
     def rehearse(self) -> set[str]:
         """Take two small black frames through every step, so that FFmpeg objects before the work and not after.
 
-        Return the kinds of grafted side data that came through.
+        Return the kinds of side data that came through.
         """
         if self._is_plain_y4m or self._raster or self.container == STACK:
             return set()
@@ -232,7 +232,7 @@ class Output:
         if self.container.chunk_muxer not in ("mp4", "mov"):
             return {}
         ticks = self.encoder.tick.denominator
-        ticks *= -(-10000 // ticks)  # fine enough to place the sound
+        ticks *= -(-10000 // ticks)  # fine enough to place the audio
         side_data = {"movflags": "+prefer_icc", "strict": "unofficial"} if self.encoder.graft else {}
         return {"video_track_timescale": str(ticks), "movie_timescale": str(ticks), **side_data}
 

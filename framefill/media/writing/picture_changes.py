@@ -33,11 +33,12 @@ def picture_notes(encoder: Encoder) -> Iterator[str]:
 def picture_losses(source: Source, encoder: Encoder, container: Container) -> Iterator[str]:
     picture, stored = encoder.picture, encoder.stored
     samples = zip(SUBSAMPLING[stored.chroma], SUBSAMPLING[picture.chroma], strict=True)
-    is_coarser = any(new > old for new, old in samples) and picture.layout.family != "grey"
-    if stored.layout.bits < picture.layout.bits or is_coarser:
-        yield f"the pictures are stored as {stored.pixel_format}, not {picture.pixel_format}"
-    elif 8 < picture.layout.bits <= 16 and (bits := _deepest(encoder, container)) < picture.layout.bits:
+    deepest = _deepest(encoder, container) if 8 < picture.layout.bits <= 16 else stored.layout.bits
+    if (bits := min(stored.layout.bits, deepest)) < picture.layout.bits:
         yield f"the pictures are stored with {bits} bits, not {picture.layout.bits}"
+    if any(new > old for new, old in samples) and picture.layout.family != "grey":
+        new, old = ":".join(stored.chroma), ":".join(picture.chroma)
+        yield f"the colour is stored at a lower resolution: with {new} chroma subsampling, where the input has {old}"
     if container == GIF and source.reader.codec != "gif" and source.is_transparent():
         yield "a GIF has no partial transparency: each pixel is clear or opaque"
     is_untagged = container in (RAW, FOLDER, STACK) or container.is_animation

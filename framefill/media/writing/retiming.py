@@ -12,7 +12,7 @@ from framefill.media.tracks import Chapter, Track
 from framefill.timing.time_map import TimeMap
 
 GRAIN_SECONDS = 1 / 48
-ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this share of a grain, for each time that the length is added
+ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this fraction of a grain, for each time that the length is added
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,19 @@ class Retiming:
     stop: Fraction | None
     time_map: TimeMap
     cuts_start: bool
-    picture_start: Fraction
+    video_start: Fraction
 
     @classmethod
     def of(cls, source: Source, time_map: TimeMap, *, holds_late_start: bool) -> "Retiming":
         contents = source.reader.contents
-        first = contents.first_picture + source.start
+        first = contents.video_start + source.start
         if source.start:
             zero = first
         elif contents.has_broadcast_clock or time_map.stretches or not holds_late_start:
             zero = min(contents.start, first)
         else:
             zero = min(Fraction(0), first)
-        stop = None if source.end is None else contents.first_picture + source.end - zero
+        stop = None if source.end is None else contents.video_start + source.end - zero
         time_map = time_map.later_by(first - zero)
         return cls(zero, stop, time_map, bool(source.start), time_map.output_time(first - zero))
 
@@ -59,7 +59,7 @@ class Retiming:
             else self.time_map.formula(f"({stamp})*TB") + "/TB"
         )
 
-    def sound_filters(self, track: Track) -> Iterator[str]:
+    def audio_filters(self, track: Track) -> Iterator[str]:
         if self.cuts:
             yield f"atrim={self._range}"
         if not self.time_map.stretches:
@@ -81,7 +81,7 @@ class Retiming:
         """For a track that is not decoded."""
         is_subtitle, moved, stop = track.kind == "subtitle", self._moved, seconds(self.stop or 10**9)
         if self.cuts:
-            # Sound begins at its first key frame in the range; st and ld remember that it has come.
+            # Audio begins at its first key frame in the range; st and ld remember that it has come.
             early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"
             yield f"noise=amount=0:drop={early if self.cuts_start else 0}+gte(pts*tb,{stop})"
         if is_subtitle and (self.cuts or self.time_map.stretches):

@@ -54,12 +54,12 @@ class AuxStreams:
         yield from ("-itsoffset", seconds((contents.start if contents.clock_jumps else 0) - self.retiming.zero))
         yield from (*flags(CONFINED), "-i", file_url(self.source.path))
 
-    def ramped_sound(self, folder: Path) -> Iterator[tuple[int, list[object]]]:
-        """The index of each sound track that follows a ramp, and the arguments to read it. No filter can do that."""
+    def ramped_audio(self, folder: Path) -> Iterator[tuple[int, list[object]]]:
+        """The index of each audio track that follows a ramp, and the arguments to read it. No filter can do that."""
         for track in (carried.track for carried in self.carried if not self.retiming.time_map.is_steady):
             if track.kind == "audio":
                 reading = [*self.clock, *self.source_input(), "-map", f"0:{track.index}"]
-                reading += ["-af", ",".join(self.retiming.sound_filters(track))]
+                reading += ["-af", ",".join(self.retiming.audio_filters(track))]
                 yield track.index, ramp_sound(reading, self.source.path, track, self.retiming.time_map, folder)
 
     def tracks(self, folder: Path, ramped: dict[int, int]) -> Arguments:
@@ -87,7 +87,7 @@ class AuxStreams:
         if encoder == "mov_text":  # in microseconds, a silence of 36 minutes would overflow
             yield from (f"-time_base:{place}", "1/1000")
         if track.kind == "audio" and encoder != "copy":
-            retiming = () if input else self.retiming.sound_filters(track)
+            retiming = () if input else self.retiming.audio_filters(track)
             filters = [*retiming, OPUS_LAYOUTS if encoder == "libopus" else "anull"]
             yield from (f"-filter:{place}", ",".join(filters))
             if encoder in BITS_PER_CHANNEL:

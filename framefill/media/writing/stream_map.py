@@ -9,7 +9,7 @@ from framefill.media.timecode import FASTEST_QUICKTIME, timecode_in
 from framefill.media.tracks import Contents, Track
 from framefill.media.writing.containers import PCM, TEXT_SUBTITLES, Container
 
-LOSSLESS_SOUND = ("pcm_", "flac", "alac", "truehd", "mlp", "wavpack", "tta", "s302m")
+LOSSLESS_AUDIO = ("pcm_", "flac", "alac", "truehd", "mlp", "wavpack", "tta", "s302m")
 AVI_SYNC_SECONDS = Fraction(3, 100)
 
 
@@ -47,7 +47,7 @@ def carry(
         elif track.kind == "data":
             encoder = "copy" if is_same_format and _is_known_data(track) else None
         elif track.kind == "audio":
-            encoder = _sound_encoder(track, contents, container, stretched, is_same_format)
+            encoder = _audio_encoder(track, contents, container, stretched, is_same_format)
         elif track.kind == "subtitle":
             is_held = is_same_format or track.codec in container.subtitles
             encoder = "copy" if is_held else _subtitle_encoder(track, contents, container)
@@ -83,7 +83,7 @@ def outruns_timecode(contents: Contents, container: Container, rate: Fraction) -
 
 
 def _conversion_loss(track: Track, encoder: str) -> str | None:
-    if track.codec.startswith(LOSSLESS_SOUND) and not encoder.startswith(("copy", *LOSSLESS_SOUND)):
+    if track.codec.startswith(LOSSLESS_AUDIO) and not encoder.startswith(("copy", *LOSSLESS_AUDIO)):
         return "is no longer lossless"
     if track.codec in ("ass", "ssa") and encoder != "copy":
         return "loses its placement and some of its styles"
@@ -102,14 +102,14 @@ def _is_known_data(track: Track) -> bool:
     return track.codec in ("klv", "timed_id3") or "GoPro MET" in track.tags.get("handler_name", "")
 
 
-def _sound_encoder(track: Track, contents: Contents, container: Container, stretched: bool, trusted: bool) -> str:
-    if container.muxer == "avi" and (track.start or 0) - contents.first_picture > AVI_SYNC_SECONDS and not trusted:
+def _audio_encoder(track: Track, contents: Contents, container: Container, stretched: bool, trusted: bool) -> str:
+    if container.muxer == "avi" and (track.start or 0) - contents.video_start > AVI_SYNC_SECONDS and not trusted:
         raise CannotHold(f"the late start of {track}")
-    if not stretched and ((trusted and container.sound != PCM) or track.codec in container.sound):
+    if not stretched and ((trusted and container.audio != PCM) or track.codec in container.audio):
         return "copy"
-    if track.codec.startswith(LOSSLESS_SOUND):
+    if track.codec.startswith(LOSSLESS_AUDIO):
         same = [track.codec] if track.codec in (*PCM, "alac") else []
-        if lossless := [codec for codec in (*same, "flac", "pcm_s24le") if codec in container.sound]:
+        if lossless := [codec for codec in (*same, "flac", "pcm_s24le") if codec in container.audio]:
             return lossless[0]
     return str(container.sound_encoder)
 

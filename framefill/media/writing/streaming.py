@@ -30,7 +30,7 @@ from framefill.media.writing.retiming import Retiming
 from framefill.media.writing.stream_args import AuxStreams
 from framefill.media.writing.stream_map import StreamMapping
 
-SOUND_LEAD = Fraction(1, 5)  # seconds by which the other tracks are sent early, so that a player never lacks sound
+AUDIO_LEAD = Fraction(1, 5)  # seconds by which the other tracks are sent early, so that a player never lacks audio
 AT_ONCE = {"max_interleave_delta": "1", "flush_packets": "1", "strict": "unofficial"}  # the last for deep raw video
 
 
@@ -47,7 +47,7 @@ class StreamWriter:
 
     def write(self, frame: Frame) -> None:
         encoder, time = self._encoder, self._delay + frame.time
-        self.pass_others(until=time + frame.duration + SOUND_LEAD)
+        self.pass_others(until=time + frame.duration + AUDIO_LEAD)
         given = encoder.picture if encoder.codec.name == "rawvideo" else encoder.padded
         planes = convert(padded_planes(frame.planes, given), given, encoder.stored)
         planes = tuple(upright(plane, encoder.stored) for plane in planes) if encoder.turns_upright else planes
@@ -123,7 +123,7 @@ def streaming(
             sink: Any = SimpleNamespace(write=muxed.append)
             muxer = av.open(sink, "w", container.muxer, container_options=AT_ONCE, buffer_size=PIPE_BYTES)
             opened.callback(_close_quietly, muxer)
-            writer = StreamWriter(muxer, encoder, others, retiming.picture_start)
+            writer = StreamWriter(muxer, encoder, others, retiming.video_start)
             _describe(muxer, source, carried, retiming, "chapters" in container.extras)
             yield SimpleNamespace(write=write)
             writer.finish()
@@ -142,7 +142,7 @@ def _opened(others: AuxStreams, opened: ExitStack) -> InputContainer:
     folder = (
         others.source.path.parent if others.retiming.time_map.is_steady else opened.enter_context(private_scratch())
     )
-    ramped, muxer = dict(others.ramped_sound(folder)), "nut" if others.container.muxer == "nut" else "matroska"
+    ramped, muxer = dict(others.ramped_audio(folder)), "nut" if others.container.muxer == "nut" else "matroska"
     arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(ramped.values())]
     arguments += [*others.tracks(folder, dict(zip(ramped, itertools.count(1)))), "-map_chapters", -1]
     pipe = opened.enter_context(producing([*arguments, "-max_interleave_delta", 1, "-f", muxer, "pipe:1"]))
