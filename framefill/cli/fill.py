@@ -2,8 +2,6 @@
 
 import json
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +9,8 @@ import click
 
 from framefill import __version__
 from framefill.cli import SUBCOMMANDS, options
-from framefill.cli.console import complain, describe
 from framefill.cli.options import ENCODING, FILES, PICTURES, RUNNING, option
-from framefill.cli.progress import ProgressBar
-from framefill.cli.summary import record, summarise
-from framefill.errors import FramefillError, ReaderLeft
+from framefill.errors import FramefillError
 from framefill.settings import STREAM_FORMATS, Settings
 from framefill.settings.methods import STAGES
 from framefill.settings.parsing import LARGEST_FACTOR
@@ -26,6 +21,7 @@ EXAMPLES = """\
 Examples:
   framefill clip.mp4                              twice the frame rate, in a new file beside it
   framefill film.mkv --fps 60 -o smooth.mkv       a constant 60 frames per second
+  framefill Holiday --fps 60 -o out/              every video in a folder and its subfolders
   framefill jump.mov --slow 4 --start 3 --end 5   two seconds in slow motion
   framefill film.mkv --compare --end 5            a preview, with the original beside it
   framefill screen.mkv --repair                   rebuild dropped and repeated frames
@@ -41,8 +37,8 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
     "-o",
     "--output",
     metavar="OUTPUT",
-    help="A file, DIR/ for numbered images, or - for .y4m on standard output. With several inputs, the folder"
-    " for their results. By default, a new file beside the input.",
+    help="A file, DIR/ for numbered images, or - for .y4m on standard output. With several inputs or a"
+    " folder of videos, the folder for their results. By default, a new file beside the input.",
 )
 @option(FILES, "--container", type=click.Choice(STREAM_FORMATS), help="With -o -, stream this, sound included.")
 @options.input_fps(FILES)
@@ -98,45 +94,28 @@ def command(
 ) -> int:
     """Raise the frame rate of videos, and keep all else about them.
 
-    An INPUT is a video, an animated GIF, WebP or PNG, a folder of images, or - for a stream on standard input.
-    If a long job is interrupted, the same command carries on from where it was.
+    An INPUT is a video, an animated GIF, WebP or PNG, a folder of videos or of images, or - for a stream on standard
+    input. If a long job is interrupted, the same command carries on from where it was.
     """
     settings = Settings.parse(**choices)
     logging.getLogger("framefill.stages").setLevel(logging.DEBUG if debug else logging.NOTSET)
     if report is not None and report.suffix.lower() != ".json":
         raise FramefillError(f"--report needs a name that ends in .json, not {report}")
-    from framefill.jobs.batch import Batch  # Bad options are refused before the slow imports.
-    from framefill.jobs.run import run_job
+    # Bad options are refused before the slow imports.
+    from framefill.cli.batch_progress import BatchProgress, outcome_record
+    from framefill.jobs.batch import Batch
+    from framefill.jobs.batch_run import run_batch
     from framefill.media.writing.destination import Destination
 
-    records: list[dict[str, Any]] = [{"input": input} for input in inputs]
-    with Batch(inputs, output, settings, overwrite) as batch:
+    with Batch(inputs, output, settings, overwrite, recursive=True) as batch:
         if saved := report and Destination(report, overwrite):
             batch.claim(saved, "the report")
-        planned = []  # Every input is checked before any is worked on.
-        for entry in records:
-            with _noting_failure(entry):
-                planned.append((batch.plan(entry["input"]), entry))
-        for job, entry in planned:
-            with _noting_failure(entry):
-                with ProgressBar(job.source.path.name, quiet) as bar:
-                    done = run_job(job, workers, scheduler, bar)
-                summarise(done, quiet)
-                entry.update(record(done))
-    failures = sum("error" in entry for entry in records)
-    if saved and failures < len(records):
+        progress = BatchProgress(batch, quiet)
+        outcomes = run_batch(batch, workers, scheduler, progress)
+        progress.conclude(outcomes)
+    failed = [isinstance(outcome, Exception) for _, outcome in outcomes]
+    if saved and not all(failed):
+        records = [outcome_record(*pair) for pair in outcomes]
         with saved.saving() as file:
-            file.write_text(json.dumps(records if len(inputs) > 1 else records[0], indent=2) + "\n", encoding="utf-8")
-    return int(failures > 0)
-
-
-@contextmanager
-def _noting_failure(entry: dict[str, Any]) -> Iterator[None]:
-    """One bad input does not stop the rest."""
-    try:
-        yield
-    except ReaderLeft:
-        raise
-    except (FramefillError, OSError) as error:
-        complain(error)
-        entry["error"] = describe(error)
+            file.write_text(json.dumps(records[0] if batch.is_single else records, indent=2) + "\n", encoding="utf-8")
+    return int(any(failed))

@@ -26,11 +26,14 @@ class _Relay(logging.Handler):
 
 
 class ProgressBar(Observer):
-    """A context that shows a job's speed and time left on a terminal, and then clears them away."""
+    """A context that shows a job's speed and time left on a terminal, and then clears them away.
 
-    def __init__(self, label: str, quiet: bool) -> None:
+    The jobs that follow have `later` times as much work as this one.
+    """
+
+    def __init__(self, label: str, quiet: bool, later: float = 0) -> None:
         self._label = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 3]}..."
-        self._quiet = quiet
+        self._quiet, self._later = quiet, later
         self._bar: tqdm | None = None
         self._relay = _Relay(self)
 
@@ -54,7 +57,9 @@ class ProgressBar(Observer):
                 desc=self._label,
                 total=total,
                 initial=done,
-                bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt}, {rate_noinv_fmt}, {remaining} left" if total else None,
+                bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt}, {rate_noinv_fmt}, {remaining} left{postfix}"
+                if total
+                else None,
                 unit=" frames",
                 smoothing=0,
                 leave=False,
@@ -62,8 +67,12 @@ class ProgressBar(Observer):
             )
 
     def advance(self, frames: int) -> None:
-        if self._bar is not None:
-            self._bar.update(frames)
+        if (bar := self._bar) is None or not bar.update(frames):
+            return
+        if self._later and bar.total and bar.n > bar.initial:
+            seconds_per_frame = bar.format_dict["elapsed"] / (bar.n - bar.initial)
+            left = seconds_per_frame * (bar.total * (1 + self._later) - bar.n)
+            bar.set_postfix_str(f"{bar.format_interval(left)} in all", refresh=False)
 
     def finish(self) -> None:
         if self._bar is not None:

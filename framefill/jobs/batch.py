@@ -7,46 +7,129 @@ from pathlib import Path
 from typing import Self
 
 from framefill.errors import FramefillError
-from framefill.jobs.job import Job, plan_job
+from framefill.jobs.folder_results import FolderResults, Task
+from framefill.jobs.job import Job, names_folder, plan_job
+from framefill.jobs.video_folder import Reason, VideoFolder, first_video, search
+from framefill.media.codecs import IMAGE_KINDS
+from framefill.media.reading.sequence import is_video
+from framefill.media.writing.containers import BY_SUFFIX
 from framefill.media.writing.destination import Destination
 from framefill.media.writing.path_guard import PathGuard
 from framefill.settings import Settings
 
 
 class Batch:
-    """A context in which to plan a job for each input. With several, `output` is the folder for their results."""
+    """A context in which to plan a job for each input. With several, `output` is the folder for their results.
 
-    def __init__(self, inputs: Sequence[str], output: str | None, settings: Settings, overwrite: bool) -> None:
+    If `recursive`, a folder that holds videos stands for them all, and their results keep its tree.
+
+    Attributes:
+        inputs: Those that were named, with each folder of videos replaced by its videos.
+        passed_over: All else in those folders.
+        is_single: Whether one input was named, and it is no folder of videos.
+    """
+
+    def __init__(
+        self, inputs: Sequence[str], output: str | None, settings: Settings, overwrite: bool, recursive: bool = False
+    ) -> None:
         self._settings, self._overwrite = settings, overwrite
-        self._output, self._folder = output, None
-        self._footprint = PathGuard(*map(Path, filter(None, inputs)))
+        folders = {name: found for name in inputs if recursive and (found := _videos_in(name, output, settings))}
+        self.is_single = len(inputs) == 1 and not folders
+        self._output = output if self.is_single else None
+        self._folder = None if self.is_single else _results_folder(inputs, output)
+        self.inputs: list[str] = []
+        self.passed_over = {path: why for found in folders.values() for path, why in found.passed_over.items()}
+        self._places: dict[str, Path] = {}  # the folder for the result of each video that was found
+        for name in inputs:
+            if name in folders:
+                self._add_videos(Path(name), folders[name].videos, is_alone=len(inputs) == 1)
+            else:
+                self.inputs.append(name)
+        self._results: dict[Path, FolderResults] = {}
+        self._new_folders: list[Path] = []
+        self._footprint = PathGuard(*map(Path, filter(None, self.inputs)))
         self._footprint.read([settings.cuts] if settings.cuts else [], "the list of cuts")
-        if len(inputs) > 1 and output is None and not os.path.lexists(last := inputs[-1]):
-            raise FramefillError(f"{last}: no such input; to name the output, put -o before it")
-        if len(inputs) > 1 and "-" in (*inputs, output):
-            raise FramefillError("a pipe carries one video, so - cannot be used with several inputs")
-        if len(inputs) > 1 and output is not None:
-            self._output, self._folder = None, Path(output)
-            if not (self._folder.is_dir() or output.endswith(("/", "\\"))):
-                raise FramefillError(f"{output}: with several inputs, -o must name a folder, such as results/")
 
     def __enter__(self) -> Self:
-        self._new_folder = self._folder if self._folder and not self._folder.is_dir() else None
-        if self._new_folder:
-            self._new_folder.mkdir()
+        if self._folder:
+            self._make(self._folder)
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._new_folder:
+        for folder in reversed(self._new_folders):
             with suppress(OSError):  # It stays unless it is empty.
-                self._new_folder.rmdir()
+                folder.rmdir()
 
     def plan(self, input: str) -> Job:
+        """The job for an input that was named."""
         job = plan_job(input, self._output, self._settings, self._overwrite, self._folder)
-        self._footprint.read(job.source.reader.files)
-        self.claim(job.output.destination, f"the result of {input}")
+        self._admit(job, input)
         return job
+
+    def task(self, input: str) -> Task | Reason:
+        """What to do for one of the `inputs`, or why there is nothing to do."""
+        if (place := self._places.get(input)) is None:
+            return Task(input, self.plan(input))
+        if place not in self._results:
+            self._make(place)
+            self._results[place] = FolderResults(place, self._settings, self._overwrite)
+        if isinstance(task := self._results[place].plan(Path(input)), Task):
+            self._admit(task.job, input)
+        return task
 
     def claim(self, destination: Destination, role: str) -> None:
         """Check something that the command will write against all else that it reads and writes."""
         destination.claim(self._footprint, role)
+
+    def _add_videos(self, folder: Path, videos: list[Path], is_alone: bool) -> None:
+        top = folder if self._folder is None else self._folder if is_alone else self._folder / folder.resolve().name
+        places = {str(video): top / video.parent.relative_to(folder) for video in videos}
+        self.inputs += [video for video in places if video not in self._places]
+        self._places = places | self._places
+
+    def _admit(self, job: Job, input: str) -> None:
+        self._footprint.read(job.source.reader.files)
+        self.claim(destination := job.output.destination, f"the result of {input}")
+        folder, naming = destination.path, destination.naming
+        if naming and folder.is_dir() and not naming.taken_in(folder) and (video := first_video(folder)):
+            raise FramefillError(
+                f"{folder}: one input with -o FOLDER/ gives numbered images, but this folder holds videos"
+                f" ({video.name}); name a video file with -o, or give the input's folder as the input"
+            )
+
+    def _make(self, folder: Path) -> None:
+        for missing in reversed([one for one in (folder, *folder.parents) if not one.is_dir()]):
+            missing.mkdir(exist_ok=True)
+            self._new_folders.append(missing)
+
+
+def _videos_in(input: str, output: str | None, settings: Settings) -> VideoFolder | None:
+    """None if the input is no folder of videos."""
+    if input in ("", "-") or not os.path.isdir(input):  # noqa: PTH112
+        return None
+    folder = Path(input)
+    if not (found := search(folder, Path(output) if output else None)).holds_videos:
+        return None
+    # Images with a video in some subfolder are still a sequence, if the command treats them as one.
+    files = [file for file in folder.iterdir() if not file.name.startswith(".")]
+    has_images = any(file.suffix.lower() in IMAGE_KINDS for file in files) and not any(map(is_video, files))
+    return None if has_images and (settings.input_fps or _names_file(output)) else found
+
+
+def _names_file(output: str | None) -> bool:
+    if output is None or names_folder(output) or Path(output).is_dir():
+        return False
+    return output == "-" or Path(output).suffix.lower() in BY_SUFFIX
+
+
+def _results_folder(inputs: Sequence[str], output: str | None) -> Path | None:
+    if output is None and not os.path.lexists(last := inputs[-1]):
+        raise FramefillError(f"{last}: no such input; to name the output, put -o before it")
+    several = "several inputs" if len(inputs) > 1 else "a folder of videos"
+    if "-" in (*inputs, output):
+        raise FramefillError(f"a pipe carries one video, so - cannot be used with {several}")
+    if output == "":
+        raise FramefillError("the name of the output is empty")
+    if output is not None and not (names_folder(output) or Path(output).is_dir() or not Path(output).suffix):
+        raise FramefillError(f"{output}: with {several}, -o must name a folder, such as results/")
+    return None if output is None else Path(output)

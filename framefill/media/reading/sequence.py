@@ -14,6 +14,7 @@ NUMBERED = re.compile(r"(.*?)([0-9]{1,12})([^0-9]*)", re.DOTALL)
 VIDEO_SUFFIXES = frozenset(
     {".3g2", ".3gp", ".asf", ".avi", ".dv", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv", ".mod", ".mov", ".mp4"}
     | {".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".tod", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
+    | {".divx", ".f4v", ".m2v", ".qt", ".rm", ".rmvb", ".vro", ".wtv"}
 )
 MOST_MISSING = 0.5  # for each image that is there. Beyond that, the numbers are those of a selection.
 
@@ -31,10 +32,14 @@ class ImageSequence:
     remarks: list[str] = field(default_factory=list)
 
 
+def is_video(file: Path) -> bool:
+    return file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()
+
+
 def image_names(folder: Path) -> list[str]:
     """The images in natural order. A folder that is not plainly one sequence is refused."""
     files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
-    if videos := [file.name for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()]:
+    if videos := [file.name for file in files if is_video(file)]:
         raise FramefillError(
             f"{folder}: a folder is read as a sequence of images, but this one holds video ({listed(videos)}); "
             "give the videos by name, or keep the images in a folder of their own"
