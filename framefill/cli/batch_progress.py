@@ -7,7 +7,7 @@ from typing import Any
 
 from framefill.cli.console import complain, describe, say
 from framefill.cli.progress import ProgressBar
-from framefill.cli.summary import record, short_name, summarise
+from framefill.cli.summary import file_size, record, short_name, summarise
 from framefill.jobs.batch import Batch
 from framefill.jobs.batch_run import Copied, Outcome, Position
 from framefill.jobs.folder_results import Task
@@ -62,7 +62,8 @@ class BatchProgress:
         if failed := [input for input, outcome in outcomes if isinstance(outcome, Exception)]:
             self._say(f"Failed: {', '.join(failed)}")
         kinds = Counter(_kind(outcome) for _, outcome in outcomes)
-        counts = [f"{kinds.pop('converted', 0)} converted", *(f"{count} {kind}" for kind, count in kinds.items())]
+        converted = f"{kinds.pop('converted', 0)} converted{_total_sizes(outcomes)}"
+        counts = [converted, *(f"{count} {kind}" for kind, count in kinds.items())]
         self._say(f"Finished in {_duration(time.perf_counter() - self._began)}: {', '.join(counts)}")
 
     def _say(self, message: str) -> None:
@@ -79,6 +80,12 @@ def outcome_record(input: str, outcome: Outcome) -> dict[str, Any]:
     return {"input": input} | (
         {"skipped": str(outcome)} if isinstance(outcome, Reason) else {"error": describe(outcome)}
     )
+
+
+def _total_sizes(outcomes: list[tuple[str, Outcome]]) -> str:
+    reports = [outcome for _, outcome in outcomes if isinstance(outcome, Report)]
+    before, after = sum(one.input_bytes or 0 for one in reports), sum(one.output_bytes or 0 for one in reports)
+    return f" ({file_size(before)} to {file_size(after)})" if reports else ""
 
 
 def _kind(outcome: Outcome) -> str:

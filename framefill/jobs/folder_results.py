@@ -88,7 +88,8 @@ def _has_rate(job: Job) -> bool:
     drawing = {name: getattr(settings, name) for name in ("method", "quality", "scenes", "grain", "skip_stages")}
     if not settings.fps or settings != Settings(fps=settings.fps, **drawing) or source.fields:
         return False
-    return abs((source.frame_count or 0) / (source.duration or 1) / settings.fps - 1) <= SAME_RATE
+    mean_rate = Fraction(source.frame_count or 0) / (source.duration or 1)
+    return abs(mean_rate / settings.fps - 1) <= SAME_RATE
 
 
 def _is_as_long(result: Path, job: Job) -> bool:
