@@ -75,7 +75,7 @@ def evaluate(
             from framefill.evaluation.page import Page  # Matplotlib is slow to import.
 
             page = Page(holdout, workers)
-        observer.begin(len(contenders) * len(holdout.scored))
+        observer.begin(len(contenders) * len(holdout.scored), 0)
         scores = {}
         # The page shows the worst frames of the first to be scored, which should be what the plain command gives.
         for contender in sorted(contenders, key=lambda contender: contender.name != f"motion {span.quality}"):

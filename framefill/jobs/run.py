@@ -89,6 +89,6 @@ def run_whole(job: Job, workers: int, observer: Observer) -> Tally:
     with job.output.writer() as writer:
         from framefill.jobs.source import fill  # The compiled kernels load while the encoder starts.
 
-        observer.begin(job.expected_frames)
+        observer.begin(job.expected_frames, 0)
         with fill(job, workers) as frames:
             return write_frames(frames, writer, observer)

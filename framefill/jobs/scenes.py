@@ -57,7 +57,7 @@ def find_scenes(
     settings = Settings.parse(scenes=scenes, quality=quality, start=start, end=end, input_fps=input_fps)
     source = open_input(Path(input), settings)
     observer = observer or Observer()
-    observer.begin(source.frame_count)
+    observer.begin(source.frame_count, 0)
     seen: list[_Seen] = []
     thumbnails, spacing = {}, max((source.frame_count or 0) // FEWEST_THUMBNAILS, 1)
     with closing(source.frames()) as frames, Pool(count_workers(workers), source.width * source.height) as pool:

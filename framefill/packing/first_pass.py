@@ -53,7 +53,7 @@ class FirstPass:
 
 def read_first_pass(source: Source, scenes: str, pool: Pool, observer: Observer) -> FirstPass:
     first_pass, end = FirstPass([], set(), set()), None
-    observer.begin(source.frame_count)
+    observer.begin(source.frame_count, 0)
     with closing(source.frames()) as frames:
         for number, measured in enumerate(mark_scenes(measure(frames, PRESETS["fast"], pool), scenes)):
             first_pass.times.append(measured.frame.time)

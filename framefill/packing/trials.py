@@ -140,7 +140,7 @@ class Packer:
     def _frames(self) -> Frames:
         """One more reading of the input, which must give what the first did."""
         source = self.output.source
-        self.observer.begin(self.first_pass.frames)
+        self.observer.begin(self.first_pass.frames, 0)
         with closing(source.frames()) as frames:
             for time in self.first_pass.times[:-1]:
                 if (frame := next(frames, None)) is None or frame.time != time:

@@ -64,7 +64,7 @@ def unpack(
     if not (keeps_times or planned.destination.naming):
         raise FramefillError(f"{planned.path}: this format cannot show every frame at its time; write to .mkv instead")
 
-    observer.begin(header.frames)
+    observer.begin(header.frames, 0)
     with (
         planned.writer() as writer,
         Pool(count_workers(workers), source.width * source.height) as pool,
