@@ -21,7 +21,7 @@ import framefill
 from framefill.jobs.job import plan_job
 from framefill.jobs.run import run_whole
 from framefill.media.ffmpeg import file_url, running
-from framefill.pool import count_cores
+from framefill.pool import count_workers
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "sample.mp4"
 SHORT_SECONDS, LONG_SECONDS, RESUME_SECONDS = 30, 300, 100
@@ -69,7 +69,9 @@ def in_chunks(source: Path, clock: Clock) -> None:
 
 
 def in_one_piece(source: Path, clock: Clock) -> None:
-    run_whole(plan_job(source, source.with_name("out.mp4"), framefill.Settings(), overwrite=True), count_cores(), clock)
+    run_whole(
+        plan_job(source, source.with_name("out.mp4"), framefill.Settings(), overwrite=True), count_workers(None), clock
+    )
 
 
 def children_cpu_seconds() -> float:

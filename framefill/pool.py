@@ -18,39 +18,16 @@ Result = TypeVar("Result")
 PIXELS_PER_TASK = 1_200_000
 LARGEST_BATCH = 12
 
-
-def count_cores() -> int:
-    """The cores that this process may use, within its affinity and its container's quota."""
-    return cv2.getNumberOfCPUs()
+# OpenCV's threads would compete with a pool's. Pools may end in any order: the last takes back what the first put here.
+_opencv_threads: list[int] = []
+_opencv_lock = RLock()
 
 
 def count_workers(asked: int | None) -> int:
+    """By default the cores that this process may use, within its affinity and its container's quota."""
     if asked is not None and asked < 1:
         raise FramefillError(f"--workers must be at least 1, not {asked}")
-    return asked or count_cores()
-
-
-class _SingleThreadedOpenCv:
-    """OpenCV's threads would compete with a pool's. Pools may end in any order, so the last one puts them back."""
-
-    def __init__(self) -> None:
-        self._lock, self._pools, self._threads = RLock(), 0, 0
-
-    def hold(self) -> None:
-        with self._lock:
-            if not self._pools:
-                self._threads = cv2.getNumThreads()
-                cv2.setNumThreads(1)
-            self._pools += 1
-
-    def release(self) -> None:
-        with self._lock:
-            self._pools -= 1
-            if not self._pools:
-                cv2.setNumThreads(self._threads)
-
-
-_OPENCV = _SingleThreadedOpenCv()
+    return asked or cv2.getNumberOfCPUs()
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -71,12 +48,15 @@ class Pool:
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
 
     def __enter__(self) -> Self:
-        _OPENCV.hold()
+        with _opencv_lock:
+            _opencv_threads.append(cv2.getNumThreads())
+            cv2.setNumThreads(1)
         return self
 
     def __exit__(self, *error: object) -> None:
         self._executor.shutdown(cancel_futures=True)
-        _OPENCV.release()
+        with _opencv_lock:
+            cv2.setNumThreads(_opencv_threads.pop())
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""

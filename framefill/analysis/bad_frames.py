@@ -25,11 +25,10 @@ def _good(
         if (passed := bisect_right(runs, time, key=lambda run: run[0])) and time < runs[passed - 1][1]:
             dropped.append(time)
             continue
+        is_stale = bool(dropped)
         if dropped and last is None:
             yield _stand_in(measured, dropped[0], time - dropped.pop(0)), True
-            yield replace(measured, dropped=tuple(dropped)), True
-        else:
-            yield replace(measured, dropped=tuple(dropped)), bool(dropped)
+        yield replace(measured, dropped=tuple(dropped)), is_stale
         last, dropped = measured, []
     if dropped and last is None:
         raise FramefillError("--replace lists every frame, so there are none to draw them from")

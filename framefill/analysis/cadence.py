@@ -59,18 +59,10 @@ def _run(slots: list[int], index: int, ratio: Fraction) -> range:
     """The frames round one that fit a cadence with it."""
     phases = [slot * ratio.numerator - number * ratio.denominator for number, slot in enumerate(slots)]
     low, high, least, most = index, index, phases[index], phases[index]
-    for distance in range(1, len(slots)):
-        for number, is_next in (
-            (index - distance, low == index - distance + 1),
-            (index + distance, high == index + distance - 1),
-        ):
-            if (
-                is_next
-                and 0 <= number < len(slots)
-                and max(most, phases[number]) - min(least, phases[number]) < ratio.numerator
-            ):
-                low, high = min(low, number), max(high, number)
-                least, most = min(least, phases[number]), max(most, phases[number])
+    for number in sorted(range(len(slots)), key=lambda number: abs(number - index)):
+        if number in (low - 1, high + 1) and max(most, phases[number]) - min(least, phases[number]) < ratio.numerator:
+            low, high = min(low, number), max(high, number)
+            least, most = min(least, phases[number]), max(most, phases[number])
     return range(low, high + 1)
 
 

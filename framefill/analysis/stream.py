@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from framefill.frame import Frame
@@ -98,21 +99,12 @@ def with_previous(items: Iterable[Item]) -> Iterator[tuple[Item | None, Item]]:
 
 def windows(items: Iterable[Item], before: int, after: int) -> Iterator[tuple[tuple[Item, ...], int]]:
     """For each item, yield it among its neighbours, and its index there. Windows are shorter at the ends."""
-    window: deque[Item] = deque()
-    index = 0
-
-    def advance() -> None:
-        nonlocal index
+    remaining = iter(items)
+    window, index = deque(islice(remaining, after + 1)), 0
+    while index < len(window):
+        yield tuple(window), index
         if index == before:
             window.popleft()
         else:
             index += 1
-
-    for item in items:
-        window.append(item)
-        if len(window) > index + after:
-            yield tuple(window), index
-            advance()
-    while index < len(window):
-        yield tuple(window), index
-        advance()
+        window.extend(islice(remaining, 1))

@@ -36,28 +36,14 @@ HIGHEST_PSNR = 60.0  # Or a few still frames would outweigh all the others.
 class Holdout:
     """A clip of which one frame in `factor` is shown. `times` holds when each frame plays in the input."""
 
-    folder: Path
+    truth: Path
+    shown: Path
+    opening: Path  # the first few of those that are shown
+    rebuilt: Path  # the result of the latest call to `score`
     picture: Picture
     factor: int
     times: list[Fraction]
     repeats: list[Fraction] = field(default_factory=list)
-
-    @property
-    def truth(self) -> Path:
-        return self.folder / "truth.y4m"
-
-    @property
-    def shown(self) -> Path:
-        return self.folder / "shown.y4m"
-
-    @property
-    def rebuilt(self) -> Path:
-        """The result of the latest call to `score`."""
-        return self.folder / "rebuilt.y4m"
-
-    @property
-    def opening(self) -> Path:
-        return self.folder / "opening.y4m"
 
     @property
     def scored(self) -> list[int]:
@@ -106,7 +92,8 @@ def hold_out(source: Source, factor: int) -> Iterator[Holdout]:
         return replace(frame, planes=convert(frame.planes, source.reader.picture, picture), layout=picture.layout)
 
     with private_scratch() as folder:
-        holdout = Holdout(folder, picture, factor, times)
+        truth, shown, opening, rebuilt = (folder / f"{name}.y4m" for name in ("truth", "shown", "opening", "rebuilt"))
+        holdout = Holdout(truth, shown, opening, rebuilt, picture, factor, times)
         with closing(source.frames()) as frames, Pool(1, 1) as pool:
             write_y4m(holdout.truth, map(converted, distinct(frames, pool)), picture, SHOWN_RATE * factor)
         if len(times) < fewest:

@@ -50,7 +50,7 @@ def annotations_in(path: Path) -> list[Annotation]:
     return found
 
 
-def _chunks(file: BinaryIO, start: int, *, is_png: bool) -> Iterator[tuple[str, int]]:
+def chunks_in(file: BinaryIO, start: int, *, is_png: bool) -> Iterator[tuple[str, int]]:
     """The code and whole size of each chunk, with the file at its start."""
     end = file.seek(0, os.SEEK_END)
     while file.seek(start) + 8 <= end:
@@ -65,7 +65,7 @@ def _chunks(file: BinaryIO, start: int, *, is_png: bool) -> Iterator[tuple[str, 
 
 
 def _in_png(file: BinaryIO) -> Iterator[Annotation]:
-    for code, size in _chunks(file, len(PNG_SIGNATURE), is_png=True):
+    for code, size in chunks_in(file, len(PNG_SIGNATURE), is_png=True):
         if code not in OF_PNG_PICTURES:
             chunk = file.read(size)
             data, is_text = chunk[8:-4], code in ("tEXt", "zTXt", "iTXt")
@@ -77,7 +77,7 @@ def _in_png(file: BinaryIO) -> Iterator[Annotation]:
 
 
 def _in_webp(file: BinaryIO) -> Iterator[Annotation]:
-    for code, size in _chunks(file, RIFF_HEAD, is_png=False):
+    for code, size in chunks_in(file, RIFF_HEAD, is_png=False):
         if code not in OF_WEBP_PICTURES:
             yield Annotation(code, NAMES.get(code, code), file.read(size).ljust(size, b"\0"))
 

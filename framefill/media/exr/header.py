@@ -30,12 +30,6 @@ class Attribute(NamedTuple):
 Header = dict[str, Attribute]
 
 
-class Channel(NamedTuple):
-    name: str
-    type: int
-    is_subsampled: bool
-
-
 def read_headers(file: BinaryIO) -> list[Header]:
     """One for each part."""
     magic, version = struct.unpack("<4sI", file.read(8))
@@ -63,11 +57,12 @@ def with_headers(image: bytes, headers: Sequence[Header]) -> bytes:
     return b"".join([head, struct.pack(f"<{len(places)}Q", *places), memoryview(image)[file.tell() :]])
 
 
-def channels_of(header: Header) -> Iterator[Channel]:
+def channels_of(header: Header) -> Iterator[tuple[str, int, bool]]:
+    """The name and type of each, and whether it is subsampled."""
     listing = BytesIO(header["channels"].value)
     while name := _name(listing):
         type, across, down = struct.unpack("<i4x2i", listing.read(16))
-        yield Channel(name, type, (across, down) != (1, 1))
+        yield name, type, (across, down) != (1, 1)
 
 
 def text_of(value: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator
+from itertools import chain
 from typing import cast
 
 import av
@@ -37,7 +38,7 @@ def decode(
         decoder.thread_type, decoder.thread_count = "AUTO", min(-(-(os.cpu_count() or 1) // 4), 8)
     # An MPEG program stream may give its first picture after a seek the time of another.
     key_pts, keys_to_pass = None, int(container.format.name == "mpeg")
-    for packet in _then_flush(container, video):
+    for packet in chain(filter(None, packets(container, video)), [None]):  # None flushes the decoder
         if sought and key_pts is None and packet is not None:
             if not packet.is_keyframe or packet.pts is None:
                 continue
@@ -51,11 +52,6 @@ def decode(
             yield None
         else:
             yield from (frame for frame in frames if key_pts is None or frame.pts is None or frame.pts >= key_pts)
-
-
-def _then_flush(container: InputContainer, video: av.VideoStream) -> Generator[av.Packet | None, None, None]:
-    yield from (packet for packet in packets(container, video) if packet is not None)
-    yield None
 
 
 def has_side_alpha(video: av.VideoStream) -> bool:

@@ -1,9 +1,11 @@
 """Reading a folder of images."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, BinaryIO
 
 import av
 from PIL import Image
@@ -24,18 +26,11 @@ from framefill.media.reading.timing import Timing
 from framefill.media.side_data import kinds_in
 from framefill.settings import IMAGE_RATE
 
-STILL_FORMATS = "png_pipe,jpeg_pipe,bmp_pipe,webp_pipe,dpx_pipe,ppm_pipe,pgm_pipe"
+STILLS_ONLY = {"format_whitelist": "png_pipe,jpeg_pipe,bmp_pipe,webp_pipe,dpx_pipe,ppm_pipe,pgm_pipe"}
 HEADER_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "PPM")
 
 
-@dataclass(kw_only=True)
 class FolderReader(Reader):
-    names: list[str]
-
-    @property
-    def files(self) -> list[Path]:
-        return [self.path / name for name in self.names]
-
     def read(self, from_time: Fraction) -> Frames:
         picture, period = self.picture, 1 / self.timing.rate
         for index in range(from_time // period, len(self.names)):
@@ -49,10 +44,9 @@ class FolderReader(Reader):
 
 def _turned_like(image: Picture, first: Picture) -> Picture:
     """The `first` picture as it would be stored with the EXIF orientation of `image`."""
-    width, height = (
-        (first.height, first.width) if (image.rotation - first.rotation) % 180 else (first.width, first.height)
-    )
-    return replace(first, width=width, height=height, rotation=image.rotation, mirrored=image.mirrored)
+    turned = replace(first, rotation=image.rotation, mirrored=image.mirrored)
+    is_across = (image.rotation - first.rotation) % 180
+    return replace(turned, width=first.height, height=first.width) if is_across else turned
 
 
 def _planes_as(image: av.VideoFrame, own: Picture, first: Picture) -> Planes:
@@ -116,9 +110,7 @@ def _decode_image(path: Path) -> av.VideoFrame:
     try:
         with (
             path.open("rb") as file,
-            av.open(
-                _Nameless(file), "r", container_options={"format_whitelist": STILL_FORMATS}, **LENIENT_TAGS
-            ) as image,
+            av.open(_nameless(file), "r", container_options=STILLS_ONLY, **LENIENT_TAGS) as image,
         ):
             video = image.streams.video[0]
             check_size(path, video.codec_context.width, video.codec_context.height)
@@ -127,8 +119,6 @@ def _decode_image(path: Path) -> av.VideoFrame:
         raise FramefillError(f"{path}: the image cannot be read") from error
 
 
-class _Nameless:
+def _nameless(file: BinaryIO) -> Any:
     """A file that FFmpeg must judge by its content: it would take a name such as a%d.png for a pattern."""
-
-    def __init__(self, file: object) -> None:
-        self.read, self.seek, self.tell = (getattr(file, method) for method in ("read", "seek", "tell"))
+    return SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)

@@ -10,7 +10,6 @@ import numpy as np
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Plane, Planes
-from framefill.media.picture import Picture
 from framefill.media.raster import Raster, reframed
 from framefill.media.reading.reader import Frames, Reader
 from framefill.media.reading.timing import Timing
@@ -22,14 +21,9 @@ Decoder = Callable[[Path, int], Iterator[Planes]]  # the pictures of a file from
 
 @dataclass(kw_only=True)
 class RasterReader(Reader):
-    names: list[str]  # in the folder; a stack has none
     raster: Raster
     decode: Decoder
     is_exact: bool = False
-
-    @property
-    def files(self) -> list[Path]:
-        return [self.path / name for name in self.names] or [self.path]
 
     def exact(self) -> "RasterReader":
         raster = self.raster
@@ -105,9 +99,10 @@ def open_stack(path: Path, rate: Fraction | None) -> RasterReader:
 
 def _opened(path: Path, names: list[str], raster: Raster, decode: Decoder, rate: Fraction | None) -> RasterReader:
     unshown: set[str] = {item.kind for item in raster.found - raster.applied}
+    picture, size = raster.picture(raster.shown_layout), raster.display or raster
     return RasterReader(
         path=path,
-        picture=_shown_picture(raster),
+        picture=replace(picture, width=size.width, height=size.height, pixel_aspect=raster.pixel_aspect),
         timing=Timing.regular(rate or raster.rate or IMAGE_RATE, sum(count for _, count in raster.files)),
         codec=Path(names[0]).suffix if names else ".tif",
         remarks=list(raster.remarks),
@@ -116,9 +111,3 @@ def _opened(path: Path, names: list[str], raster: Raster, decode: Decoder, rate:
         raster=raster,
         decode=decode,
     )
-
-
-def _shown_picture(raster: Raster) -> Picture:
-    size = raster.display or raster
-    picture = raster.picture(raster.shown_layout)
-    return replace(picture, width=size.width, height=size.height, pixel_aspect=raster.pixel_aspect)

@@ -26,6 +26,7 @@ class Reader(ABC):
     timing: Timing
     codec: str
     profile: str | None = None
+    names: list[str] = field(default_factory=list)  # of its images, if it is a folder
     seekable: bool = True
     # "tff" or "bff" if the file calls itself interlaced, "unsure" if it may be without saying so.
     field_order: str | None = None
@@ -58,7 +59,7 @@ class Reader(ABC):
     @property
     def files(self) -> list[Path]:
         """Where the frames are stored."""
-        return [self.path]
+        return [self.path / name for name in self.names] or [self.path]
 
     def frame_times(self) -> list[Fraction]:
         return [index / self.timing.rate for index in range(self.timing.frame_count or 0)]

@@ -78,9 +78,8 @@ class Tiff(Raster):
     def normalised(self, planes: Planes) -> list[Plane]:
         kind, normalised = self.types[0], super().normalised(planes)
         white = 1 if kind.kind == "f" else 2 ** (self.bits - (kind.kind == "i")) - 1
-        colours, alpha = (
-            [plane / white for plane in some] for some in (normalised[: self.colours], normalised[self.colours :])
-        )
+        scaled = [plane / white for plane in normalised]
+        colours, alpha = scaled[: self.colours], scaled[self.colours :]
         if tags.PALETTE in self.applied:
             colours = list(self._palette[:, self.stored(planes)[0]] / np.float32(65535))
         return [*(1 - colour if self.is_inverted else colour for colour in colours), *alpha]
@@ -131,14 +130,10 @@ class Tiff(Raster):
         if self.dialect == tags.SHAPED:
             return options | {"metadata": in_group(self.metadata, tags.SHAPED) | {"axes": axes}}
         if self.dialect == tags.IMAGEJ:
-            return options | {
-                "metadata": None,
-                "description": tags.imagej_description(self.metadata, axes, shape).encode(),
-            }
-        return options | {
-            "metadata": None,
-            "description": ome.description(self.xml, axes, shape, self.types[0]).encode(),
-        }
+            description = tags.imagej_description(self.metadata, axes, shape)
+        else:
+            description = ome.description(self.xml, axes, shape, self.types[0])
+        return options | {"metadata": None, "description": description.encode()}
 
     @property
     def pixel_axes(self) -> tuple[int, int]:

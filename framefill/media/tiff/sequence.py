@@ -149,8 +149,8 @@ def _holding_all(forms: dict[Path, Tiff]) -> Tiff:
     if not unlike:
         return replace(first, remarks=remarks)
     colours, alpha = max(form.colours for form in forms.values()), any(form.alpha for form in forms.values())
-    kind, layout = np.result_type(*{form.types[0] for form in forms.values()}), Layout("grey", alpha=alpha)
-    layout = replace(layout, family="rgb") if colours == 3 else layout
+    kind = np.result_type(*{form.types[0] for form in forms.values()})
+    layout = Layout("rgb" if colours == 3 else "grey", alpha=alpha)
     whole = Tiff.holding(layout, first.height, first.width, (kind,) * (colours + alpha))
     return replace(whole, rotation=first.rotation, mirrored=first.mirrored, remarks=remarks)
 

@@ -43,10 +43,6 @@ class Tag(NamedTuple):
     type: int
     value: bytes | None
 
-    @property
-    def text(self) -> str:
-        return (self.value or b"").rstrip(b"\0").decode("latin-1")
-
 
 def metadata_in(pages: Pages) -> Iterator[Metadata]:
     """That of the whole file, then that of each page."""

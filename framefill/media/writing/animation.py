@@ -5,7 +5,7 @@ from pathlib import Path
 
 import imageio.v3 as iio
 
-from framefill.media.annotations import Annotation, annotate_png, annotate_webp, annotations_in
+from framefill.media.annotations import RIFF_HEAD, Annotation, annotate_png, annotate_webp, annotations_in, chunks_in
 from framefill.media.ffmpeg import EXACT_SCALING, file_url
 from framefill.media.metadata import not_carried
 from framefill.media.reading.reader import Reader
@@ -14,7 +14,7 @@ from framefill.media.writing.containers import APNG, GIF, WEBP, Container
 
 # A palette for each frame: one for all would have to hold every frame in memory.
 GIF_PALETTES = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
-RIFF_HEADER, DELAY_OFFSET = 12, 20  # bytes before a WebP file's first chunk, and before the delay in a frame's chunk
+DELAY_OFFSET = 20  # bytes before the delay in the chunk of a WebP frame
 
 
 def write_animation(video: Path, end_time: Fraction, origin: Reader, container: Container, result: Path) -> None:
@@ -58,13 +58,8 @@ def _copied_annotations(origin: Reader, container: Container) -> list[Annotation
 def _set_webp_length(path: Path, milliseconds: int) -> None:
     """FFmpeg gives the last frame the mean delay. Give it all the time that the others leave."""
     with path.open("rb+") as file:
-        delays: dict[int, int] = {}
-        position = RIFF_HEADER
-        while file.seek(position) and (header := file.read(DELAY_OFFSET + 3)):
-            if header.startswith(b"ANMF"):
-                delays[position + DELAY_OFFSET] = int.from_bytes(header[DELAY_OFFSET:], "little")
-            size = int.from_bytes(header[4:8], "little")
-            position += 8 + size + size % 2
+        places = [file.tell() + DELAY_OFFSET for code, _ in chunks_in(file, RIFF_HEAD, is_png=False) if code == "ANMF"]
+        delays = {file.seek(place): int.from_bytes(file.read(3), "little") for place in places}
         if delays:  # a single frame is stored as a still image
             file.seek(delays.popitem()[0])
             file.write(min(max(milliseconds - sum(delays.values()), 1), 2**24 - 1).to_bytes(3, "little"))

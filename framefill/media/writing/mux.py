@@ -95,13 +95,13 @@ class Joiner:
 
     def _chapter_clock(self, end_time: Fraction) -> Arguments:
         """MP4 chapters run on the movie's clock, which FFmpeg would make as fine as all the tracks' together."""
-        ends = [chapter.end for chapter in self.retiming.chapters(self._contents.chapters)]
+        ends = [chapter["end"] * chapter["time_base"] for chapter in self.retiming.chapters(self._contents.chapters)]
         if ends and self.container.demuxer == "mov":
             length = math.ceil(max(self.retiming.video_start + end_time, *ends))
             yield from ("-movie_timescale", max(min(CHAPTER_TICKS, LONGEST_SAMPLE // length), 1))
 
     def _write_chapters(self, path: Path) -> Path | None:
-        if not (chapters := self.retiming.chapter_list(self._contents.chapters)):
+        if not (chapters := self.retiming.chapters(self._contents.chapters)):
             return None
         with av.open(file_url(path), "w", format="ffmetadata") as listing:
             listing.set_chapters(chapters)

@@ -80,7 +80,8 @@ def plan_output(
         choices.insert(0, (Path("video.mov"), MOV))
     if choices[0][1] in (FOLDER, STACK) and size is None:
         source = replace(source, reader=source.reader.exact())
-    picture = _shaped(source.reader.picture, size)
+    picture = source.reader.picture
+    picture = replace(picture, width=size[0], height=size[1]) if size else picture
     check_size(path or source.path, picture.width, picture.height)
     contents = source.reader.contents
     tracks = [track for track in contents.others if track.tags.get("filename", "") != without_attachment]
@@ -238,10 +239,6 @@ def _default_name(source: Source, rate: Fraction, time_map: TimeMap, ending: str
     while len(os.fsencode(stem)) > room:
         stem = stem[:-1]
     return (into or path.parent) / (stem + label + ending)
-
-
-def _shaped(picture: Picture, size: tuple[int, int] | None) -> Picture:
-    return replace(picture, width=size[0], height=size[1]) if size else picture
 
 
 def _with_same_colours(encoder: Encoder, original: Picture, container: Container) -> Encoder:

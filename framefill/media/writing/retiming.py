@@ -11,6 +11,7 @@ from framefill.media.reading.source import Source
 from framefill.media.tracks import Chapter, Track
 from framefill.timing.time_map import TimeMap
 
+CHAPTER_TICK = Fraction(1, 10**6)
 GRAIN_SECONDS = 1 / 48
 ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this fraction of a grain, for each time that the length is added
 
@@ -90,22 +91,14 @@ class Retiming:
         elif self.time_map.stretches:
             yield f"setts=pts={moved('PTS')}:dts={moved('DTS')}:duration={moved('(PTS+DURATION)')}-{moved('PTS')}"
 
-    def chapters(self, chapters: tuple[Chapter, ...]) -> Iterator[Chapter]:
+    def chapters(self, chapters: tuple[Chapter, ...]) -> list[Any]:
+        """Those in the range, as PyAV takes them."""
+        moved: list[Any] = []
         for chapter in chapters:
             start, end = max(chapter.start - self.zero, Fraction(0)), chapter.end - self.zero
             end = min(end, self.stop or end)
             if start < end or (start == end and not self.cuts):
-                yield Chapter(self.time_map.output_time(start), self.time_map.output_time(end), chapter.tags)
-
-    def chapter_list(self, chapters: tuple[Chapter, ...]) -> list[Any]:
-        """The same, as PyAV takes them."""
-        return [
-            {
-                "id": number,
-                "start": round(chapter.start * 10**6),
-                "end": round(chapter.end * 10**6),
-                "time_base": Fraction(1, 10**6),
-                "metadata": chapter.tags,
-            }
-            for number, chapter in enumerate(self.chapters(chapters), 1)
-        ]
+                first, last = (round(self.time_map.output_time(time) / CHAPTER_TICK) for time in (start, end))
+                times = {"start": first, "end": last, "time_base": CHAPTER_TICK}
+                moved.append({"id": len(moved) + 1, "metadata": chapter.tags, **times})
+        return moved

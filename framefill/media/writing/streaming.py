@@ -159,4 +159,4 @@ def _describe(
         name, kind = track.tags.get("filename", "file"), track.tags.get("mimetype", "application/octet-stream")
         muxer.add_attachment(name, kind, embedded_file(source.path, track))
     if has_chapters:
-        muxer.set_chapters(retiming.chapter_list(contents.chapters))
+        muxer.set_chapters(retiming.chapters(contents.chapters))
