@@ -22,16 +22,11 @@ Seed = int | np.random.RandomState | None
 class FlatModel(ClusterMixin, BaseEstimator, ABC):
     """Base of the estimators that assign each point to a flat.
 
-    Attributes
-    ----------
-    flats_ : list of Flat
-        Each has a `center` (n_features,) and an orthonormal `basis` (dim, n_features).
-    n_flats_ : int
-        Their number. A flat that no point uses is dropped.
-    labels_ : ndarray of shape (n_samples,)
-        The flat of each training point.
-    error_ : float
-        The mean distance of the training points from their flats (eq. 4.1).
+    Attributes:
+        flats_: A list of `Flat`. Each has a `center` (n_features,) and an orthonormal `basis` (dim, n_features).
+        n_flats_: Their number. A flat that no point uses is dropped.
+        labels_: The flat of each training point (n_samples,).
+        error_: The mean distance of the training points from their flats (eq. 4.1).
     """
 
     n_flats: int | None

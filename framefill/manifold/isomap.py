@@ -19,22 +19,16 @@ class IsomapLQR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     Repeated points count once. Like Isomap, fitting takes memory that grows with the square of their number.
 
-    Parameters
-    ----------
-    n_neighbors : int, default 5
-        The neighbours that link each point in Isomap's graph.
-    n_components : int, default 2
-        The latent dimension, m.
-    k_tangent, k_linear, n_normal, energy, reg_linear, reg_quadratic, neighbors
-        See `LQR`.
+    Args:
+        n_neighbors: The neighbours that link each point in Isomap's graph.
+        n_components: The latent dimension, m.
+        k_tangent, k_linear, n_normal, energy, reg_linear, reg_quadratic, neighbors: See `LQR`.
 
-    Attributes
-    ----------
-    embedding_ : ndarray of shape (n_samples, n_components)
-    residual_variance_ : float
-        One minus the squared correlation between distances along the graph and in the embedding.
-    isomap_, lqr_
-        The fitted halves. Data beyond about 1e9, or all within 1e-9, reaches `isomap_` divided by a power of two.
+    Attributes:
+        embedding_: The latent vectors (n_samples, n_components).
+        residual_variance_: One minus the squared correlation between distances along the graph and in the embedding.
+        isomap_, lqr_: The fitted halves. Data beyond about 1e9, or all within 1e-9, reaches `isomap_` divided by a
+            power of two.
     """
 
     def __init__(

@@ -22,36 +22,25 @@ class MKSVD(FlatModel):
     A new point joins the cluster of the nearest training point. The thesis's own algorithm is ``init="k-means"``.
     Each trial move refits two flats, at a cost cubic in min(n_samples, n_features): reduce large data with PCA first.
 
-    Parameters
-    ----------
-    n_flats : int, optional
-        The number of flats, k: by default 2, or the length of `dim`.
-    dim : int or list of int, default 1
-        The flats' dimension, d, or one dimension for each flat.
-    init : "mlbf", "k-means" or array of shape (n_samples,), default "mlbf"
-        The clusters to start from.
-    boundary_penalty : float, default 0
-        The price of each pair of neighbours in different clusters, in mean squared errors of the starting clusters.
-    n_neighbors : int, default 8
-        A point is on a boundary if one of this many nearest points is in another cluster.
-    max_iter : int, default 100
-        The most sweeps over the boundaries.
-    max_samples : int, default 2000
-        The clusters are found on a random subset of at most this many points.
-    random_state : int or RandomState, optional
+    Args:
+        n_flats: The number of flats, k: by default 2, or the length of `dim`.
+        dim: The flats' dimension, d, or one dimension for each flat.
+        init: The clusters to start from: "mlbf", "k-means" or a label for each point.
+        boundary_penalty: The price of each pair of neighbours in different clusters, in mean squared errors of the
+            starting clusters.
+        n_neighbors: A point is on a boundary if one of this many nearest points is in another cluster.
+        max_iter: The most sweeps over the boundaries.
+        max_samples: The clusters are found on a random subset of at most this many points.
+        random_state: A seed or a `RandomState`.
 
-    Attributes
-    ----------
-    n_iter_ : int
-        The sweeps made.
-    flats_, n_flats_, labels_, error_
-        See `FlatModel`.
+    Attributes:
+        n_iter_: The sweeps made.
+        flats_, n_flats_, labels_, error_: See `FlatModel`.
 
-    Examples
-    --------
-    >>> x = np.linspace(-1, 1, 40)
-    >>> np.bincount(MKSVD(n_flats=2, random_state=0).fit_predict(np.c_[x, abs(x)]))
-    array([20, 20])
+    Example:
+        >>> x = np.linspace(-1, 1, 40)
+        >>> np.bincount(MKSVD(n_flats=2, random_state=0).fit_predict(np.c_[x, abs(x)]))
+        array([20, 20])
     """
 
     def __init__(

@@ -25,39 +25,27 @@ class LBF(FlatModel):
     It suits data that is a union of flats; for curved data see `MLBF`. The thesis's own algorithm is
     ``n_init=1, refine=False, step=1``.
 
-    Parameters
-    ----------
-    n_flats : int, optional
-        The number of flats, k: by default 2, or the length of `dim`. With `tolerance`, the most to use: by default 64.
-    dim : int or list of int, default 1
-        The flats' dimension, d, or one dimension for each flat.
-    tolerance : float, optional
-        Use the fewest flats found that keep the points' mean distance within this. Warns if `n_flats` are too few.
-    locality : float from 0 to 1, default 0
-        How much of the way along a flat to its centre counts as distance. About 0.05 stops a flat from claiming
-        far-off points that happen to lie on it; at 1 only the centres matter.
-    n_init : int, default 5
-        Runs from different random points, of which the best is kept.
-    combine : bool, default True
-        Let the best run take flats from the others.
-    refine : bool, default True
-        Fit each flat to all of its points, not only to the neighbourhood it came from.
-    n_candidates : int, optional
-        The flats to start from, c: by default 20 k for LBF and k for MLBF.
-    n_passes : int, optional
-        The exchange passes, p: by default 5 k.
-    step : int, optional
-        The points, T, added at a time while the beta number sizes a neighbourhood: by default a fifth more each time.
-    max_samples : int, default 2000
-        The search sees a random subset of at most this many points; its memory grows with their square.
-    random_state : int or RandomState, optional
+    Args:
+        n_flats: The number of flats, k: by default 2, or the length of `dim`. With `tolerance`, the most to use: by
+            default 64.
+        dim: The flats' dimension, d, or one dimension for each flat.
+        tolerance: Use the fewest flats found that keep the points' mean distance within this. Warns if `n_flats` are
+            too few.
+        locality: From 0 to 1. How much of the way along a flat to its centre counts as distance. About 0.05 stops a
+            flat from claiming far-off points that happen to lie on it; at 1 only the centres matter.
+        n_init: Runs from different random points, of which the best is kept.
+        combine: Let the best run take flats from the others.
+        refine: Fit each flat to all of its points, not only to the neighbourhood it came from.
+        n_candidates: The flats to start from, c: by default 20 k for LBF and k for MLBF.
+        n_passes: The exchange passes, p: by default 5 k.
+        step: The points, T, added at a time while the beta number sizes a neighbourhood: by default a fifth more each
+            time.
+        max_samples: The search sees a random subset of at most this many points; its memory grows with their square.
+        random_state: A seed or a `RandomState`.
 
-    Attributes
-    ----------
-    errors_ : ndarray
-        The mean cost on the searched points at the start of the best run and after each pass. It never rises.
-    flats_, n_flats_, labels_, error_
-        See `FlatModel`.
+    Attributes:
+        errors_: The mean cost on the searched points at the start of the best run and after each pass. It never rises.
+        flats_, n_flats_, labels_, error_: See `FlatModel`.
     """
 
     _explores: ClassVar[bool] = False
@@ -151,11 +139,10 @@ class MLBF(LBF):
 
     It has the parameters and attributes of `LBF`.
 
-    Examples
-    --------
-    >>> x = np.linspace(-3, 3, 121)
-    >>> MLBF(tolerance=0.05, random_state=0).fit(np.c_[x, x**2]).n_flats_
-    5
+    Example:
+        >>> x = np.linspace(-3, 3, 121)
+        >>> MLBF(tolerance=0.05, random_state=0).fit(np.c_[x, x**2]).n_flats_
+        5
     """
 
     _explores = True

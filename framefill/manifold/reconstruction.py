@@ -87,12 +87,9 @@ class _LocalReconstruction(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC)
 class LinearReconstruction(_LocalReconstruction):
     """The thesis's baseline: the weights that rebuild the query from its neighbours, on their points (eq. 1.1-1.2).
 
-    Parameters
-    ----------
-    k_linear : int, optional
-        The number of neighbours: by default 3 m + 1 for m latent dimensions, or all there are.
-    reg_linear : float, default 1e-3
-        lambda_L, as a fraction of the neighbours' spread about the query.
+    Args:
+        k_linear: The number of neighbours: by default 3 m + 1 for m latent dimensions, or all there are.
+        reg_linear: lambda_L, as a fraction of the neighbours' spread about the query.
     """
 
     def __init__(self, *, k_linear: int | None = None, reg_linear: float = 1e-3) -> None:
@@ -109,32 +106,24 @@ class LQR(_LocalReconstruction):
     The PCA works on the neighbours' Gram matrix, so the cost is linear in the points' dimension n. Points that share
     a latent vector count as one, their mean.
 
-    Parameters
-    ----------
-    k_tangent : int, optional
-        k1, the neighbours for the PCA and the quadratic fit; more than the latent dimension m. By default
-        (m + 1)(m + 2) + 2, a little over twice the number of coefficients, or all there are.
-    k_linear : int, optional
-        k2, the neighbours that place the query on the tangent space: by default 3 m + 1, or all there are.
-    n_normal : int, optional
-        d, the most normal components to fit. By default `energy` chooses it for each query.
-    energy : float, default 0.99
-        t, the fraction of a neighbourhood's variance that its tangent and normal components must hold.
-    reg_linear : float, default 1e-3
-        lambda_L, as a fraction of the neighbours' spread about the query.
-    reg_quadratic : float, default 1.0
-        lambda_Q, in the points' own units. It flattens the fit: lower it for smooth data or small neighbourhoods.
-        Only at 0 is the result the same in any units.
-    neighbors : "latent" or "ambient", default "latent"
-        Where the k1 neighbours are sought: around the query, or around the point of its nearest latent vector.
-        The thesis uses "latent" for images and "ambient" for point sets, whose latents may be stretched unevenly.
+    Args:
+        k_tangent: k1, the neighbours for the PCA and the quadratic fit; more than the latent dimension m. By default
+            (m + 1)(m + 2) + 2, a little over twice the number of coefficients, or all there are.
+        k_linear: k2, the neighbours that place the query on the tangent space: by default 3 m + 1, or all there are.
+        n_normal: d, the most normal components to fit. By default `energy` chooses it for each query.
+        energy: t, the fraction of a neighbourhood's variance that its tangent and normal components must hold.
+        reg_linear: lambda_L, as a fraction of the neighbours' spread about the query.
+        reg_quadratic: lambda_Q, in the points' own units. It flattens the fit: lower it for smooth data or small
+            neighbourhoods. Only at 0 is the result the same in any units.
+        neighbors: "latent" or "ambient". Where the k1 neighbours are sought: around the query, or around the point of
+            its nearest latent vector. The thesis uses "latent" for images and "ambient" for point sets, whose latents
+            may be stretched unevenly.
 
-    Examples
-    --------
-    >>> angles = np.linspace(0, 3, 10)[:, None]
-    >>> lqr = LQR(k_tangent=4, k_linear=2, n_normal=1, reg_quadratic=0.01)
-    >>> lqr.fit(angles, 100 * np.c_[np.cos(angles), np.sin(angles)]).predict([[1.5]]).round()
-    array([[  7., 100.]])
+    Example:
+        >>> angles = np.linspace(0, 3, 10)[:, None]
+        >>> lqr = LQR(k_tangent=4, k_linear=2, n_normal=1, reg_quadratic=0.01)
+        >>> lqr.fit(angles, 100 * np.c_[np.cos(angles), np.sin(angles)]).predict([[1.5]]).round()
+        array([[  7., 100.]])
     """
 
     def __init__(
