@@ -5,7 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
-from clips import ffmpeg, make_clip, read_luma, write_y4m
+from clips import ffmpeg, make_clip, moving_luma, read_luma, write_y4m
+from filling import run
+from PIL import Image
 from shots import levels, pan, shot, view
 
 import framefill
@@ -180,3 +182,11 @@ def test_a_list_may_reach_past_the_end_option(tmp_path):
     source = make_clip(tmp_path / "in.mp4", frames=240)
     settings = framefill.Settings.parse(cuts=listing(tmp_path, [12, 216]), end=1)
     assert plan_job(source, None, settings, overwrite=False).cuts == (0.5, 9)
+
+
+def test_stills_that_are_held_as_cuts_get_a_warning(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for number in range(3):
+        Image.fromarray(moving_luma(3, seed=number // 2)[number]).save(folder / f"{number}.png")
+    assert "--scenes none morphs" in run(folder, factor=12).warnings[-1]
+    assert run(folder, factor=12, scenes="none").warnings == []

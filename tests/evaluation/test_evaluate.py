@@ -60,3 +60,10 @@ def test_a_part_that_would_fill_the_disk_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: nearly_full)
     with pytest.raises(framefill.FramefillError, match="earlier --end"):
         blend(write_y4m(tmp_path / "clip.y4m", moving_luma(9)))
+
+
+def test_evaluate_leaves_repeats_out(tmp_path):
+    clip = write_y4m(tmp_path / "in.y4m", moving_luma(12).repeat(2, 0)[:-1])
+    evaluation = framefill.evaluate(clip, methods=["blend"])
+    assert evaluation.notes == ["11 repeated frames were left out, since any method would score well on them"]
+    assert max(evaluation.scores[0].psnr) < 50

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from clips import moving_luma, write_y4m
+from clips import moving_luma, read_luma, write_y4m
+from filling import run
 from long_clips import UNEVEN, long_clip
 
 import framefill
+from framefill.jobs.chunked import chunks
 from framefill.jobs.chunked.chunks import plan_chunks
 from framefill.jobs.job import plan_job
 from framefill.jobs.source import fill, plan_of
@@ -60,3 +62,22 @@ def test_with_open_gops(tmp_path, making, options):
 def test_among_cuts_and_repeats(tmp_path, monkeypatch, count, options):
     monkeypatch.setattr("framefill.jobs.chunked.chunks.CHUNK_SECONDS", 1)
     check_chunks(write_y4m(tmp_path / "in.y4m", rough_footage(count, seed=count), rate=6), options, slice(-2, None))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"ramp": "1=1,2=3,4=0.5", "start": 0.5, "end": 5},
+        {"shutter": 270, "fps": 11},
+        {"replace": "0,20-30,70,143"},
+        {"repair": True, "fps": 50},
+    ],
+    ids=str,
+)
+def test_chunks_give_the_frames_of_one_piece(tmp_path, monkeypatch, options):
+    film = moving_luma(120, 32, 48)
+    source = write_y4m(tmp_path / "in.y4m", film[np.arange(144) * 5 // 6])
+    whole = read_luma(run(source, "whole.mkv", lossless=True, **options).output)
+    monkeypatch.setattr(chunks, "CHUNK_SECONDS", 1)
+    monkeypatch.setattr("framefill.jobs.chunked.resuming.groupby", lambda pairs, key: ((0, [pair]) for pair in pairs))
+    assert np.array_equal(read_luma(run(source, "parts.mkv", lossless=True, **options).output), whole)

@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from clips import decoded, ffmpeg, make_clip, moving_luma, read_luma, write_y4m
+from filling import error, run
 
 from framefill.media import open_source
 
@@ -56,3 +57,16 @@ def test_progressive_graphics_are_not_taken_for_fields(tmp_path):
     for pattern in (["-i", game], ["-f", "lavfi", "-i", "testsrc=rate=30:duration=2.5"]):
         ffmpeg(*pattern, "-preset", "veryfast", tmp_path / "in.mkv")
         assert open_source(tmp_path / "in.mkv").fields is None
+
+
+@pytest.mark.parametrize("film_frames", [12, 48])
+def test_film_and_video_on_one_disc_both_move_evenly(tmp_path, film_frames):
+    truth = moving_luma(2 * film_frames * 5 // 2 + 140, 64, 96, step=1)
+    write_y4m(tmp_path / "film.y4m", truth[: 5 * film_frames : 5], "24000/1001")
+    write_y4m(tmp_path / "video.y4m", truth[5 * film_frames :: 2][:60], "60000/1001")
+    graph = "[0]telecine[a];[1]interlace=lowpass=0[b];[a][b]concat=n=2,setfield=tff"
+    disc = ["-r", "30000/1001", "-flags", "+ilme+ildct", "-c:v", "mpeg2video", "-q:v", 1, "in.mkv"]
+    ffmpeg("-i", "film.y4m", "-i", "video.y4m", "-filter_complex", graph, *disc, cwd=tmp_path)
+    result = read_luma(run(tmp_path / "in.mkv", fps=59.94).output)
+    errors = error(result[:-4], truth[::2][: len(result) - 4])
+    assert np.percentile(errors, 90) < 0.5 * error(truth[0], truth[2])

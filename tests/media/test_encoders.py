@@ -1,12 +1,17 @@
 """What a user asks of an encoder is done or refused, and colours survive every codec."""
 
+import av
 import numpy as np
 import pytest
 from clips import decoded, ffmpeg, make_clip
+from filling import run
 
+import framefill
 from framefill.errors import FramefillError
+from framefill.media import codecs
 from framefill.media.codecs import Encoding
 from framefill.media.display import convert
+from framefill.media.ffmpeg import listed_encoders
 from framefill.media.reading.opening import open_source
 from framefill.media.writing.compact import plan_compact
 
@@ -138,3 +143,38 @@ def test_planes_are_converted_to_another_matrix_as_the_encoder_converts_them(tmp
     old, new = (open_source(green(tmp_path / f"{matrix}.mkv", matrix, 1, 1)) for matrix in (1, 5))
     planes = convert(next(old.frames()).planes, old.reader.picture, new.reader.picture)
     assert np.allclose([p.mean() for p in planes], [p.mean() for p in next(new.frames()).planes], atol=1.5)
+
+
+@pytest.mark.parametrize(
+    ("codec", "pixels", "tag", "stored"),
+    [
+        ("prores", "yuv420p", "apch", "yuv422p10le"),
+        ("dnxhr", "yuv420p", "AVdh", "yuv422p"),
+        ("dnxhr", "yuv444p", "AVdh", "yuv444p10le"),
+    ],
+)
+def test_a_file_for_editing_has_plain_sound_and_the_timecode(tmp_path, codec, pixels, tag, stored):
+    options = ["-pix_fmt", pixels, "-timecode", "10:00:00:05"]
+    clip = make_clip(tmp_path / "in.mp4", *options, frames=3, size=(256, 120), sound=True)
+    with av.open(run(clip, "out.mov", codec=codec).output) as result:
+        video, sound = result.streams.video[0], result.streams.audio[0]
+        assert (video.codec_tag, video.format.name, video.metadata["timecode"]) == (tag, stored, "10:00:00:10")
+        assert sound.codec.name == "pcm_s24le"
+    done = run(clip, "silent.mov", codec=codec, audio=False)
+    with av.open(done.output) as result:
+        assert (result.streams.audio, done.warnings) == ((), [])
+
+
+def test_encoders_are_chosen_from_those_that_ffmpeg_lists(tmp_path, fill, monkeypatch):
+    def codec_of(done):
+        with av.open(done.output) as container:
+            return container.streams.video[0].codec_context.codec.canonical_name
+
+    monkeypatch.setattr(codecs, "listed_encoders", lambda: listed_encoders() - {"libsvtav1", "libvpx-vp9"})
+    source = make_clip(tmp_path / "in.mp4", frames=2)
+    assert codec_of(fill(source, "a.webm")) == codec_of(fill(source, "a.mp4", codec="av1")) == "av1"
+    clear = make_clip(tmp_path / "clear.mov", "-c:v", "qtrle", "-vf", "format=yuva444p,lutyuv=a=99", frames=2)
+    assert codec_of(done := fill(clear, "b.webm")) == "vp8"
+    assert framefill.media.open_source(done.output).is_transparent()
+    with pytest.raises(FramefillError, match="no encoder for vp9; --codec takes h264, hevc, vp8, av1"):
+        fill(source, "c.webm", codec="vp9")

@@ -10,7 +10,7 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 from clips import decoded, make_clip, moving_luma, read_luma, write_y4m
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageSequence
 
 from framefill.errors import FramefillError
 from framefill.media import open_source
@@ -164,3 +164,22 @@ def test_each_image_has_its_own_orientation(tmp_path, suffix, saving, first):
     pictures = [upright(frame.planes[0], source.reader.picture) for frame in source.frames()]
     assert np.abs(np.array(pictures, int) - moving_luma(1)).max() <= 2
     assert (len(pictures), source.notes) == (8, [])
+
+
+@pytest.mark.parametrize(("rate", "frames", "name"), [(10, 6, "a.gif"), (30, 6, "a.gif"), (10, 6, "a.png")])
+def test_animation_holds_a_pause_of_an_hour(tmp_path, fill, rate, frames, name):
+    pause = ["-vf", "setpts='PTS+gte(N,3)*3600/TB'", "-fps_mode", "passthrough"]
+    with Image.open(fill(make_clip(tmp_path / "in.mkv", *pause, frames=frames, rate=rate), name).output) as result:
+        delays = [image.info["duration"] for image in ImageSequence.Iterator(result)]
+    assert sum(delays) == pytest.approx(3600_000 + 1000 * frames / rate, abs=20)
+    assert len(delays) < 100
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sizes its pipes")
+def test_refusal_of_a_larger_pipe_does_no_harm(tmp_path, fill, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    source = make_clip(tmp_path / "in.mp4", frames=2)
+    monkeypatch.setattr("fcntl.fcntl", refuse)
+    assert len(decoded(fill(source).output)) == 4

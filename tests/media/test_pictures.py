@@ -6,12 +6,14 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from clips import decoded, ffmpeg, make_clip, read_times
+from clips import decoded, ffmpeg, make_clip, moving_luma, read_luma, read_times, write_y4m
 
+import framefill
 from framefill.errors import FramefillError
 from framefill.frame import Frame
 from framefill.media import open_source, plan_output
 
+DEEP_ALPHA = ["-c:v", "prores_ks", "-profile:v", 4444, "-vf"]
 HALF_CLEAR = "format=rgba,geq=r='r(X,Y)':g='g(X,Y)':b='b(X,Y)':a='255*lt(X,32)'"
 MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
 
@@ -183,3 +185,44 @@ def test_dolby_vision_keeps_its_base_layer_and_says_so(tmp_path, fill):
     done = fill(source, "out.mp4")
     assert decoded(done.output)[0].format.name == "yuv420p10le"
     assert any("Dolby Vision: the base layer" in note for note in done.warnings)
+
+
+def test_y4m_keeps_used_alpha_at_8_bits_and_else_the_depth(tmp_path, fill):
+    clear = make_clip(tmp_path / "clear.mov", *DEEP_ALPHA, "format=yuva444p,lutyuv=a=99", frames=2)
+    done = fill(clear, "clear.y4m")
+    assert [frame.format.name for frame in decoded(done.output)] == ["yuva444p"] * 4
+    assert done.warnings == ["the pictures are stored with 8 bits, not 12"]
+    with pytest.raises(FramefillError, match=r"without loss; write to \.mkv"):
+        fill(clear, "exact.y4m", lossless=True)
+    done = fill(make_clip(tmp_path / "opaque.mov", *DEEP_ALPHA, "format=yuva444p10", frames=2), "opaque.y4m")
+    assert (decoded(done.output)[0].format.name, done.warnings) == ("yuv444p12le", [])
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.gif", {}), ("a.webp", {}), ("a.mkv", {"codec": "mpeg4"})])
+def test_lost_depth_is_a_warning(tmp_path, fill, name, options):
+    source = make_clip(tmp_path / "in.mkv", "-pix_fmt", "yuv420p10le", "-c:v", "ffv1", frames=2)
+    assert fill(source, name, **options).warnings == ["the pictures are stored with 8 bits, not 10"]
+
+
+@pytest.mark.parametrize(("width", "height", "said"), [(33, 17, "column and row"), (34, 17, "row"), (1, 2, "column")])
+def test_odd_size_stays_420_by_repeating_its_edge(tmp_path, fill, width, height, said):
+    luma = moving_luma(2, height, width)
+    done = fill(write_y4m(tmp_path / "in.y4m", luma), "a.mp4", crf=0)
+    assert decoded(done.output)[0].format.name == "yuv420p"
+    assert np.array_equal(read_luma(done.output)[0], np.pad(luma[0], ((0, height % 2), (0, width % 2)), "edge"))
+    assert f"the last {said} " in done.notes[0]
+
+
+def test_odd_size_is_kept_by_lossless_and_packed_files(tmp_path, fill):
+    source = write_y4m(tmp_path / "in.y4m", luma := moving_luma(3, 17, 33))
+    assert np.array_equal(read_luma(fill(source, lossless=True, name="a.mkv").output)[::2], luma)
+    with pytest.raises(FramefillError, match=r"without loss; write to \.mkv"):
+        fill(source, "a.mp4", lossless=True)
+    packed = framefill.pack(source, tmp_path / "packed.mkv", keep=1, method="blend").output
+    assert read_luma(packed).shape == luma.shape
+
+
+def test_lost_colour_resolution_is_a_warning(tmp_path, fill):
+    source = make_clip(tmp_path / "in.mkv", "-pix_fmt", "yuv444p", "-c:v", "ffv1", frames=2)
+    (warning,) = fill(source, "a.webm", codec="vp8").warnings
+    assert "lower resolution: with 4:2:0 chroma subsampling, where the input has 4:4:4" in warning

@@ -194,3 +194,20 @@ def test_tags_that_are_not_utf8_do_no_harm(tmp_path, film, fill):
         "rt = 0",
         "rt = 1",
     ]
+
+
+@pytest.mark.parametrize(("seconds", "with_lines"), [(8, True), (290, False), (5000, True), (40000, False)])
+def test_mp4_chapters_and_subtitles_keep_their_times(tmp_path, fill, seconds, with_lines):
+    marks = [0, 1, seconds - 2, seconds]
+    listed = (f"[CHAPTER]\nTIMEBASE=1/1\nSTART={marks[n]}\nEND={marks[n + 1]}\ntitle={n}\n" for n in range(3))
+    (tmp_path / "chapters.txt").write_text(";FFMETADATA1\n" + "".join(listed))
+    late = "{:02}:{:02}:{:02}".format(*divmod(marks[2] // 60, 60), marks[2] % 60)
+    (tmp_path / "lines.srt").write_text(f"1\n00:00:00,100 --> 00:00:00,600\nA\n\n2\n{late},000 --> {late},500\nB\n")
+    lines = ["-i", tmp_path / "lines.srt"] * with_lines
+    options = ["-i", tmp_path / "chapters.txt", *lines, "-f", "lavfi", "-i", "sine=d=1:r=44100"]
+    result = fill(make_clip(tmp_path / "in.mkv", *options, frames=4, rate=f"4/{seconds}"), "out.mp4").output
+    with av.open(result) as container:
+        starts = [float(chapter["start"] * chapter["time_base"]) for chapter in container.chapters()]
+    assert starts == pytest.approx(marks[:-1], abs=0.03)
+    if with_lines:
+        assert f"{late},0" in ffmpeg("-copyts", "-i", result, "-map", "0:s:0", "-f", "srt", "-").decode()
