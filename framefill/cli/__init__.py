@@ -16,6 +16,7 @@ from framefill.errors import FramefillError, ReaderLeft
 
 # The name is also the module's. Anything else as a first word goes to the main command, `fill`.
 SUBCOMMANDS: dict[str, str] = {
+    "ui": "choose, preview and convert in a browser",
     "play": "watch a film at 60 frames a second, in mpv or ffplay",
     "scenes": "list and plot the shots of a video",
     "evaluate": "score the methods on your own footage",

@@ -16,7 +16,7 @@ from framefill.analysis.stream import AnalysedFrame, measure
 from framefill.errors import FramefillError
 from framefill.jobs.input import open_input
 from framefill.jobs.job import PathName
-from framefill.jobs.levels import exposed_frames
+from framefill.jobs.levels import frames_with_levels
 from framefill.jobs.run import MANY_REPEATS
 from framefill.media import Source
 from framefill.media.display import is_sideways, square_size, to_rgb
@@ -108,7 +108,7 @@ class Description:
 
     @contextmanager
     def _measuring(self, start: Fraction, quality: str) -> Iterator[Iterator[AnalysedFrame]]:
-        with closing(exposed_frames(self.source, start)) as frames, Pool(1, self.width * self.height) as pool:
+        with closing(frames_with_levels(self.source, start)) as frames, Pool(1, self.width * self.height) as pool:
             yield measure(frames, PRESETS[quality], pool)
 
 

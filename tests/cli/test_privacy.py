@@ -4,9 +4,11 @@ Each runs in a network namespace of its own. Nothing can be reached from there, 
 """
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from clips import make_clip
@@ -27,6 +29,7 @@ COMMANDS = {  # with the files that each is asked for
     "pack": (["pack", "in.mkv", "-o", "out.mkv"], {"out.mkv"}),
     "unpack": (["unpack", "packed.mkv", "-o", "out.mkv"], {"out.mkv"}),
     "roundtrip": (["roundtrip", "in.mkv", "--method", "blend", "--crf", "30", "-o", "out.svg"], {"out.svg"}),
+    "ui": (["ui", "in.mkv"], {"in_48fps.mkv"}),
     "play": (["play", "in.mkv", "--quality", "best"], set()),
 }
 
@@ -50,9 +53,11 @@ def test_an_attempt_and_a_file_would_be_noticed(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["fill", *SUBCOMMANDS])
-def test_a_command_leaves_only_what_was_asked_for(tmp_path, name):
+def test_a_command_leaves_only_what_was_asked_for(tmp_path, monkeypatch, name):
     framefill.pack(make_clip(tmp_path / "in.mkv"), tmp_path / "packed.mkv", keep=0.5)
     (tmp_path / "mpv").write_text("#!/bin/sh\ncat > /dev/null\n")  # The real player's files are its own affair.
     (tmp_path / "mpv").chmod(0o755)
+    (tmp_path / ".local/state").mkdir(parents=True)  # for the queue, while it has unfinished jobs
+    monkeypatch.setenv("BROWSER", shlex.join([sys.executable, str(Path(__file__).with_name("ui_visitor.py")), "%s"]))
     arguments, wanted = COMMANDS[name]
     assert traces(tmp_path, "-m", "framefill", *arguments) == (0, wanted)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import av
@@ -30,6 +31,8 @@ LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.
 REORDER_SECONDS = 2  # no codec stores a frame further than this from its place
 MOST_ERRORS_IN_A_ROW = 100
 AVI_CHUNK_HEADER = 8
+
+_LOG_LOCK, _earlier_log_levels = Lock(), list[int | None]()
 
 
 def open_container(path: Path, recovery: Recovery | None = None, **options: str) -> InputContainer:
@@ -244,15 +247,17 @@ def _ends_inside_a_packet(container: InputContainer) -> bool:
 
 @contextmanager
 def complaints() -> Iterator[list[tuple[int, str, str]]]:
-    """Demuxers skip over damage and tell only the log."""
-    level = av.logging.get_level()
-    av.logging.set_level(av.logging.WARNING)
-    av.logging.set_skip_repeated(False)
+    """Demuxers skip over damage and tell only the log. All threads share its level, so the last one puts it back."""
+    with _LOG_LOCK:
+        _earlier_log_levels.append(av.logging.get_level())
+        av.logging.set_level(av.logging.WARNING)
+        av.logging.set_skip_repeated(False)
     try:
         with av.logging.Capture() as log:
             yield log
     finally:
-        av.logging.set_level(level)
+        with _LOG_LOCK:
+            av.logging.set_level(_earlier_log_levels.pop())
 
 
 def gravest(log: list[tuple[int, str, str]], container: InputContainer) -> int:

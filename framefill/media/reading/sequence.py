@@ -49,7 +49,7 @@ def image_names(folder: Path) -> list[str]:
         raise FramefillError(f"{folder}: the folder holds no images ({', '.join(IMAGE_KINDS)})")
     if len(kinds := {IMAGE_KINDS[file.suffix.lower()] for file in images}) > 1:
         raise FramefillError(f"{folder}: the folder mixes kinds of images ({', '.join(sorted(kinds))}); keep one kind")
-    return sorted((file.name for file in images), key=_natural_order)
+    return sorted((file.name for file in images), key=natural_order)
 
 
 def numbered_parts(names: Sequence[str]) -> list[re.Match[str]]:
@@ -78,6 +78,6 @@ def placed_by_number(names: list[str]) -> ImageSequence:
     return sequence
 
 
-def _natural_order(name: str) -> tuple[list[int | str], str]:
+def natural_order(name: str) -> tuple[list[int | str], str]:
     parts = re.split(r"(\d+)", Path(name).stem.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name

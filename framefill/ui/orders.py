@@ -1,0 +1,59 @@
+"""From what the page asks for to a job that the library has checked."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+from platformdirs import user_downloads_path
+
+from framefill.jobs.job import Job, names_folder, plan_job
+from framefill.settings import Settings
+from framefill.ui import command_line
+from framefill.ui.videos import Video
+
+
+@dataclass(frozen=True)
+class Order:
+    """One run of the command. A `dropped` input is our copy of a file whose own place the browser does not tell."""
+
+    input: str
+    arguments: tuple[str, ...]
+    output: str
+    dropped: bool = False
+    overwrite: bool = False
+
+    @property
+    def command(self) -> str:
+        input = os.path.join(os.curdir, Path(self.input).name) if self.dropped else self.input  # noqa: PTH118
+        return command_line.as_text([input, *self.arguments, "-o", self.output, *["-y"] * self.overwrite])
+
+    def renamed(self, taken: set[Path]) -> Self:
+        """With the first numbered name that is neither on the disk nor `taken`."""
+        path, slash = Path(self.output), os.sep * names_folder(self.output)
+        stem, suffix = (path.name, "") if slash else (path.stem, path.suffix)
+        names = (path.with_name(f"{stem} ({number}){suffix}") for number in count(2))
+        free = next(name for name in names if name not in taken and not os.path.lexists(name))
+        return replace(self, output=f"{free}{slash}")
+
+
+def plan(video: Video, form: dict[str, Any]) -> tuple[Order, Job]:
+    """The `form` has `options`, and may have the result's `folder` and `name`."""
+    arguments, path = tuple(command_line.arguments_for(form["options"])), video.path
+    folder = Path(form.get("folder") or (_folder_for_dropped() if video.is_dropped else path.parent))
+    output = os.path.join(folder, name) if (name := form.get("name")) else None  # noqa: PTH118
+    job = _planned(path, path.stat().st_mtime_ns, arguments, output, folder)
+    output = f"{job.output.path}{os.sep * bool(job.output.destination.naming)}"
+    return Order(str(path), arguments, output, video.is_dropped), job
+
+
+@lru_cache(maxsize=8)
+def _planned(input: Path, modified: int, arguments: tuple[str, ...], output: str | None, folder: Path) -> Job:
+    """Probing a film takes seconds, which moving the playhead should not cost again."""
+    return plan_job(input, output, Settings.parse(**command_line.parse(arguments)), overwrite=True, into=folder)
+
+
+def _folder_for_dropped() -> Path:
+    return downloads if (downloads := user_downloads_path()).is_dir() else Path.home()

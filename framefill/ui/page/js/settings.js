@@ -1,0 +1,94 @@
+// The form. Its lists of choices and its defaults are the command's own.
+
+import { choicesOf, choose, moreOptions } from "./choices.js";
+import { chooseFolder } from "./chooser.js";
+import { $, element, setValue, write } from "./dom.js";
+import { capital } from "./format.js";
+import { firstRamp } from "./ramp.js";
+import { isReadable, onChange, selected, store } from "./store.js";
+
+const HINTS = {
+  quality: {
+    fast: "The quickest. Good for calm scenes.",
+    balanced: "Right for most videos.",
+    best: "Several times slower, and cleaner in hard motion.",
+  },
+  size: {
+    small: "For sharing, with a little loss.",
+    standard: "No visible loss.",
+    master: "A large file, for further editing.",
+  },
+};
+const LABELS = {
+  input_fps: "Rate of the images",
+  shutter: "Motion blur, in degrees",
+  replace: "Frames to redraw",
+  skip_stages: "Stages to skip",
+  cuts: "File of cuts",
+  bitrate: "Bit rate",
+  crf: "CRF",
+  audio: "Sound",
+};
+const form = $("form");
+
+function fieldFor([name, option]) {
+  const label = LABELS[name] ?? capital(name.replaceAll("_", " "));
+  const control = option.choices
+    ? element("select", {}, ...option.choices.map((choice) => new Option(choice)))
+    : element("input", { type: option.isSwitch ? "checkbox" : "text", spellcheck: false });
+  control.name = `.${name}`;
+  control.setAttribute("aria-describedby", `about-${name}`);
+  const help = option.help.replace("May be repeated.", "") + (option.isList ? " Put spaces between several." : "");
+  return element(
+    "div",
+    {},
+    option.isSwitch ? element("label", { className: "check" }, control, label) : element("label", { className: "field" }, label, control),
+    element("p", { className: "hint", id: `about-${name}` }, help),
+  );
+}
+
+export function buildForm() {
+  for (const name of Object.keys(HINTS)) {
+    const radio = (value) => element("label", {}, element("input", { type: "radio", name, value }), capital(value));
+    $(name).append(...store.setup.options[name].choices.map(radio));
+  }
+  $("more").append(...moreOptions().map(fieldFor));
+}
+
+onChange(() => {
+  const video = selected();
+  const choices = choicesOf(video);
+  $("settings").inert = !isReadable(video);
+  for (const control of form.querySelectorAll("[name]")) {
+    const value = choices[control.name];
+    if (control.type === "radio") control.checked = control.value === value;
+    else if (control.type === "checkbox") control.checked = value;
+    else setValue(control, String(value));
+  }
+  for (const part of form.querySelectorAll("[data-task]")) part.hidden = !part.dataset.task.includes(choices.task);
+  for (const chip of form.querySelectorAll("[data-set]")) {
+    chip.ariaPressed = Object.entries(JSON.parse(chip.dataset.set)).every(([name, value]) => choices[name] === value);
+  }
+  for (const name of Object.keys(HINTS)) write($(`${name}-hint`), HINTS[name][choices[name]] ?? "");
+  const used = moreOptions().filter(([name, option]) => String(choices[`.${name}`]) !== String(option.default ?? ""));
+  write($("more-summary"), used.length ? `More options (${used.length} changed)` : "More options");
+  $("steady").hidden = choices.isRamped;
+  form.elements.name.placeholder = store.plan.name ?? "";
+  write($("folder"), store.plan.folder ?? (choices.folder || "The default"));
+  $("reset-folder").hidden = !choices.folder;
+});
+
+form.oninput = ({ target }) => {
+  choose({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
+  if (target.name === "isRamped" && !choicesOf(selected()).ramp.length) choose({ ramp: firstRamp(selected()) });
+};
+form.onclick = ({ target }) => {
+  if (target.dataset.set) choose(JSON.parse(target.dataset.set));
+};
+form.onsubmit = (event) => event.preventDefault();
+
+$("reset-folder").onclick = () => choose({ folder: "" });
+$("change-folder").onclick = async () => {
+  const folder = await chooseFolder(store.plan.folder);
+  if (folder) choose({ folder });
+};

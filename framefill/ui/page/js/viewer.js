@@ -1,0 +1,105 @@
+// Before and after under a slider, looping or frame by frame.
+
+import { $, element, write } from "./dom.js";
+import { clock, sentence } from "./format.js";
+import { isReadable, onChange, selected, store } from "./store.js";
+
+const KINDS = { new: "New frame", kept: "Original frame", held: "Held frame" };
+const LONG_WAIT_MS = 6000;
+
+let isPlaying = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+let index = 0;
+let shown = null;
+let nextAt = 0; // when the frame on show has had its time, in milliseconds
+
+const isReady = () => store.preview.state === "ready" && isReadable(selected());
+
+function draw() {
+  const { frames } = store.preview;
+  const frame = frames[(index = Math.max(Math.min(index, frames.length - 1), 0))];
+  if (frame && frame !== shown) {
+    for (const side of ["before", "after"]) {
+      const { width, height } = frame[side];
+      if ($(side).width !== width || $(side).height !== height) Object.assign($(side), { width, height });
+      $(side).getContext("2d", { alpha: false }).drawImage(frame[side], 0, 0);
+      $("picture").style.setProperty("--aspect", width / height);
+    }
+  }
+  shown = frame;
+  const about = frame && `${KINDS[frame.kind]} at ${clock(frame.sourceTime)}`;
+  write($("after-label"), isPlaying || !frame ? "After" : about);
+  $("after-label").classList.toggle("new", !isPlaying && frame?.kind === "new");
+  for (const [number, tick] of [...$("ticks").children].entries()) tick.classList.toggle("current", number === index);
+  if (!isPlaying) Object.assign($("frame"), { value: index, ariaValueText: about });
+  $("play").ariaLabel = isPlaying ? "Pause" : "Play";
+  $("play-icon").setAttribute("href", isPlaying ? "#i-pause" : "#i-play");
+}
+
+function tick(now) {
+  const { frames } = store.preview;
+  if (isPlaying && isReady() && now >= nextAt) {
+    if (now > nextAt + 250) nextAt = now; // The loop was paused or hidden.
+    while (now >= nextAt) {
+      index = (index + 1) % frames.length;
+      nextAt += frames[index].duration * 1000;
+    }
+    draw();
+  }
+  requestAnimationFrame(tick);
+}
+
+function goTo(number) {
+  const total = store.preview.frames.length;
+  [isPlaying, index] = [false, (number + total) % total];
+  draw();
+}
+
+/** A title and a text for the stage, and whether to show that work goes on. */
+function status(video) {
+  const { state, error, since } = store.preview;
+  if (video?.error) return ["This file cannot be read", `${sentence(video.error)} Remove it, or choose another.`];
+  if (!isReadable(video)) return [store.videos.length ? "Reading the video…" : "Copying…", "", true];
+  if (state === "failed") return ["No preview", sentence(error)];
+  if (state === "ready") return ["", ""];
+  const isSlow = state === "waiting" && Date.now() > since + LONG_WAIT_MS;
+  return ["Drawing the preview…", isSlow ? "The first run on a computer compiles for a minute or so." : "", true];
+}
+
+onChange(() => {
+  const video = selected();
+  const { frames, state } = store.preview;
+  const [title, text, isBusy] = status(video);
+  write($("stage-title"), title);
+  write($("stage-text"), text);
+  $("stage-spinner").hidden = !isBusy;
+  $("stage").dataset.state = isReadable(video) ? state : video?.error ? "failed" : "waiting";
+  $("picture").hidden = !isReadable(video) || store.preview.video !== video.id || !frames.length;
+  $("transport").disabled = !isReady();
+  $("transport").hidden = !isReadable(video);
+  $("hdr").hidden = !video?.isHdr;
+  if ($("ticks").dataset.kinds !== ($("ticks").dataset.kinds = frames.map((frame) => frame.kind).join())) {
+    $("ticks").replaceChildren(...frames.map((frame) => element("i", { className: frame.kind })));
+    $("frame").max = frames.length - 1;
+  }
+  if (state === "drawing" && isPlaying) index = frames.length - 1;
+  draw();
+});
+
+$("split").oninput = () => $("picture").style.setProperty("--split", `${$("split").value}%`);
+$("frame").oninput = () => goTo($("frame").valueAsNumber);
+$("step-back").onclick = () => goTo(index - 1);
+$("step-on").onclick = () => goTo(index + 1);
+$("play").onclick = () => {
+  isPlaying = !isPlaying;
+  draw();
+};
+
+addEventListener("keydown", (event) => {
+  const button = $({ " ": "play", ",": "step-back", ".": "step-on" }[event.key]);
+  const takers = `dialog, select, input:not([type=range])${event.key === " " ? ", button, summary" : ""}`;
+  if (!button || event.target.closest(takers) || event.ctrlKey || event.metaKey || !isReady()) return;
+  event.preventDefault();
+  button.click();
+});
+
+requestAnimationFrame(tick);

@@ -1,0 +1,72 @@
+"""What the page shows of a video. It all goes as JPEG, so the browser needs none of the source's codecs."""
+
+import base64
+import time
+from collections.abc import Generator
+from contextlib import closing
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+import framefill
+from framefill.jobs.describe import Description
+from framefill.jobs.job import Job
+from framefill.jobs.preview import preview_job
+
+Lines = Generator[dict[str, Any], None, None]
+
+PREVIEW_SIDE, THUMBNAIL_SIDE = 1280, 256
+SHORT_PREVIEW_PIXELS = 1280 * 720  # A preview of more than this lasts one second, and of the rest two.
+MOST_PREVIEW_FRAMES = 120  # The page holds them all uncompressed.
+SCAN_REPORT_SECONDS = 0.25
+
+
+def poster(path: Path) -> bytes:
+    """A picture from just after the start, since the very first is often black."""
+    opening = framefill.describe(path, end=2)
+    with closing(opening.thumbnails([opening.duration / 2], THUMBNAIL_SIDE)) as pictures:
+        return _jpeg(next(pictures))
+
+
+def thumbnails(video: Description, times: list[float]) -> Lines:
+    with closing(video.thumbnails(times, THUMBNAIL_SIDE)) as pictures:
+        yield from ({"picture": _as_text(picture)} for picture in pictures)
+
+
+def cuts(video: Description, start: float) -> Lines:
+    """A line for each cut, and now and then one that tells how far the scan has come."""
+    reported = time.monotonic()
+    with closing(video.scan(start)) as frames:
+        for frame_time, is_cut in frames:
+            if is_cut or time.monotonic() > reported + SCAN_REPORT_SECONDS:
+                reported = time.monotonic()
+                yield {"time": float(frame_time), "isCut": is_cut}
+
+
+def preview(job: Job, at: float, workers: int | None) -> Lines:
+    """A picture that is sent once is not sent again: `before` only when it changes, `after` only if it differs."""
+    is_large = job.source.width * job.source.height > SHORT_PREVIEW_PIXELS
+    seconds, shown = min(Fraction(1 if is_large else 2), MOST_PREVIEW_FRAMES / job.timeline.rate), None
+    with closing(preview_job(job, Fraction(at), seconds, PREVIEW_SIDE, workers)) as frames:
+        for frame in frames:
+            yield {
+                "sourceTime": float(frame.source_time),
+                "duration": float(min(frame.duration, seconds)),
+                "kind": frame.kind,
+                "before": None if frame.before is shown else _as_text(frame.before),
+                "after": None if frame.after is frame.before else _as_text(frame.after),
+            }
+            shown = frame.before
+
+
+def _jpeg(picture: NDArray[np.uint8]) -> bytes:
+    fine = [cv2.IMWRITE_JPEG_QUALITY, 93, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), fine)[1].tobytes()
+
+
+def _as_text(picture: NDArray[np.uint8]) -> str:
+    return base64.b64encode(_jpeg(picture)).decode()

@@ -1,0 +1,64 @@
+"""JSON in and out. It is all ASCII, which lets a file name that is not valid Unicode make the round trip."""
+
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from framefill.ui.failures import explain
+from framefill.ui.pictures import Lines
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def as_json(content: object, status: int = 200) -> Response:
+    return Response(json.dumps(content), status, media_type="application/json")
+
+
+def reporting(endpoint: Endpoint) -> Endpoint:
+    """A failure becomes a line for the user."""
+
+    async def reply(request: Request) -> Response:
+        try:
+            return await endpoint(request)
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except Exception as error:
+            return as_json({"error": explain(error)}, 400)
+
+    return reply
+
+
+def calling(function: Callable[..., Any]) -> Endpoint:
+    """The request's JSON holds the keywords of the `function`, which runs on a thread and returns JSON or a reply."""
+
+    async def call(request: Request) -> Response:
+        result = await run_in_threadpool(function, **await request.json())
+        return result if isinstance(result, Response) else as_json(result)
+
+    return reporting(call)
+
+
+class Streamed(StreamingResponse):
+    """One JSON object a line. The work that makes them ends when the page stops listening."""
+
+    def __init__(self, lines: Lines) -> None:
+        super().__init__(self._encoded(), media_type="application/x-ndjson")
+        self._lines = lines
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            await run_in_threadpool(self._lines.close)
+
+    def _encoded(self) -> Iterator[str]:
+        try:
+            for line in self._lines:
+                yield json.dumps(line) + "\n"
+        except Exception as error:
+            yield json.dumps({"error": explain(error)}) + "\n"

@@ -1,0 +1,154 @@
+"""What the page can ask of the server."""
+
+import json
+import mimetypes
+import os
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import anyio
+import click
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from framefill.errors import FramefillError
+from framefill.jobs.describe import Description
+from framefill.settings.parsing import MOST_POINTS
+from framefill.settings.timeline import DEFAULT_FACTOR
+from framefill.ui import command_line, folders, orders, pictures
+from framefill.ui.failures import explain
+from framefill.ui.queue import Queue
+from framefill.ui.replies import Streamed, as_json, calling, reporting
+from framefill.ui.videos import Videos
+
+Json = dict[str, Any]
+
+
+class Routes:
+    """Each of the `CALLS` is a method, which the page reaches by a POST to api/ and its name."""
+
+    CALLS = (
+        *("setup", "state", "browse", "add", "remove", "thumbnails", "cuts", "plan", "preview"),
+        *("convert", "retry", "cancel", "dismiss", "reveal"),
+    )
+
+    def __init__(self, videos: Videos, queue: Queue, start: Path | None, workers: int | None) -> None:
+        self._videos, self._queue, self._workers = videos, queue, workers
+        self._begins_with_browsing = bool(start and start.is_dir())
+        self._folder = Path.cwd() if start is None else start if start.is_dir() else start.parent
+        if start and not start.is_dir():
+            videos.add(start)
+
+    def app(self) -> Starlette:
+        # Windows takes these from its registry, where they are often wrong, and browsers insist on them.
+        for kind, suffix in {"text/javascript": ".js", "text/css": ".css", "image/svg+xml": ".svg"}.items():
+            mimetypes.add_type(kind, suffix)
+        return Starlette(
+            routes=[
+                *(Route(f"/api/{name}", calling(getattr(self, name)), methods=["POST"]) for name in self.CALLS),
+                Route("/api/drop", reporting(self.drop), methods=["POST"]),
+                Route("/api/poster", reporting(self.poster)),
+                Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
+            ]
+        )
+
+    def setup(self) -> Json:
+        return {
+            "options": command_line.catalogue(),
+            "defaultFactor": DEFAULT_FACTOR,
+            "mostRampPoints": MOST_POINTS,
+            "places": folders.places(),
+            "folder": str(self._folder),
+            "beginsWithBrowsing": self._begins_with_browsing,
+        }
+
+    def state(self) -> Json:
+        return {"videos": [video.as_json() for video in self._videos], "jobs": [job.as_json() for job in self._queue]}
+
+    def browse(self, path: str) -> Json:
+        """The path may be typed or pasted, quotes and all. That of a file gives its folder."""
+        found = (self._folder / Path(path.strip('"')).expanduser()).resolve()
+        return folders.listing(found.parent) | {"file": str(found)} if found.is_file() else folders.listing(found)
+
+    def add(self, paths: list[str]) -> list[str]:
+        return [self._videos.add(Path(path)).id for path in paths]
+
+    async def drop(self, request: Request) -> Response:
+        with self._videos.receiving(request.query_params["name"]) as path:
+            async with await anyio.open_file(path, "wb") as file:
+                async for block in request.stream():
+                    await file.write(block)
+            # A long job resumes only if its input's time is the same.
+            os.utime(path, ns=(modified := int(request.query_params["modified"]) * 10**6, modified))
+            return as_json(self._videos.add(path, is_dropped=True).id)
+
+    def remove(self, video: str) -> None:
+        self._videos.remove(video)
+        self._queue.tidy()
+
+    async def poster(self, request: Request) -> Response:
+        path = Path(json.loads(request.query_params["path"]))
+        return Response(await run_in_threadpool(pictures.poster, path), media_type="image/jpeg")
+
+    def thumbnails(self, video: str, times: list[float]) -> Response:
+        return Streamed(pictures.thumbnails(self._described(video), times))
+
+    def cuts(self, video: str, start: float) -> Response:
+        return Streamed(pictures.cuts(self._described(video), start))
+
+    def plan(self, video: str, form: Json) -> Json:
+        order, job = orders.plan(self._videos[video], form)
+        return {
+            "name": job.output.path.name,
+            "folder": str(job.output.path.parent),
+            "command": order.command,
+            "rate": float(job.timeline.rate),
+            "duration": float(job.timeline.time_map.output_time(job.source.duration or Fraction(0))),
+            "notes": job.output.notes,
+            "warnings": job.output.warnings,
+        }
+
+    def preview(self, video: str, form: Json, at: float) -> Response:
+        return Streamed(pictures.preview(orders.plan(self._videos[video], form)[1], at, self._workers))
+
+    def convert(self, video: str, form: Json, existing: str | None = None) -> Json:
+        """A video that cannot be converted joins the queue as a failure, so that the page goes on to the next."""
+        chosen = self._videos[video]
+        try:
+            order, _ = orders.plan(chosen, form)
+        except Exception as error:
+            return {"job": self._queue.refuse(chosen.path, explain(error, chosen.path)).id}
+        return self._enqueue(order, existing)
+
+    def retry(self, job: str, existing: str | None = None) -> Json:
+        return self._enqueue(replace(self._queue[job].order, overwrite=False), existing)
+
+    def cancel(self, job: str) -> None:
+        self._queue.cancel(self._queue[job])
+
+    def dismiss(self, job: str) -> None:
+        self._queue.remove(self._queue[job])
+
+    def reveal(self, job: str) -> None:
+        if click.launch(self._queue[job].order.output, locate=True) and os.name != "nt":  # Explorer always gives 1.
+            raise FramefillError("no file manager could be opened")
+
+    def _described(self, video: str) -> Description:
+        if description := self._videos[video].description:
+            return description
+        raise FramefillError("that video has not been read")
+
+    def _enqueue(self, order: orders.Order, existing: str | None) -> Json:
+        """If the name is taken, the page must ask the user, and come back with "replace" or "keep"."""
+        output, queued = Path(order.output), self._queue.outputs
+        if output in queued or os.path.lexists(output):
+            if existing not in ("replace", "keep"):
+                return {"taken": output.name, "folder": str(output.parent), "isQueued": output in queued}
+            order = replace(order, overwrite=True) if existing == "replace" else order.renamed(queued)
+        return {"job": self._queue.add(order).id}
