@@ -41,12 +41,8 @@ def texts(folder):
 
 @pytest.mark.parametrize("step", range(MOVES))
 def test_ctrl_c_waits_for_the_swap_of_images(tmp_path, monkeypatch, step):
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            swap(tmp_path, monkeypatch, step, lambda: signal.raise_signal(signal.SIGINT))
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with pytest.raises(KeyboardInterrupt):
+        swap(tmp_path, monkeypatch, step, lambda: signal.raise_signal(signal.SIGINT))
     assert texts(tmp_path) == OLD | NEW
 
 
