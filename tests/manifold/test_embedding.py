@@ -30,7 +30,7 @@ def test_still_frames_stay_apart(distances):
 
 @pytest.mark.parametrize("rising", [True, False])
 @pytest.mark.parametrize("count", [2, 3, 4, 7])
-def test_share_follows_scipys_monotone_cubic(count, rising):
+def test_phase_follows_scipys_monotone_cubic(count, rising):
     rng = np.random.default_rng(count)
     for _ in range(40):
         times = list(accumulate(Fraction(int(ticks), 100) for ticks in rng.integers(1, 20, count)))
@@ -42,6 +42,6 @@ def test_share_follows_scipys_monotone_cubic(count, rising):
             assert phase_at(times, latents.tolist(), left, time) == pytest.approx(expected, abs=1e-9)
 
 
-def test_share_follows_time_between_equal_latents():
+def test_phase_follows_time_between_equal_latents():
     times = [Fraction(n) for n in range(4)]
     assert phase_at(times, [0.0, 1.0, 1.0, 2.0], 1, Fraction(5, 4)) == 0.25

@@ -83,7 +83,7 @@ def test_the_coder_comes_close_to_the_entropy(odds):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_a_ledger_comes_back(seed):
+def test_a_bitstream_comes_back(seed):
     header, entries = random_bitstream(seed)
     found, read = read_bitstream(written(header, entries))
     assert (found, plain(read)) == (header, plain(entries))

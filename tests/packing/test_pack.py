@@ -76,7 +76,7 @@ def test_lossless_alone_drops_only_what_comes_back_exactly(tmp_path):
     assert len(report.dropped) >= 5 and np.array_equal(read_luma(whole), luma)
 
 
-def test_keep_gives_that_share_and_both_sides_of_a_cut(tmp_path):
+def test_keep_gives_that_fraction_and_both_sides_of_a_cut(tmp_path):
     luma = np.concatenate([moving_luma(10, step=1), moving_luma(10, step=1, seed=1)])
     report, whole = round_trip(clip := write_y4m(tmp_path / "cut.y4m", luma), keep=0.4, lossless=True)
     assert len(report.dropped) == 12 and not {0, 9, 10, 19} & set(report.dropped)

@@ -44,7 +44,7 @@ def test_packing_again_keeps_every_frame(tmp_path):
     assert report.frames == 9
 
 
-def test_a_ledger_that_another_program_copied_is_passed_over(tmp_path):
+def test_a_bitstream_that_another_program_copied_is_passed_over(tmp_path):
     ffmpeg("-i", STORED / "v1-barred.mkv", "-map", 0, "-c:v", "ffv1", "-fps_mode", "passthrough", tmp_path / "edit.mkv")
     report = framefill.interpolate(tmp_path / "edit.mkv", tmp_path / "out.y4m", method="blend")
     assert "only the frames that it stores" in report.warnings[0] and len(read_luma(report.output)) > 5

@@ -52,7 +52,7 @@ def test_fps_makes_a_variable_rate_constant():
     assert [m.time for m in slots] == [F(n, 50) for n in range(round(times[-1] * 50))]
 
 
-def test_starting_in_mid_clip_gives_the_same_moments():
+def test_starting_in_mid_clip_gives_the_same_slots():
     line, whole = timeline(constant=False, factor=2.5), spans(uneven_times(31, 2))
     for skipped in range(1, 30):
         expected = [m for m in line.slots(whole) if m.time >= whole[skipped].times[0]]

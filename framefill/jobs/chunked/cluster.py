@@ -60,7 +60,7 @@ def encode_on_cluster(
 ) -> None:
     """Check the cluster's workers, then have them save the chunks."""
     files = input_files(job)
-    needs = Requirements(versions(), job.source.path, content(files), store.draft_path())
+    needs = Requirements(versions(), job.source.path, content(files), store.temporary_path())
     needs.token.touch()
     # Dask would log a traceback for each failure that it also raises.
     with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:

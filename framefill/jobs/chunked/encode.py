@@ -21,7 +21,7 @@ def encode_chunks(job: Job, store: Store, chunks: Sequence[Chunk], workers: int,
         stretches = groupby(frames, lambda rendered: bisect_right(starts, rendered.frame.time) - 1)
         ahead = next(stretches, None)
         for index, chunk in enumerate(chunks):
-            tally, unfinished = Tally(), store.draft_path()
+            tally, unfinished = Tally(), store.temporary_path()
             if ahead and ahead[0] == index:
                 with job.output.chunk_writer(unfinished) as writer:
                     tally = write_frames(ahead[1], writer, observer)

@@ -43,7 +43,7 @@ class Store:
     def chunk_path(self, number: int) -> Path:
         return self.folder / f"framefill-{self.fingerprint}-{number:05}{self.suffix}"
 
-    def draft_path(self) -> Path:
+    def temporary_path(self) -> Path:
         """A name that no other process uses: a Dask worker that is thought lost may still be writing."""
         return self.folder / f"framefill-draft-{uuid4().hex}{self.suffix}"
 
