@@ -16,9 +16,9 @@ from framefill.frame import Frame
 from framefill.jobs.job import PathName
 from framefill.jobs.report import Observer
 from framefill.media import Encoding, Output, Source
-from framefill.media.codecs import named_codec
 from framefill.media.scratch import private_scratch
 from framefill.media.tracks import Contents
+from framefill.media.writing.codec_choice import named_codec
 from framefill.media.writing.compact import TUNINGS, plan_compact, stored_source
 from framefill.media.writing.destination import Destination
 from framefill.media.writing.path_guard import PathGuard
@@ -136,7 +136,7 @@ def _plan_rates(
     """An output and its CRFs for each codec, the experiment's own first. All are checked before the work starts."""
 
     def plan(name: str | None, crf: int | None = None) -> Output:
-        if name is not None and named_codec(name).name not in TUNINGS:
+        if name is not None and "crf" not in named_codec(name).scales:
             raise FramefillError(f"roundtrip compares the codecs {', '.join(TUNINGS)}, not {name}")
         return plan_compact(source, folder / "packed.mkv", Encoding(name, crf), True, ATTACHMENT)
 

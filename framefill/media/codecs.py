@@ -1,12 +1,13 @@
-"""The video encoders: what each can store, and settings that look lossless without being slow."""
+"""The video encoders: what each can store, and the settings for a quality."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from framefill.errors import FramefillError
 from framefill.frame import Layout
-from framefill.media.ffmpeg import encoder_formats, listed_encoders
+from framefill.media.ffmpeg import listed_encoders
 from framefill.media.picture import (
     BT601,
     BT601_PAL,
@@ -20,7 +21,10 @@ from framefill.media.picture import (
 
 Options = dict[str, str]
 
-RATE_CONTROLS = ("b", "crf", "qp", "q", "global_quality", "lossless")  # the ways to set an encoder's quality
+USUAL_CRF = 19
+CLEAN_H264 = {"aq-strength": "0.6"}  # At so fine a quality, plain areas need fewer of the bits than x264 gives them.
+# The ways to set an encoder's quality.
+RATE_CONTROLS = ("b", "crf", "qp", "q", "cq", "global_quality", "lossless")
 SYNONYMS = {"vb": "b", "qscale": "q", "vprofile": "profile"}
 FRAME_TAGS = {"color_primaries", "color_trc"}  # FFmpeg takes these from the frames, and not from options.
 # Their decoders trust the frame's header, which can state only these matrices, over the container's tag.
@@ -56,6 +60,30 @@ class Encoding:
         """Whether the user gave the encoder any setting of its own."""
         return self.crf is not None or self.bitrate is not None or bool(self.options)
 
+    @property
+    def sets_quality(self) -> bool:
+        """Whether one of those takes the place of a size. A bit rate of 0 only says that there is none."""
+        controls = [option for option in self.options if option[0] in RATE_CONTROLS and option != ("b", "0")]
+        return self.lossless or self.crf is not None or self.bitrate is not None or bool(controls)
+
+
+class Quality(NamedTuple):
+    """`crf` is x264's. If it `is_tight`, H.264 would be too large even so."""
+
+    crf: int = USUAL_CRF
+    keeps_grain: bool = False
+    is_tight: bool = False
+
+
+class Scale(NamedTuple):
+    """An option's value that matches x264 at the usual CRF, and what is added for each step of that CRF."""
+
+    usual: float
+    step: float
+
+    def at(self, crf: int) -> str:
+        return str(max(round(self.usual + self.step * (crf - USUAL_CRF)), 1))
+
 
 @dataclass(frozen=True)
 class Codec:
@@ -74,7 +102,12 @@ class Codec:
     odd_sizes: bool = True
     full_range: bool = True
     smallest_side: int = 1
+    highest_rate: float = math.inf
     picks_format: bool = False  # FFmpeg converts to the nearest pixel format that the encoder takes
+    minds_size: bool = False  # It takes only certain sizes, so a trial on small frames proves nothing.
+    scales: dict[str, Scale] = field(default_factory=dict)  # the options that set its quality
+    clean: Options = field(default_factory=dict)  # for pictures without grain
+    grainy: Options = field(default_factory=dict)
 
     def nearest(self, picture: Picture) -> Picture:
         """The form closest to `picture` that this codec stores."""
@@ -104,21 +137,23 @@ class Codec:
         across, down = SUBSAMPLING[chroma]
         return self.odd_sizes or not (picture.width % across or picture.height % down)
 
-    def settings(self, encoding: Encoding) -> Options:
+    def settings(self, encoding: Encoding, quality: Quality = Quality()) -> Options:  # noqa: B008
         """Our own options for the encoder."""
-        quality = (self.lossless if encoding.lossless or self.lossy is None else self.lossy) or {}
-        if self == H264 and encoding.keeps_grain and not (encoding.is_tuned or encoding.lossless):
-            quality = quality | {"bf": "0"}  # The new frames would become the B-frames, which lose their grain.
-        if "crf" in quality:
-            step = {"small": 7, "standard": 0, "master": -5}[encoding.size]
-            quality = quality | {"crf": str(int(quality["crf"]) + step)}
-        return self.options | quality
+        if encoding.lossless or self.lossy is None:
+            return self.options | (self.lossless or {})
+        if encoding.sets_quality:
+            return self.options | self.lossy
+        tuning = {} if "tune" in dict(encoding.options) else self.grainy if quality.keeps_grain else self.clean
+        return self.options | self.lossy | tuning | {name: scale.at(quality.crf) for name, scale in self.scales.items()}
 
 
 H264 = Codec(
     "h264",
     "libx264",
-    lossy={"preset": "superfast", "crf": "17"},
+    lossy={"preset": "faster"},
+    scales={"crf": Scale(USUAL_CRF, 1)},
+    clean=CLEAN_H264,
+    grainy={"tune": "grain", "bf": "0"},  # The new frames would become the B-frames, which lose their grain.
     lossless={"preset": "ultrafast", "qp": "0"},
     worst_crf=51,
     controls=("b", "crf", "qp"),
@@ -128,9 +163,11 @@ H264 = Codec(
 HEVC = Codec(
     "hevc",
     "libx265",
-    {"preset": "ultrafast", "x265-params": "log-level=error"},
-    lossy={"crf": "12"},
-    lossless={"x265-params": "log-level=error:lossless=1"},
+    {"x265-params": "log-level=error"},
+    lossy={"preset": "superfast"},
+    scales={"crf": Scale(17, 1)},
+    grainy={"bf": "0"},
+    lossless={"preset": "ultrafast", "x265-params": "log-level=error:lossless=1"},
     worst_crf=51,
     controls=("b", "crf", "qp"),
     depths=(8, 10, 12),
@@ -140,8 +177,9 @@ HEVC = Codec(
 VP9 = Codec(
     "vp9",
     "libvpx-vp9",
-    {"deadline": "realtime", "cpu-used": "8", "row-mt": "1", "lag-in-frames": "0", "g": "240"},
-    lossy={"crf": "18", "b": "0"},
+    {"deadline": "realtime", "cpu-used": "7", "row-mt": "1", "lag-in-frames": "0", "g": "240"},
+    lossy={"b": "0"},
+    scales={"crf": Scale(28, 1.5)},
     lossless={"lossless": "1"},
     worst_crf=63,
     controls=("b", "crf", "lossless"),
@@ -155,7 +193,8 @@ VP8 = Codec(
     "vp8",
     "libvpx",
     {"deadline": "realtime", "cpu-used": "8", "auto-alt-ref": "0", "g": "240"},
-    lossy={"crf": "6", "b": "1G"},  # it has no mode without a ceiling on the bit rate
+    lossy={"b": "1G"},  # it has no mode without a ceiling on the bit rate
+    scales={"crf": Scale(9, 1.5)},
     worst_crf=63,
     controls=("b", "crf"),
     families=("yuv",),
@@ -167,7 +206,9 @@ VP8 = Codec(
 AV1 = Codec(
     "av1",
     "libsvtav1",
-    lossy={"preset": "10", "crf": "20"},
+    lossy={"preset": "10"},
+    scales={"crf": Scale(28, 2)},
+    highest_rate=240,
     worst_crf=63,
     controls=("b", "crf", "qp"),
     families=("yuv",),
@@ -178,7 +219,9 @@ AOM_AV1 = replace(
     AV1,
     encoder="libaom-av1",
     options={"usage": "realtime", "cpu-used": "8", "row-mt": "1", "g": "240"},
-    lossy={"crf": "20", "b": "0"},
+    lossy={"b": "0"},
+    scales={"crf": Scale(24, 2)},
+    highest_rate=math.inf,
     controls=("b", "crf"),
 )
 PRORES = Codec(
@@ -200,6 +243,7 @@ DNXHR = Codec(
     depths=(8, 10),
     odd_sizes=False,
     full_range=False,
+    minds_size=True,
 )
 FOR_EDITING = (PRORES.name, DNXHR.name)  # Editing programs expect uncompressed sound beside these.
 FFV1 = Codec(
@@ -227,7 +271,7 @@ RAW_CHROMAS = ("420", "422", "444")
 RAW_STREAM = replace(
     Y4M, encoder="rawvideo", families=("yuv",), chromas=RAW_CHROMAS, alpha_chromas=RAW_CHROMAS, deep_alpha=True
 )
-LIGHT_H264 = replace(H264, lossy={"preset": "ultrafast", "tune": "zerolatency", "crf": "17"})
+LIGHT_H264 = replace(H264, lossy={"preset": "ultrafast", "tune": "zerolatency"}, scales={"crf": Scale(17, 1)}, clean={})
 
 
 def _image(name: str, *, alpha: bool = True, lossy: Options | None = None, **options: str) -> Codec:
@@ -258,20 +302,3 @@ ALIASES = {"x264": "h264", "avc": "h264", "h265": "hevc", "x265": "hevc"}
 
 def installed(codecs: Iterable[Codec]) -> list[Codec]:
     return [codec for codec in codecs if codec.encoder in listed_encoders()]
-
-
-def named_codec(name: str) -> Codec:
-    """One of ours, or any other video encoder of FFmpeg with its own defaults."""
-    meant = [codec for codec in OURS if ALIASES.get(name.lower(), name.lower()) in (codec.name, codec.encoder)]
-    if usable := installed(meant):
-        return usable[0]
-    formats = None if meant else encoder_formats(name)
-    if formats is None:
-        fault = f"this FFmpeg has no encoder for {name}" if meant else f"unknown codec {name!r}"
-        known = ", ".join(dict.fromkeys(codec.name for codec in installed(OURS)))
-        raise FramefillError(f"{fault}; --codec takes {known} or the name of an FFmpeg video encoder")
-    alpha = any(part in format for format in formats for part in ("yuva", "gbrap", "rgba", "bgra", "argb"))
-    lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
-    # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
-    lossy = {"q": "2"} if name in ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg") else {}
-    return Codec(name, name, {}, lossy, lossless, 63, None, alpha_chromas=("444",) * alpha, picks_format=True)

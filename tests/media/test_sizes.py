@@ -1,11 +1,18 @@
 """How large the result is: the three sizes, a bit rate, and what the report says of it."""
 
+import cv2
+import numpy as np
 import pytest
-from clips import make_clip
+from clips import make_clip, read_luma
 
 from framefill.cli.summary import file_size
 from framefill.errors import FramefillError
+from framefill.jobs.job import plan_job
+from framefill.media.codecs import Encoding, Quality
+from framefill.media.ffmpeg import listed_encoders, unused_options
+from framefill.media.hardware_codecs import hardware_codec
 from framefill.media.reading.opening import open_source
+from framefill.media.writing.encoder_options import with_users_options
 from framefill.settings import SIZES, Settings
 
 
@@ -20,6 +27,57 @@ def clip(tmp_path_factory):
 def test_the_sizes_rise(clip, fill, codec):
     small, standard, master = (fill(clip, f"{size}.mkv", codec=codec, size=size).output_bytes for size in SIZES)
     assert 1.15 * small < standard < master / 1.15
+
+
+def encoder_for(source, name="out.mp4", **options):
+    return plan_job(source, source.with_name(name), Settings.parse(**options), False).output.encoder
+
+
+def test_a_source_that_was_given_few_bits_gets_a_coarser_quality(tmp_path):
+    rich, poor = (make_clip(tmp_path / f"{crf}.mp4", "-crf", crf, frames=24, size=(256, 192)) for crf in (8, 30))
+    assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["17", "20"]
+
+
+@pytest.mark.parametrize(("encoder", "poor", "name"), [("libx265", 36, "hevc"), ("libsvtav1", 58, "av1")])
+def test_an_efficient_codec_stays_only_where_h264_would_be_too_large(tmp_path, encoder, poor, name):
+    for crf, codec in ((4, "h264"), (poor, name)):
+        source = make_clip(tmp_path / f"{crf}.mp4", "-c:v", encoder, "-crf", crf, frames=48, size=(256, 192))
+        assert encoder_for(source).codec.name == codec
+    assert encoder_for(source, fps=480).codec.name != "av1"  # Its encoder stops at 240.
+
+
+def test_only_grain_turns_b_frames_off(tmp_path, fill):
+    clean, grainy = (
+        make_clip(tmp_path / f"{strength}.y4m", "-vf", f"gblur=3,noise=c0s={strength}:c0f=t", size=(256, 192))
+        for strength in (0, 8)
+    )
+    assert "bf" not in encoder_for(clean).options | encoder_for(grainy, grain=False).options
+    given, kept = (
+        np.array([cv2.absdiff(frame, cv2.blur(frame, (3, 3))).mean() for frame in read_luma(path)])
+        for path in (grainy, fill(grainy, "out.mp4", factor=1).output)
+    )
+    assert encoder_for(grainy, "other.mp4").options["bf"] == "0" and (kept / given).min() > 0.9
+
+
+HARDWARE = sorted(name for name in listed_encoders() if hardware_codec(name))
+
+
+@pytest.mark.parametrize("name", HARDWARE)
+def test_hardware_encoders_are_given_a_quality_that_they_know(name):
+    codec = hardware_codec(name)
+    fine, coarse = (codec.settings(Encoding(), Quality(crf)) for crf in (17, 26))
+    assert fine != coarse and unused_options(name, fine) == []
+    at_a_rate = Encoding(bitrate=10**6)
+    assert with_users_options(codec.settings(at_a_rate), codec, at_a_rate).keys().isdisjoint(codec.scales)
+
+
+@pytest.mark.parametrize("name", HARDWARE[:1])
+def test_a_hardware_encoder_works_or_says_that_the_machine_lacks_it(tmp_path, fill, name):
+    source = make_clip(tmp_path / "in.mp4", frames=2, size=(640, 360))
+    try:
+        assert len(read_luma(fill(source, "out.mp4", codec=name).output)) == 4
+    except FramefillError as error:
+        assert f"this machine cannot run the encoder {name}" in str(error)
 
 
 def test_a_master_is_prores_unless_its_name_says_otherwise(tmp_path, fill):
@@ -46,6 +104,7 @@ def test_bit_rates_are_read_as_people_write_them(text):
         ({"bitrate": "8MB/s"}, "bits per second"),
         ({"size": "huge"}, "small, standard, master"),
         ({"size": "small", "crf": 20}, "--crf and --size both"),
+        ({"size": "small", "encoder_options": ["qp=20"]}, "--size and -x qp both"),
         ({"bitrate": "1M", "lossless": True}, "--lossless and --bitrate both"),
         ({"bitrate": "1M", "encoder_options": ["b=2M"]}, "--bitrate and -x b both"),
         ({"bitrate": "1M", "codec": "prores"}, "--bitrate does not apply"),

@@ -62,7 +62,7 @@ def input_state(job: Job) -> str:
 def fingerprint(job: Job) -> str:
     """A name for the job that changes with its input, its settings and our code."""
     input = input_state(job), content(input_files(job)), job.source.reader.picture
-    return _digest((versions(), input, job.settings, job.cuts, job.timeline))
+    return _digest((versions(), input, job.settings, job.cuts, job.timeline, job.output.encoder.options))
 
 
 def _digest(value: object) -> str:

@@ -1,9 +1,14 @@
 """Choosing the codec that fits an input and a container, and the form in which it stores the pictures."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
+from functools import cache
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import (
+    ALIASES,
+    AV1,
     DNXHR,
     FFV1,
     H264,
@@ -12,29 +17,34 @@ from framefill.media.codecs import (
     IMAGE_KINDS,
     JPEG,
     LIGHT_H264,
+    OURS,
     PNG,
     PRORES,
     STATED_MATRICES,
     Codec,
     Encoding,
     Options,
+    Quality,
     installed,
-    named_codec,
 )
+from framefill.media.ffmpeg import encoder_formats
+from framefill.media.hardware_codecs import check_hardware, hardware_codec
 from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
 from framefill.media.reading.source import Source
 from framefill.media.writing.containers import FOLDER, MKV, MOV, RAW, STACK, Container
 from framefill.media.writing.editing_codecs import as_dnxhr, as_prores, with_profile_named
 from framefill.media.writing.encoder_options import with_users_options
+from framefill.media.writing.rate_control import choose_quality
 from framefill.media.writing.stream_map import CannotHold
 
 EDITING_CODECS = ("prores", "dnxhd", "cfhd", "v210")
 GRAPHICS_CODECS = ("qtrle", "png")  # editors take them in a .mov, and no RGB H.264
+EFFICIENT_CODECS = {"hevc": HEVC, "av1": AV1}  # They are slower, but H.264 may need far more bytes than they did.
 ARCHIVE_CODECS = ("ffv1", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "lagarith")
 
 
 def choose_codec(
-    source: Source, picture: Picture, container: Container, encoding: Encoding, *, may_pad: bool
+    source: Source, picture: Picture, container: Container, encoding: Encoding, rate: Fraction, *, may_pad: bool
 ) -> tuple[Codec, Picture, Options]:
     """Return the codec, the picture as it will be stored, and the encoder's options.
 
@@ -44,7 +54,14 @@ def choose_codec(
         raise CannotHold("video with a chosen --codec, --crf, --bitrate or encoder option")
     if container.is_stream and "pix_fmt" in dict(encoding.options):
         raise FramefillError("-x pix_fmt does not apply to a stream, which keeps the pictures' own format")
-    candidates = _candidates(source, picture, container, encoding)
+
+    @cache
+    def quality() -> Quality:
+        """It takes a trial, which most formats do not need."""
+        is_ours_to_choose = not (encoding.sets_quality or container.is_stream)
+        return choose_quality(source, encoding) if is_ours_to_choose else Quality()
+
+    candidates = _candidates(source, picture, container, encoding, rate, quality)
     if not candidates:
         raise CannotHold("video from any encoder that this FFmpeg has")
     if picture.layout.alpha and _alpha_costs(candidates[0], picture):
@@ -76,7 +93,7 @@ def choose_codec(
         stored = stored.with_matrix(stored.upright().usual_matrix)
     elif container != FOLDER and picture.layout.family != "grey":
         stored = _with_known_matrix(codec, stored, container, encoding)
-    options = codec.settings(encoding)
+    options = codec.settings(encoding, quality() if codec.scales else Quality())
     if codec in (DNXHR, PRORES):
         encoding = with_profile_named(encoding, codec)
     if codec == DNXHR:
@@ -84,6 +101,26 @@ def choose_codec(
     elif codec == PRORES:
         codec, stored, options["profile"] = as_prores(stored, dict(encoding.options), source.reader)
     return codec, stored, with_users_options(options, codec, encoding)
+
+
+def named_codec(name: str) -> Codec:
+    """One of ours, or any other video encoder of FFmpeg with its own defaults."""
+    meant = [codec for codec in OURS if ALIASES.get(name.lower(), name.lower()) in (codec.name, codec.encoder)]
+    if usable := installed(meant):
+        return usable[0]
+    formats = None if meant else encoder_formats(name)
+    if formats is None:
+        fault = f"this FFmpeg has no encoder for {name}" if meant or hardware_codec(name) else f"unknown codec {name!r}"
+        known = ", ".join(dict.fromkeys(codec.name for codec in installed(OURS)))
+        raise FramefillError(f"{fault}; --codec takes {known} or the name of an FFmpeg video encoder")
+    if codec := hardware_codec(name):
+        check_hardware(name)
+        return codec
+    alpha = any(part in format for format in formats for part in ("yuva", "gbrap", "rgba", "bgra", "argb"))
+    lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
+    # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
+    lossy = {"q": "2"} if name in ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg") else {}
+    return Codec(name, name, {}, lossy, lossless, 63, None, alpha_chromas=("444",) * alpha, picks_format=True)
 
 
 def _with_known_matrix(codec: Codec, stored: Picture, container: Container, encoding: Encoding) -> Picture:
@@ -124,7 +161,14 @@ def _stored(codec: Codec, picture: Picture) -> Picture:
     return (replace(codec, depths=(8,)) if is_deep_rgb_h264 else codec).nearest(picture)
 
 
-def _candidates(source: Source, picture: Picture, container: Container, encoding: Encoding) -> list[Codec]:
+def _candidates(
+    source: Source,
+    picture: Picture,
+    container: Container,
+    encoding: Encoding,
+    rate: Fraction,
+    quality: Callable[[], Quality],
+) -> list[Codec]:
     """The codecs to consider, best first."""
     if container == FOLDER:
         return [IMAGE_CODECS.get(image_suffix(source).lower(), PNG)]
@@ -145,6 +189,7 @@ def _candidates(source: Source, picture: Picture, container: Container, encoding
     if container.is_stream:
         return [LIGHT_H264] if encoding.is_tuned else list(container.codecs)
     codecs = [c for c in installed(container.codecs) if min(picture.width, picture.height) >= c.smallest_side]
+    codecs = [codec for codec in codecs if rate <= codec.highest_rate]
     preferred = []
     if encoding.lossless:
         preferred = [FFV1, H264]
@@ -157,6 +202,10 @@ def _candidates(source: Source, picture: Picture, container: Container, encoding
             return [named_codec(source.reader.codec)]
         if source.reader.codec in ARCHIVE_CODECS or picture.layout.bits > 12:
             preferred = [FFV1]
-    if picture.layout.bits > 8:  # few players take H.264 beyond 8 bits
+    is_deep = picture.layout.bits > 8  # few players take H.264 beyond 8 bits
+    own = EFFICIENT_CODECS.get(source.reader.codec)
+    if own and own in codecs and not (encoding.is_tuned or encoding.lossless) and _stored(own, picture) == picture:
+        preferred += [own] * (is_deep or H264 not in codecs or quality().is_tight)
+    if is_deep:
         preferred.append(HEVC)
     return [codec for codec in preferred if codec in codecs] + codecs

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from framefill.errors import FramefillError
-from framefill.media.codecs import AOM_AV1, RATE_CONTROLS, VP8, VP9, Encoding, installed, named_codec
+from framefill.media.codecs import AOM_AV1, VP8, VP9, Encoding, installed
 from framefill.media.reading.demuxing import main_video, open_container, packets
 from framefill.media.reading.probing import open_video
 from framefill.media.reading.source import Source
+from framefill.media.writing.codec_choice import named_codec
 from framefill.media.writing.containers import MKV
 from framefill.media.writing.output import Output
 from framefill.media.writing.output_plan import plan_output
@@ -61,12 +62,11 @@ def _tuned(source: Source, asked: Encoding) -> Encoding:
     with_alpha = next((codec.name for codec in installed([VP9, VP8])), "ffv1")
     codec = asked.codec or (with_alpha if source.is_transparent() else "hevc" if is_too_deep else "h264")
     chosen = named_codec(codec)
-    if (tuning := TUNINGS.get(chosen.name)) is None:
+    if (tuning := TUNINGS.get(chosen.name)) is None or "crf" not in chosen.scales:
         return replace(asked, codec=codec)
     if chosen == AOM_AV1:
         tuning = tuning._replace(options=(("usage", "good"), ("cpu-used", "6")))
-    sets_quality = asked.crf is not None or any(name in RATE_CONTROLS for name, _ in asked.options)
-    return Encoding(codec, asked.crf if sets_quality else tuning.crf, options=tuning.options + asked.options)
+    return Encoding(codec, asked.crf if asked.sets_quality else tuning.crf, options=tuning.options + asked.options)
 
 
 def crf_of(output: Output) -> float | None:

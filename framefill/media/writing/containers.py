@@ -64,7 +64,7 @@ class Container:
 MP4 = Container(
     ".mp4",
     "mp4",
-    (H264, HEVC),
+    (H264, HEVC, AV1),
     "mp4",
     "mov",
     audio=(*COMMON_AUDIO, *PCM, "alac", "flac", "opus"),
@@ -86,7 +86,7 @@ MOV = replace(
 MKV = Container(
     ".mkv",
     "matroska",
-    (H264, HEVC, FFV1),
+    (H264, HEVC, FFV1, AV1),
     "matroska",
     "matroska",
     audio=(*COMMON_AUDIO, *PCM, "alac", "flac", "opus", "vorbis", "truehd", "wavpack", "tta", "pcm_u8", "wmav2"),

@@ -28,8 +28,7 @@ def with_users_options(defaults: Options, codec: Codec, encoding: Encoding) -> O
         if not re.fullmatch(r"[\w-]+", asked[tag]):
             raise FramefillError(f"-x {tag} must be a name such as bt709, not {asked[tag]!r}")
 
-    # Our own bit rate is only the ceiling of a quality.
-    displaced = {*RATE_CONTROLS, "qmin"} - {"b"} if controls and not encoding.lossless else set()
+    displaced = {"q", "qmin"} if controls and not encoding.lossless else set()
     options = {name: value for name, value in defaults.items() if name not in displaced | set(asked)}
     if "maxrate" in asked:  # Without these, encoders pass over it.
         options |= dict.fromkeys(["bufsize", "b"] if "b" in options else ["bufsize"], asked["maxrate"])
@@ -43,6 +42,9 @@ def _as_typed(name: str, encoding: Encoding) -> str:
 
 
 def _checked_crf(crf: float, codec: Codec) -> str:
+    if codec.scales and not codec.worst_crf:
+        takes = f"--size, --bitrate or -x {next(iter(codec.scales))}"
+        raise FramefillError(f"--crf does not apply to the encoder {codec.encoder}; it takes {takes}")
     if not codec.worst_crf:
         raise FramefillError(f"--crf does not apply to the codec {codec.name}")
     if not 0 <= crf <= codec.worst_crf:
@@ -59,6 +61,7 @@ def _check_controls(controls: list[str], codec: Codec, encoding: Encoding) -> No
             hint = "it is always lossless" if codec.lossy is None else takes
             raise FramefillError(f"{option} does not apply to the codec {codec.name}; {hint}")
     is_ceiling = controls == ["b", "crf"] and "b" in (codec.lossy or {})
-    if len(rivals := ["--lossless"] * encoding.lossless + given) > 1 and (encoding.lossless or not is_ceiling):
+    ours = ["--lossless"] * encoding.lossless + ["--size"] * (encoding.size != "standard")
+    if len(rivals := ours + given) > 1 and (ours or not is_ceiling):
         hint = "; -x maxrate caps the bit rate of a quality" * (controls == ["b", "crf"])
         raise FramefillError(f"{rivals[0]} and {rivals[1]} both set the encoder's quality: give only one{hint}")

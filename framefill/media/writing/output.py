@@ -13,7 +13,6 @@ import numpy as np
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame
-from framefill.media.codecs import DNXHR
 from framefill.media.ffmpeg import file_url, flags, pipe_to
 from framefill.media.raster import Raster, Resampling
 from framefill.media.reading.rasters import RasterReader
@@ -154,9 +153,7 @@ class Output:
             return set()
         encoder, period = self.encoder, 1 / self.rate
         width, height = (min(side, TRIAL_SIDE + side % 4) for side in (encoder.stored.width, encoder.stored.height))
-        if encoder.codec.name == DNXHR.name or (
-            encoder.codec.picks_format and self.container != FOLDER
-        ):  # it may take only certain sizes
+        if encoder.codec.minds_size or (encoder.codec.picks_format and self.container != FOLDER):
             width, height = encoder.stored.width, encoder.stored.height
         picture, stored = (replace(p, width=width, height=height) for p in (encoder.picture, encoder.stored))
         small = replace(self, encoder=replace(encoder, picture=picture, stored=stored))

@@ -91,7 +91,7 @@ def plan_output(
         target, container = choice
         if container.counts_milliseconds and rate > 1000:
             raise CannotHold("more than 1000 frames a second")
-        codec, stored, options = choose_codec(source, picture, container, encoding, may_pad=not exact_track)
+        codec, stored, options = choose_codec(source, picture, container, encoding, rate, may_pad=not exact_track)
         if codec.name in FOR_EDITING and container == MOV:
             container = replace(container, audio=PCM, sound_encoder="pcm_s24le")
         carried, notes, losses = carry(

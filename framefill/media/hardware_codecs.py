@@ -1,0 +1,55 @@
+"""The encoders of graphics chips. They take no CRF, so each is given its own measure of quality."""
+
+from functools import cache
+
+from framefill.errors import FramefillError
+from framefill.media.codecs import Codec, Options, Scale
+from framefill.media.ffmpeg import FFmpegFailed, running
+
+FORMATS = ("h264", "hevc", "av1")
+# They spend bits less wisely than x264, so these err towards quality. AV1 counts to 63 or to 255, not to 51.
+QUANTISER, AV1_QUANTISER = Scale(20, 1), Scale(80, 6)
+SCALES = {
+    "nvenc": {"cq": Scale(21, 1)},
+    "qsv": {"global_quality": QUANTISER},
+    "amf": {"qp_i": Scale(18, 1), "qp_p": QUANTISER},
+    "videotoolbox": {"q": Scale(68, -2)},
+}
+OWN_SCALES = {
+    "av1_nvenc": {"cq": Scale(27, 1.25)},
+    "h264_amf": SCALES["amf"] | {"qp_b": Scale(22, 1)},
+    "av1_amf": {"qp_i": Scale(68, 6), "qp_p": AV1_QUANTISER},
+}
+OPTIONS: dict[str, Options] = {"nvenc": {"rc": "vbr"}}
+
+
+def hardware_codec(encoder: str) -> Codec | None:
+    """The codec of an encoder such as hevc_nvenc, and None for any other kind."""
+    name, _, maker = encoder.partition("_")
+    if name not in FORMATS or maker not in SCALES:
+        return None
+    return Codec(
+        name,
+        encoder,
+        lossy=OPTIONS.get(maker, {}),
+        scales=OWN_SCALES.get(encoder, SCALES[maker]),
+        controls=None,
+        families=("yuv",),
+        chromas=("420",),
+        depths=(8,) if name == "h264" else (8, 10),
+        odd_sizes=False,
+        minds_size=True,
+    )
+
+
+@cache
+def check_hardware(encoder: str) -> None:
+    """FFmpeg lists these encoders whether or not the machine has their chip and driver."""
+    try:
+        with running(["-f", "lavfi", "-i", "color=size=640x360", "-frames:v", 1, "-c:v", encoder, "-f", "null", "-"]):
+            pass
+    except FFmpegFailed as error:
+        cause, name = str(error).split(";")[0], encoder.partition("_")[0]
+        raise FramefillError(
+            f"this machine cannot run the encoder {encoder} ({cause}); --codec {name} needs no special hardware"
+        ) from error
