@@ -11,7 +11,7 @@ from framefill import __version__
 from framefill.cli import SUBCOMMANDS, options
 from framefill.cli.options import ENCODING, FILES, PICTURES, RUNNING, option
 from framefill.errors import FramefillError
-from framefill.settings import STREAM_FORMATS, Settings
+from framefill.settings import PITCHES, STREAM_FORMATS, Settings
 from framefill.settings.methods import STAGES
 from framefill.settings.parsing import LARGEST_FACTOR
 
@@ -53,6 +53,13 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @option(TIMING, "--fps", metavar="R", help="Give a constant rate instead. 59.94 means 60000/1001.")
 @option(TIMING, "--slow", metavar="S", help="Play S times as long, sound included. Alone, it keeps the frame rate.")
 @option(TIMING, "--ramp", metavar="TIME=S,...", help="Ease from one slow-down to the next, such as 1=1,2=8,3=1.")
+@option(
+    TIMING,
+    "--pitch",
+    type=click.Choice(PITCHES),
+    metavar="|".join(PITCHES),
+    help="Keep the audio's pitch at another speed, or let it fall and rise as on tape.  [default: keep]",
+)
 @option(TIMING, "--shutter", metavar="DEGREES", help="Add motion blur. 180 is usual for film.")
 @option(TIMING, "--loop", is_flag=True, help="Fill from the last frame back to the first.")
 @option(REPAIR, "--repair", is_flag=True, help="Rebuild dropped and repeated frames. Alone, it keeps the frame rate.")

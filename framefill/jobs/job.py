@@ -97,6 +97,7 @@ def plan_job(
         constant_rate=timeline.constant,
         time_map=timeline.time_map,
         audio=settings.audio,
+        keeps_pitch=settings.pitch == "keep",
         stream=settings.container,
         encoding=encoding_of(settings),
         overwrite=overwrite,

@@ -25,6 +25,7 @@ from framefill.timing.time_map import TimeMap
 
 QUALITIES = ("fast", "balanced", "best")
 SIZES = ("small", "standard", "master")
+PITCHES = ("keep", "tape")
 SCENE_MODES = ("auto", "mlbf", "none")
 STREAM_FORMATS = ("mkv", "nut", "ts")
 IMAGE_RATE = Fraction(24)  # of pictures that come without times
@@ -54,6 +55,7 @@ class Options(TypedDict, total=False):
     compare: bool
     container: str | None
     audio: bool
+    pitch: str
     size: str
     bitrate: Number | None
     lossless: bool
@@ -86,6 +88,7 @@ class Settings:
         compare: Show the original and the result side by side.
         container: "mkv", "nut" or "ts", to stream all tracks to standard output in place of .y4m.
         audio: Keep the audio.
+        pitch: When the speed changes, "keep" the audio's pitch, or let it follow as on "tape".
         size: "small" for sharing, "standard", or "master" for editing.
         bitrate: The video's average bits per second, in place of a `size`: 8_000_000, "8M" or "500k".
         lossless, crf, codec, encoder_options: How the result is encoded.
@@ -111,6 +114,7 @@ class Settings:
     compare: bool = False
     container: str | None = None
     audio: bool = True
+    pitch: str = "keep"
     size: str = "standard"
     bitrate: int | None = None
     lossless: bool = False
@@ -119,7 +123,8 @@ class Settings:
     encoder_options: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
-        for name, choices in {"method": METHODS, "quality": QUALITIES, "scenes": SCENE_MODES, "size": SIZES}.items():
+        listed = {"method": METHODS, "quality": QUALITIES, "scenes": SCENE_MODES, "size": SIZES, "pitch": PITCHES}
+        for name, choices in listed.items():
             if (value := getattr(self, name)) not in choices:
                 raise FramefillError(f"--{name} must be one of {', '.join(choices)}, not {value!r}")
         if unknown := set(self.skip_stages) - set(STAGES):

@@ -1,60 +1,101 @@
-"""Stretching sound along a ramp, at its own pitch, by waveform-similarity overlap-add (Verhelst and Roelands, 1993).
+"""Stretching audio along a time map: at its own pitch, or as a tape would.
 
-Each grain is taken from where the ramp says, give or take a few milliseconds, so the sound cannot drift.
+The pitch is kept by waveform-similarity overlap-add (Verhelst and Roelands, 1993), which repeats short grains. Each is
+taken from where the map says, give or take a few milliseconds, so the audio cannot drift. An impact would be repeated
+into a rattle, so it is played once, at its own speed, and only what lies between impacts is stretched.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from framefill.media.ffmpeg import file_url, running
 from framefill.media.reading.demuxing import open_container
 from framefill.media.tracks import Track
+from framefill.media.writing.impacts import IMPACT_SECONDS, Samples, excerpt, find_impacts
 from framefill.timing.time_map import TimeMap
 
 HOP_SECONDS = 0.0107  # half a grain
 LEEWAY = 0.6  # of a hop, either way: enough to match the phase of a voice
-Samples = NDArray[np.float32]
+LEAD_SECONDS = 0.002  # the fade into an impact
+CATCH_UP = 2 / 3  # After an impact, the audio runs at this fraction of the map's speed until the map has caught up.
+LEAST_SLOW = Fraction(11, 10)  # Below this, too little is repeated for an impact to need care.
+SINC_LOBES = 8
+
+Stretch = Callable[[Samples, int, TimeMap], Iterator[Samples]]
 
 
-def ramp_sound(reading: Sequence[object], source: Path, track: Track, time_map: TimeMap, folder: Path) -> list[object]:
+def stretch_track(
+    reading: Sequence[object], source: Path, track: Track, time_map: TimeMap, stretch: Stretch, folder: Path
+) -> list[object]:
     """Decode the track with FFmpeg's arguments `reading`, and return those that read the result."""
     with open_container(source) as container:
         stream = next(stream for stream in container.streams.audio if stream.index == track.index)
         layout = stream.codec_context.layout.name
     form = ["-f", "f32le", "-ar", track.sample_rate, "-ch_layout", layout]
-    decoded, ramped = folder / f"decoded{track.index}", folder / f"ramped{track.index}"
+    decoded, result = folder / f"decoded{track.index}", folder / f"stretched{track.index}"
     with running([*reading, *form, file_url(decoded)]):
         pass
-    with ramped.open("wb") as file:
+    with result.open("wb") as file:
         if decoded.stat().st_size:
             samples = np.memmap(decoded, "<f4", "r").view(np.ndarray).reshape(-1, track.channels)
-            file.writelines(hop.tobytes() for hop in stretched(samples, track.sample_rate, time_map))
-    return [*form, "-i", file_url(ramped)]
+            file.writelines(part.tobytes() for part in stretch(samples, track.sample_rate, time_map))
+    return [*form, "-i", file_url(result)]
 
 
-def stretched(samples: Samples, rate: int, time_map: TimeMap) -> Iterator[Samples]:
-    """The output, a hop at a time. `samples` has a column for each channel."""
-    hop = round(rate * HOP_SECONDS)
-    leeway, fade = round(LEEWAY * hop), (np.sin(np.arange(hop) * np.pi / 2 / hop) ** 2).astype(np.float32)[:, None]
+def at_own_pitch(samples: Samples, rate: int, time_map: TimeMap) -> Iterator[Samples]:
+    """The output, a hop at a time."""
+    hop, lead, kept = (max(round(rate * seconds), 1) for seconds in (HOP_SECONDS, LEAD_SECONDS, IMPACT_SECONDS))
+    leeway, fade = round(LEEWAY * hop), _fade(hop)
 
-    def read(start: int, count: int) -> Samples:
-        part = samples[max(start, 0) : max(start + count, 0)]
-        early = min(max(-start, 0), count)
-        return part if len(part) == count else np.pad(part, ((early, count - early - len(part)), (0, 0)))
+    def played(place: int) -> int:
+        return round(time_map.output_time(Fraction(place, rate)) * rate)
 
-    length, place = round(time_map.output_time(Fraction(len(samples), rate)) * rate), 0
+    # Where each stretch between impacts begins, in the source and in the output.
+    impacts = (at for at in find_impacts(samples, rate) if played(at + kept) - played(at) > LEAST_SLOW * kept)
+    starts = [(at - min(lead, at), max(played(at) - min(lead, at), 0)) for at in impacts]
+    bounds, place = [(0, 0), *starts, (len(samples), played(len(samples)))], 0
+    for number, ((first, begin), (last, end)) in enumerate(pairwise(bounds)):
+        tail = first + kept * bool(number)
+        latest = last - 2 * hop if number < len(starts) else last + hop  # No grain may reach into the next impact.
+        for start in range(begin, end, hop):
+            # The grain before goes on from `place`, and fades into one that starts near where the map is.
+            mapped = round(time_map.source_time(Fraction(start + hop, rate)) * rate) - hop
+            ahead = min(first + start - begin, tail + round(CATCH_UP * (mapped - first))) if number else mapped
+            wanted, chosen, weights = min(max(mapped, ahead), latest - leeway), place, fade
+            if number and start == begin:
+                chosen, weights = first, np.pad(_fade(lead), ((0, hop - lead), (0, 0)), constant_values=1)
+            elif abs(wanted - place) > leeway and not (number and place < min(tail, latest)):
+                chosen = _most_alike(samples, place, wanted, leeway, 2 * hop)
+            old = excerpt(samples, place, hop)
+            yield (part := (old + (excerpt(samples, chosen, hop) - old) * weights)[: end - start])
+            place = chosen + len(part)
+
+
+def like_tape(samples: Samples, rate: int, time_map: TimeMap) -> Iterator[Samples]:
+    """The output, a hop at a time. Its pitch falls with its speed."""
+    hop, length = round(rate * HOP_SECONDS), round(time_map.output_time(Fraction(len(samples), rate)) * rate)
     for start in range(0, length, hop):
-        # The grain before goes on from `place`, and fades into one that starts near where the ramp is.
-        wanted = round(time_map.source_time(Fraction(start + hop, rate)) * rate) - hop
-        chosen = place
-        if abs(wanted - place) > leeway:
-            near, natural = read(wanted - leeway, 2 * hop + 2 * leeway).sum(1), read(place, 2 * hop).sum(1)
-            fits = np.correlate(near, natural)
-            chosen = wanted - leeway + int(fits.argmax()) if fits.any() else wanted
-        old = read(place, hop)
-        yield (old + (read(chosen, hop) - old) * fade)[: length - start]
-        place = chosen + hop
+        first, last = (float(time_map.source_time(Fraction(at, rate)) * rate) for at in (start, start + hop))
+        places = np.linspace(first, last, hop, endpoint=False)[: length - start, None]
+        width = max((last - first) / hop, 1)  # Faster than life, the highest tones no longer fit.
+        reach = int(SINC_LOBES * width)
+        taps = places.astype(int) + np.arange(1 - reach, reach + 1)
+        distances = (taps - places).astype(np.float32)
+        weights = np.sinc(distances / width) * np.sinc(distances / reach)
+        near = excerpt(samples, int(taps[0, 0]), int(taps[-1, -1] - taps[0, 0]) + 1)[taps - taps[0, 0]]
+        yield np.matmul((weights / weights.sum(1, keepdims=True))[:, None], near)[:, 0]
+
+
+def _most_alike(samples: Samples, place: int, wanted: int, leeway: int, length: int) -> int:
+    """The start, near `wanted`, of the grain that best stands in for the one at `place`."""
+    near = excerpt(samples, wanted - leeway, length + 2 * leeway).sum(1)
+    fits = np.correlate(near, excerpt(samples, place, length).sum(1))
+    return wanted - leeway + int(fits.argmax()) if fits.any() else wanted
+
+
+def _fade(length: int) -> Samples:
+    return (np.sin(np.arange(length) * np.pi / 2 / length) ** 2).astype(np.float32)[:, None]

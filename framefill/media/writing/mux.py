@@ -29,7 +29,7 @@ STALE_FILE_TAGS = ("encoder", "major_brand", "minor_version", "compatible_brands
 
 @dataclass(frozen=True)
 class Joiner:
-    """FFmpeg's input 0 is the video, 1 the source, 2 the chapters, and any further ones ramped audio."""
+    """FFmpeg's input 0 is the video, 1 the source, 2 the chapters, and any further ones stretched audio."""
 
     source: Source
     container: Container
@@ -42,16 +42,16 @@ class Joiner:
         """Write `result`, and helper files beside it. A `trial` takes only the start of the other tracks."""
         chapters = self._write_chapters(result.with_name("chapters"))
         others = AuxStreams(self.source, self.container, self.carried, self.retiming, self.attachment)
-        ramped = {} if trial else dict(others.ramped_audio(result.parent))
+        stretched = {} if trial else dict(others.stretched_audio(result.parent))
         first = 3 if chapters else 2
         arguments = [
             *others.clock,
             *self._video_input(),
             *(others.source_input(trial) if self._contents.main else []),
             *(["-f", "ffmetadata", "-i", file_url(chapters)] if chapters else []),
-            *itertools.chain.from_iterable(ramped.values()),
+            *itertools.chain.from_iterable(stretched.values()),
             *self._video_track(chunks[-1], end_time),
-            *others.tracks(result.parent, dict(zip(ramped, itertools.count(first)))),
+            *others.tracks(result.parent, dict(zip(stretched, itertools.count(first)))),
             *("-map_chapters", 2 if chapters else -1),
             *self._chapter_clock(end_time),
             *self._file_options(),

@@ -50,6 +50,7 @@ class Output:
     time_map: TimeMap
     notes: list[str]
     losses: list[str]
+    keeps_pitch: bool = True
     kept: frozenset[str] = frozenset()  # kinds of side data
 
     @property
@@ -114,8 +115,7 @@ class Output:
         """Write a stream. For each frame, `send` gets the bytes of all tracks that are due with it."""
         from framefill.media.writing.streaming import streaming
 
-        retiming = Retiming.of(self.source, self.time_map, holds_late_start=False)
-        return streaming(self.source, self.container, self.encoder, self.carried, retiming, send)
+        return streaming(self.source, self.container, self.encoder, self.carried, self._retiming, send)
 
     @contextmanager
     def chunk_writer(self, path: Path) -> Iterator[Writer]:
@@ -198,8 +198,7 @@ class Output:
                 muxer = self.container.chunk_muxer
                 self._keep_projection(chunks[0], muxer)
                 chunks = with_captions(chunks, result.parent, muxer, self._chunk_options, self.source, self.time_map)
-            retiming = Retiming.of(self.source, self.time_map, holds_late_start=self.container.muxer != "avi")
-            joiner = Joiner(self.source, self.container, self.encoder, self.carried, retiming, attachment)
+            joiner = Joiner(self.source, self.container, self.encoder, self.carried, self._retiming, attachment)
             self._keep_projection(chunks[0], self.container.chunk_muxer)
             joiner.join(chunks, end_time, result, trial=trial)
             self._keep_projection(result, self.container.muxer)
@@ -207,6 +206,10 @@ class Output:
     def _keep_projection(self, path: Path, muxer: str) -> None:
         if self.encoder.graft and muxer == "mp4":
             hide_second_projection(path)
+
+    @property
+    def _retiming(self) -> Retiming:
+        return Retiming.of(self.source, self.time_map, self.container, keeps_pitch=self.keeps_pitch)
 
     @property
     def _raster(self) -> Raster | None:

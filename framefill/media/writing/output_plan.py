@@ -51,6 +51,7 @@ def plan_output(
     constant_rate: bool,
     time_map: TimeMap = TimeMap(),  # noqa: B008
     audio: bool = True,
+    keeps_pitch: bool = True,
     stream: str | None = None,
     encoding: Encoding = Encoding(),  # noqa: B008
     overwrite: bool = False,
@@ -129,7 +130,7 @@ def plan_output(
         target = target if target == PIPE else target.absolute()
         naming = _naming(source, time_map, encoder.rate) if container == FOLDER else None
         destination = Destination(target, overwrite, naming)
-        output = Output(source, destination, container, encoder, carried, time_map, notes, losses)
+        output = Output(source, destination, container, encoder, carried, time_map, notes, losses, keeps_pitch)
         try:
             return _rehearsed(output, same_shape=size is None, exact_track=exact_track)
         except FFmpegFailed as error:

@@ -9,36 +9,48 @@ from typing import Any
 from framefill.media.ffmpeg import seconds
 from framefill.media.reading.source import Source
 from framefill.media.tracks import Chapter, Track
+from framefill.media.writing.audio_stretch import LEAST_SLOW, Stretch, at_own_pitch, like_tape
+from framefill.media.writing.containers import Container
 from framefill.timing.time_map import TimeMap
 
 CHAPTER_TICK = Fraction(1, 10**6)
 GRAIN_SECONDS = 1 / 48
+LONGEST_WAIT_SECONDS = 120  # of a stream's audio that is stretched before the stream begins
 ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this fraction of a grain, for each time that the length is added
 
 
 @dataclass(frozen=True)
 class Retiming:
-    """`zero` on the input's clock becomes 0. `stop` is counted from there, and both are before stretching."""
+    """`zero` on the input's clock becomes 0. `stop` is counted from there, and both are before stretching.
+
+    `stretch` is what stretches the audio, where FFmpeg's filters cannot.
+    """
 
     zero: Fraction
     stop: Fraction | None
     time_map: TimeMap
     cuts_start: bool
     video_start: Fraction
+    keeps_pitch: bool
+    stretch: Stretch | None
 
     @classmethod
-    def of(cls, source: Source, time_map: TimeMap, *, holds_late_start: bool) -> "Retiming":
+    def of(cls, source: Source, time_map: TimeMap, container: Container, *, keeps_pitch: bool) -> "Retiming":
         contents = source.reader.contents
         first = contents.video_start + source.start
         if source.start:
             zero = first
-        elif contents.has_broadcast_clock or time_map.stretches or not holds_late_start:
+        elif contents.has_broadcast_clock or time_map.stretches or container.is_stream or container.muxer == "avi":
             zero = min(contents.start, first)
         else:
             zero = min(Fraction(0), first)
         stop = None if source.end is None else contents.video_start + source.end - zero
         time_map = time_map.later_by(first - zero)
-        return cls(zero, stop, time_map, bool(source.start), time_map.output_time(first - zero))
+        would_wait = container.is_stream and time_map.slowest * (source.duration or 0) > LONGEST_WAIT_SECONDS
+        would_rattle = keeps_pitch and time_map.slowest > LEAST_SLOW
+        is_filtered = time_map.is_steady and (would_wait or not would_rattle)
+        stretch = None if is_filtered else at_own_pitch if keeps_pitch else like_tape
+        return cls(zero, stop, time_map, bool(source.start), time_map.output_time(first - zero), keeps_pitch, stretch)
 
     @property
     def cuts(self) -> bool:
@@ -65,17 +77,11 @@ class Retiming:
             yield f"atrim={self._range}"
         if not self.time_map.stretches:
             return
-        if not self.time_map.is_steady:  # It is stretched afterwards, by its samples, so gaps must become silence.
-            yield "aresample=async=1:min_hard_comp=0.02:first_pts=0"
+        if self.stretch:
+            yield _without_gaps()
             return
         slow = self.time_map.slowest
-        grain = 2 ** round(math.log2(track.sample_rate * GRAIN_SECONDS))
-        steps = math.ceil(abs(math.log2(slow)))  # atempo does well between half and double speed
-        # It counts samples, so a late start and any gaps must become silence.
-        yield f"aresample=async=1:min_hard_comp=0.02:first_pts={round(ATTACK_LEAD * grain * (1 / slow - 1))}"
-        # Its grain is 1/24 s, which smears attacks over several frames. A false sample rate shortens it.
-        yield f"asetrate={24 * grain}"
-        yield from [f"atempo={float(slow) ** (-1 / steps)!r}"] * steps
+        yield from _tempo_filters(slow, track.sample_rate) if self.keeps_pitch else _tape_filters(slow)
         yield f"asetrate={track.sample_rate},asetpts=N/SR/TB"
 
     def packet_filters(self, track: Track) -> Iterator[str]:
@@ -102,3 +108,24 @@ class Retiming:
                 times = {"start": first, "end": last, "time_base": CHAPTER_TICK}
                 moved.append({"id": len(moved) + 1, "metadata": chapter.tags, **times})
         return moved
+
+
+def _without_gaps(first_sample: int = 0) -> str:
+    """Stretching counts samples, so a late start and any gaps must become silence."""
+    return f"aresample=async=1:min_hard_comp=0.02:first_pts={first_sample}"
+
+
+def _tempo_filters(slow: Fraction, rate: int) -> Iterator[str]:
+    grain = 2 ** round(math.log2(rate * GRAIN_SECONDS))
+    steps = math.ceil(abs(math.log2(slow)))  # atempo does well between half and double speed
+    yield _without_gaps(round(ATTACK_LEAD * grain * (1 / slow - 1)))
+    # Its grain is 1/24 s, which smears attacks over several frames. A false sample rate shortens it.
+    yield f"asetrate={24 * grain}"
+    yield from [f"atempo={float(slow) ** (-1 / steps)!r}"] * steps
+
+
+def _tape_filters(slow: Fraction) -> Iterator[str]:
+    """Sample rates are whole numbers, so only two false ones give the exact ratio."""
+    scale = math.ceil(48000 / max(slow.numerator, slow.denominator))
+    yield _without_gaps()
+    yield f"asetrate={scale * slow.denominator},asetpts=N/SR/TB,aresample={scale * slow.numerator}"

@@ -11,7 +11,7 @@ from framefill.media.ffmpeg import CONFINED, file_url, flags, packet_filter_list
 from framefill.media.reading.demuxing import embedded_file
 from framefill.media.reading.source import Source
 from framefill.media.tracks import Track
-from framefill.media.writing.audio_stretch import ramp_sound
+from framefill.media.writing.audio_stretch import stretch_track
 from framefill.media.writing.containers import Container
 from framefill.media.writing.retiming import Retiming
 from framefill.media.writing.stream_map import StreamMapping
@@ -54,16 +54,17 @@ class AuxStreams:
         yield from ("-itsoffset", seconds((contents.start if contents.clock_jumps else 0) - self.retiming.zero))
         yield from (*flags(CONFINED), "-i", file_url(self.source.path))
 
-    def ramped_audio(self, folder: Path) -> Iterator[tuple[int, list[object]]]:
-        """The index of each audio track that follows a ramp, and the arguments to read it. No filter can do that."""
-        for track in (carried.track for carried in self.carried if not self.retiming.time_map.is_steady):
-            if track.kind == "audio":
+    def stretched_audio(self, folder: Path) -> Iterator[tuple[int, list[object]]]:
+        """The index of each audio track that no filter can stretch, and the arguments to read the result."""
+        time_map, stretch = self.retiming.time_map, self.retiming.stretch
+        for track in (carried.track for carried in self.carried):
+            if stretch and track.kind == "audio":
                 reading = [*self.clock, *self.source_input(), "-map", f"0:{track.index}"]
                 reading += ["-af", ",".join(self.retiming.audio_filters(track))]
-                yield track.index, ramp_sound(reading, self.source.path, track, self.retiming.time_map, folder)
+                yield track.index, stretch_track(reading, self.source.path, track, time_map, stretch, folder)
 
-    def tracks(self, folder: Path, ramped: dict[int, int]) -> Arguments:
-        """`ramped` tells from which input a track comes, if not from the source."""
+    def tracks(self, folder: Path, stretched: dict[int, int]) -> Arguments:
+        """`stretched` tells from which input a track comes, if not from the source."""
         files = [(*self.attachment, "application/octet-stream")] if self.attachment else []
         places = itertools.count(self.number)
         for carried in self.carried:
@@ -73,7 +74,7 @@ class AuxStreams:
                 name = track.tags.get("filename", f"cover.{kind.replace('jpeg', 'jpg')}")
                 files.append((name, embedded_file(self.source.path, track), f"image/{kind}"))
             else:
-                yield from self._track(next(places), track, carried.encoder, ramped.get(track.index))
+                yield from self._track(next(places), track, carried.encoder, stretched.get(track.index))
         for (name, data, mime_type), place in zip(files, places, strict=False):
             (file := folder / f"attachment{place}").write_bytes(data)
             yield from ("-attach", file_url(file), f"-metadata:s:{place}", f"filename={name}")

@@ -139,12 +139,10 @@ def _close_quietly(muxer: OutputContainer) -> None:
 
 def _opened(others: AuxStreams, opened: ExitStack) -> InputContainer:
     """The other tracks, on the output's clock and in the codecs that it holds."""
-    folder = (
-        others.source.path.parent if others.retiming.time_map.is_steady else opened.enter_context(private_scratch())
-    )
-    ramped, muxer = dict(others.ramped_audio(folder)), "nut" if others.container.muxer == "nut" else "matroska"
-    arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(ramped.values())]
-    arguments += [*others.tracks(folder, dict(zip(ramped, itertools.count(1)))), "-map_chapters", -1]
+    folder = opened.enter_context(private_scratch()) if others.retiming.stretch else others.source.path.parent
+    stretched, muxer = dict(others.stretched_audio(folder)), "nut" if others.container.muxer == "nut" else "matroska"
+    arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(stretched.values())]
+    arguments += [*others.tracks(folder, dict(zip(stretched, itertools.count(1)))), "-map_chapters", -1]
     pipe = opened.enter_context(producing([*arguments, "-max_interleave_delta", 1, "-f", muxer, "pipe:1"]))
     options = {"probesize": "32"}
     return opened.enter_context(open_through(pipe.read, format=muxer, container_options=options, **LENIENT_TAGS))
