@@ -41,14 +41,19 @@ class VideoReader(Reader):
         return super().frame_times() if self.timing.constant else [stamp * self.tick for stamp in self.stamps.tolist()]
 
     def read(self, from_time: Fraction) -> Frames:
-        with closing(self.read_near(from_time)) as frames:
+        with closing(self._read(from_time, skipping=True)) as frames:
             yield from (frame for frame in frames if frame.time + frame.duration > from_time)
 
     def read_near(self, from_time: Fraction) -> Frames:
+        return self._read(from_time, skipping=False)
+
+    def _read(self, from_time: Fraction, skipping: bool) -> Frames:
         timing, period = self.timing, 1 / self.timing.rate
-        with closing(self.decoded_from(from_time)) as frames:
+        with closing(self.decoded_from(from_time, skipping)) as frames:
             for (time, frame), (end, _) in itertools.pairwise(itertools.chain(frames, [(None, None)])):
                 assert time is not None and frame is not None
+                if skipping and end is not None and end <= from_time:
+                    continue
                 if end is None and timing.is_estimate:
                     end = evened(time + (frame.duration * self.tick or period), timing.rate, time)
                 elif end is None:
@@ -82,11 +87,14 @@ class VideoReader(Reader):
         for repeat in range((end - time) // period):
             yield Frame(planes, picture.layout, time + repeat * period, period)
 
-    def decoded_from(self, time: Fraction) -> Generator[Timed, None, None]:
-        """PyAV's own frames. A seek may land late, so aim earlier and earlier until the first frame is in time."""
+    def decoded_from(self, time: Fraction, skipping: bool = False) -> Generator[Timed, None, None]:
+        """PyAV's own frames. A seek may land late, so aim earlier and earlier until the first frame is in time.
+
+        If `skipping`, some may be missing before the one on show at `time`.
+        """
         aim, lead = time, 1
         while self.seekable and aim > 0:
-            with closing(self._timed(aim, time)) as frames:
+            with closing(self._timed(aim, time, skipping)) as frames:
                 first = next(frames, None)
                 if first and first[0] <= time:
                     yield first
@@ -95,7 +103,9 @@ class VideoReader(Reader):
             aim, lead = time - lead, lead * 4
         yield from self._timed(None, time)
 
-    def _timed(self, aim: Fraction | None, wanted_from: Fraction) -> Generator[Timed, None, None]:
+    def _timed(
+        self, aim: Fraction | None, wanted_from: Fraction, skipping: bool = False
+    ) -> Generator[Timed, None, None]:
         period, shift = 1 / self.timing.rate, Fraction(0)
         previous: Fraction | None = None
         with open_container(self.path, self.recovery) as container:
@@ -106,7 +116,10 @@ class VideoReader(Reader):
                 except av.FFmpegError:
                     return
             # Threads lose the frames that are in flight when the last packet is broken.
-            for frame in decode(container, video, sought=aim is not None, threaded=self.broken_off_at is None):
+            threaded = self.broken_off_at is None
+            # A frame's time may be up to half a period from its stamp.
+            wanted = self.origin + (wanted_from - period) // self.tick if skipping and self.stamp == "pts" else None
+            for frame in decode(container, video, sought=aim is not None, threaded=threaded, wanted_pts=wanted):
                 expected = Fraction(0) if previous is None else previous + period
                 if frame is None or frame.is_corrupt:
                     if previous is None and aim is not None:
