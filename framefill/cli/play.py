@@ -15,12 +15,27 @@ EXAMPLES = """\
 Examples:
   framefill play film.mkv
   framefill play film.mkv --start 41:30 --compare
+  framefill play *.mkv -- --fullscreen --alang=fr     what follows -- goes to the player
+
+In mpv, the _ key switches between the original and the result.
 """
 
 
-@click.command(cls=options.Command, epilog=EXAMPLES)
-@options.one_input()
-@option(FILES, "--start", metavar="TIME", help="Begin at this time. The player itself cannot seek.")
+class _Command(options.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would take all that follows -- for inputs. It still does if no input comes before."""
+        end = args.index("--") if "--" in args else len(args)
+        try:
+            ours, theirs = super().parse_args(ctx, args[:end]), args[end + 1 :]
+        except click.MissingParameter:
+            ours, theirs = super().parse_args(ctx, args), []
+        ctx.params["player_options"] = theirs
+        return ours
+
+
+@click.command(cls=_Command, epilog=EXAMPLES)
+@options.inputs("INPUT... [-- PLAYER OPTIONS]")
+@option(FILES, "--start", metavar="TIME", help="Begin at this time.")
 @option(FILES, "--end", metavar="TIME", help="Stop at this time.")
 @option(PICTURES, "--fps", metavar="R", default="60", show_default=True, help="The frame rate.")
 @option(
@@ -31,16 +46,19 @@ Examples:
     show_default=True,
     help="The best to try. Cheaper frames are shown while the computer cannot keep up.",
 )
+@option(PICTURES, "--repair", is_flag=True, help="Rebuild dropped and repeated frames.")
 @option(PICTURES, "--compare", is_flag=True, help="Show the original and the result side by side, labelled.")
 @options.workers
 @options.quiet
-def command(input: str, workers: int | None, quiet: bool, **choices: Any) -> None:
-    """Watch a video with more frames, with its sound and subtitles, in mpv or else ffplay."""
+def command(
+    inputs: tuple[str, ...], player_options: list[str], workers: int | None, quiet: bool, **choices: Any
+) -> None:
+    """Watch videos with more frames, with their sound and subtitles, in mpv or else ffplay."""
     settings = Settings.parse(container="mkv", **choices)
     from framefill.playback.play import play
 
-    with ProgressBar(input, quiet):  # It is never begun, and only passes on that the kernels are compiling.
-        seen = play(input, settings, workers)
+    with ProgressBar("play", quiet):  # It is never begun, and only passes on that the kernels are compiling.
+        seen = play(inputs, settings, workers, player_options)
     tell_remarks(seen.warnings, [], quiet)
     if not quiet and (total := sum(seen.frames.values())):
         shares = ", ".join(f"{count / total:.0%} {name}" for name, count in seen.frames.items())

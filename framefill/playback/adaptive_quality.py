@@ -1,19 +1,65 @@
 """Making frames at whichever level the governor allows. Their times are the same at every level."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from framefill.frame import Frame
+from framefill.jobs.compare import compared
+from framefill.jobs.counting import Feed
+from framefill.jobs.job import Job
 from framefill.pipeline.chain import fill
 from framefill.pipeline.gaps import Gap
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.render import Rendered, Renderer
 from framefill.pipeline.tally import Tally
+from framefill.playback.buffer import Governor, Item, PlaybackBuffer
 from framefill.pool import Pool
+from framefill.settings import QUALITIES
 from framefill.timing.timeline import OutputSlot
+
+BUFFER_SECONDS, BUFFER_PIXELS = 1.5, 200_000_000  # whichever is less
+FEWEST_BUFFERED = 12
+
+
+class Made(NamedTuple):
+    frame: Frame
+    quality: str  # or "source", where there was no time to draw
+
+
+class Drawing:
+    """The frames of one film, at the best quality that there is time for. What it learns lasts through seeks."""
+
+    def __init__(self, job: Job, workers: int) -> None:
+        self.job, self.counts, self.lag = job, Counter[str](), 0.0
+        pixels = job.output.encoder.picture.width * job.output.encoder.picture.height
+        self._capacity = max(min(round(BUFFER_SECONDS * job.timeline.rate), BUFFER_PIXELS // pixels), FEWEST_BUFFERED)
+        self._qualities, self._workers = QUALITIES[QUALITIES.index(job.settings.quality) :: -1], workers
+        self._governor = Governor(len(self._qualities), self._capacity)
+
+    def buffer(self, send: Callable[[Item], None], start_at: int | None = None) -> PlaybackBuffer[Item]:
+        return PlaybackBuffer(send, self._capacity, float(self.job.timeline.rate), start_at)
+
+    def observe(self, buffer: PlaybackBuffer[Any]) -> None:
+        """Called for each frame that is put into the buffer."""
+        self._governor.observe(buffer.share)
+        self.lag = max(self.lag, buffer.longest_wait)
+
+    def frames(self, feed: Feed) -> Generator[Made, None, None]:
+        names, levels = (*self._qualities, "source"), deque[int]()
+
+        def wanted(made: Iterable[tuple[Rendered, int]]) -> Iterator[Rendered]:
+            for rendered, level in takewhile(lambda one: feed.is_wanted(one[0]), made):
+                levels.append(level)
+                yield rendered
+
+        with Pool(self._workers, 1, 1) as pool:
+            rendered = wanted(stepped(feed.frames, feed.plan, self._qualities, lambda: self._governor.level, pool))
+            for shown in compared(rendered, self.job) if self.job.settings.compare else rendered:
+                yield Made(shown.frame, names[levels.popleft()])
 
 
 class _Shown(NamedTuple):
@@ -48,7 +94,7 @@ class _LegPlan(RatePlan):
         return (slot for slot in super().slots(gaps) if self.leg.holds(slot.source_time))
 
     def renderer(self, gap: Gap) -> Renderer | None:
-        """The frames that were read ahead must not use up what is left of the reserve."""
+        """The frames that were read ahead must not use up what is left of the buffer."""
         return super().renderer(gap) if self.is_affordable() else None
 
 

@@ -2,68 +2,89 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from threading import Condition, Thread
 from time import monotonic
+from typing import Generic, TypeVar
 
 from framefill.errors import ReaderLeft
 
-LOW, HIGH = 0.35, 0.95  # shares of a full reserve
-SETTLING = 0.25  # of a full reserve: so many frames are made before a further step down
-LONGEST_PATIENCE = 30  # full reserves
+LOW, HIGH = 0.35, 0.95  # shares of a full buffer
+SETTLING = 0.25  # of a full buffer: so many frames are made before a further step down
+LONGEST_PATIENCE = 30  # full buffers
+FILLING_SECONDS = 4  # for which a buffer that started early is judged by whether it gains
+
+Item = TypeVar("Item")
 
 
-class PlaybackBuffer:
-    """A bounded queue that a thread empties into the player. It starts once it is full, or the film is over."""
+class PlaybackBuffer(Generic[Item]):
+    """A bounded queue of frames that a thread empties into the player, which shows `rate` of them a second.
 
-    def __init__(self, send: Callable[[list[bytes]], None], capacity: int) -> None:
+    It starts once it holds `start_at` frames, by default when it is full, or when the film is over.
+    """
+
+    def __init__(self, send: Callable[[Item], None], capacity: int, rate: float, start_at: int | None = None) -> None:
         self.capacity, self.longest_wait = capacity, 0.0
-        self._send, self._waiting = send, deque[list[bytes]]()
-        self._changed, self._is_over, self._has_left, self._has_begun = Condition(), False, False, False
-        self._thread = Thread(target=self._empty, name="framefill-player", daemon=True)
-        self._thread.start()
+        self._send, self._waiting, self._rate, self._start_at = send, deque[Item](), rate, start_at or capacity
+        self._changed, self._is_over, self._has_left, self._was_full = Condition(), False, False, False
+        self._count, self._began = 0, 0.0
+        Thread(target=self._empty, name="framefill-player", daemon=True).start()
 
     @property
     def share(self) -> float:
-        """How full it is. While it fills for the first time, nothing is at risk."""
-        return len(self._waiting) / self.capacity if self._has_begun else 1
+        """How full it is. Before it starts nothing is at risk, and just after that it need only keep half its lead."""
+        if not self._began:
+            return 1
+        elapsed = monotonic() - self._began
+        if not self._was_full and elapsed < FILLING_SECONDS:
+            lead = self._count - elapsed * self._rate
+            return min(LOW + (lead - self._start_at / 2) / self.capacity, HIGH)
+        return len(self._waiting) / self.capacity
 
-    def put(self, parts: list[bytes]) -> None:
+    def put(self, frame: Item) -> None:
         with self._changed:
             self._changed.wait_for(lambda: len(self._waiting) < self.capacity or self._has_left)
             if self._has_left:
                 raise ReaderLeft("the player was closed")
-            self._waiting.append(parts)
-            self._has_begun |= len(self._waiting) == self.capacity
+            self._waiting.append(frame)
+            self._count += 1
+            self._was_full |= len(self._waiting) == self.capacity
+            if self._count == self._start_at:
+                self._began = monotonic()
             self._changed.notify_all()
 
     def finish(self) -> None:
+        """Wait until all is sent."""
         with self._changed:
-            self._is_over = self._has_begun = True
+            self._is_over = True
             self._changed.notify_all()
-        self._thread.join()
+            self._changed.wait_for(lambda: self._has_left)
+
+    def abandon(self) -> None:
+        """Send no more."""
+        with self._changed:
+            self._has_left = True
+            self._waiting.clear()
+            self._changed.notify_all()
 
     def _empty(self) -> None:
-        while (parts := self._take()) is not None:
-            try:
-                self._send(parts)
-            except (OSError, ValueError):  # A closed pipe is reported in several ways.
-                with self._changed:
-                    self._has_left = True
-                    self._changed.notify_all()
-                return
+        with suppress(OSError, ValueError):  # A closed pipe is reported in several ways.
+            while (frame := self._take()) is not None:
+                self._send(frame)
+        self.abandon()
 
-    def _take(self) -> list[bytes] | None:
+    def _take(self) -> Item | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._has_begun)
+            self._changed.wait_for(lambda: self._began or self._is_over or self._has_left)
             began = monotonic()
-            self._changed.wait_for(lambda: self._waiting or self._is_over)
+            self._changed.wait_for(lambda: self._waiting or self._is_over or self._has_left)
             self.longest_wait = max(self.longest_wait, monotonic() - began)
             self._changed.notify_all()
             return self._waiting.popleft() if self._waiting else None
 
 
 class Governor:
-    """Chooses a `level`, from 0 for the best frames to `lowest` for no new ones, by how full the reserve is."""
+    """Chooses a `level`, from 0 for the best frames to `lowest` for no new ones, by how full the buffer is."""
 
     def __init__(self, lowest: int, capacity: int) -> None:
         self.level, self._lowest, self._capacity = 0, lowest, capacity

@@ -1,33 +1,33 @@
-"""From a file to a player."""
+"""From files to a player."""
 
 import subprocess
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from framefill.errors import FramefillError, ReaderLeft
-from framefill.jobs.compare import compared
-from framefill.jobs.job import Job, plan_job
+from framefill.jobs.job import plan_job
 from framefill.jobs.source import feeding
 from framefill.media.ffmpeg import pipe_to
-from framefill.pipeline.render import Rendered
-from framefill.playback.adaptive_quality import stepped
-from framefill.playback.buffer import Governor, PlaybackBuffer
-from framefill.playback.players import player_command
-from framefill.pool import Pool, count_workers
-from framefill.settings import QUALITIES, Settings
+from framefill.playback.adaptive_quality import Drawing
+from framefill.playback.players import Player, track_environment
+from framefill.playback.server import POLL_SECONDS, TrackServer
+from framefill.playback.track import VirtualTrack
+from framefill.pool import count_workers
+from framefill.settings import Settings
 
-RESERVE_SECONDS, RESERVE_PIXELS = 1.5, 200_000_000  # whichever is less
-FEWEST_RESERVED = 12
+SECONDS_TO_QUIT = 2
 
 
 @dataclass(frozen=True)
 class PlaybackReport:
     """`frames` counts those sent by their quality, or "source" where none were drawn for want of time.
 
-    `lag` is the longest wait for a frame, in seconds. The player's own buffer covers a short one.
+    `lag` is the longest wait for a frame, in seconds, other than after a seek. The player's buffer covers a short one.
     """
 
     frames: dict[str, int]
@@ -35,41 +35,72 @@ class PlaybackReport:
     warnings: list[str]
 
 
-def play(input: str, settings: Settings, workers: int | None = None) -> PlaybackReport:
-    """Show a video until it ends or the player is closed. The settings must name a container."""
-    command, job = player_command(Path(input).name), plan_job(input, "-", settings, overwrite=False)
-    pixels = job.output.encoder.picture.width * job.output.encoder.picture.height
-    capacity = max(min(round(RESERVE_SECONDS * job.timeline.rate), RESERVE_PIXELS // pixels), FEWEST_RESERVED)
-    counts = Counter[str]()
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as player:
-        assert player.stdin is not None
-        reserve = PlaybackBuffer(pipe_to(player.stdin), capacity)
+def play(
+    inputs: Sequence[str], settings: Settings, workers: int | None = None, player_options: Sequence[str] = ()
+) -> PlaybackReport:
+    """Show videos until they end or the player is closed. The settings must name a container, for use in a pipe."""
+    player = Player.find(player_options)
+    films = [Drawing(plan_job(input, "-", settings, overwrite=False), count_workers(workers)) for input in inputs]
+    losses: list[str] = []
+    with suppress(ReaderLeft):
+        for as_tracks, group in groupby(films, lambda film: player.is_mpv and VirtualTrack.suits(film.job)):
+            if as_tracks:
+                _play_as_tracks(player, list(group))
+                continue
+            for film in group:
+                try:
+                    _play_piped(player, film)
+                finally:
+                    losses += film.job.output.warnings
+    faults = [warning for film in films for warning in film.job.source.warnings]
+    counts = sum((film.counts for film in films), Counter[str]())
+    return PlaybackReport(dict(counts), max(film.lag for film in films), [*faults, *losses])
+
+
+def _play_as_tracks(player: Player, films: Sequence[Drawing]) -> None:
+    tracks = [VirtualTrack.of(film.job) for film in films]
+    server = TrackServer(list(zip(tracks, films, strict=True)))
+    with server.running(), _running(player.track_command(tracks), env=track_environment(server.url)) as process:
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10 * POLL_SECONDS)
+            if server.failure:
+                raise server.failure
+
+
+def _play_piped(player: Player, film: Drawing) -> None:
+    """Raises ReaderLeft if the player is closed before the end."""
+    job, is_complete = film.job, False
+    with _running(player.pipe_command(job.source.path.name), stdin=subprocess.PIPE) as process:
+        assert process.stdin is not None
+        buffer = film.buffer(pipe_to(process.stdin))
+        with suppress(ReaderLeft):
+            with job.output.streamer(buffer.put) as writer, feeding(job) as feed, closing(film.frames(feed)) as made:
+                for frame, quality in made:
+                    writer.write(frame)
+                    film.counts[quality] += 1
+                    film.observe(buffer)
+            buffer.finish()
+            is_complete = True
+    if not is_complete:
+        raise ReaderLeft("the player was closed")
+
+
+@contextmanager
+def _running(command: list[str], **how: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Waits for the player at the end of the block, and stops it on an error."""
+    with subprocess.Popen(command, **how) as process:
         try:
-            with suppress(ReaderLeft):
-                _feed(job, reserve, count_workers(workers), counts)
-                reserve.finish()
+            yield process
         except BaseException:
-            player.kill()
+            process.terminate()  # A killed mpv would leave the terminal without its echo.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(SECONDS_TO_QUIT)
+            process.kill()
             raise
         finally:
-            with suppress(OSError):
-                player.stdin.close()
-    if player.returncode:
-        raise FramefillError(f"{Path(command[0]).name} stopped with status {player.returncode}")
-    return PlaybackReport(dict(counts), reserve.longest_wait, [*job.source.warnings, *job.output.warnings])
-
-
-def _feed(job: Job, reserve: PlaybackBuffer, workers: int, counts: Counter[str]) -> None:
-    qualities = QUALITIES[QUALITIES.index(job.settings.quality) :: -1]
-    governor = Governor(len(qualities), reserve.capacity)
-
-    def counted(made: tuple[Rendered, int]) -> Rendered:
-        counts[(*qualities, "source")[made[1]]] += 1
-        return made[0]
-
-    with job.output.streamer(reserve.put) as writer, feeding(job) as feed, Pool(workers, 1, 1) as pool:
-        made = stepped(feed.frames, feed.plan, qualities, lambda: governor.level, pool)
-        rendered = map(counted, takewhile(lambda one: feed.is_wanted(one[0]), made))
-        for shown in compared(rendered, job) if job.settings.compare else rendered:
-            writer.write(shown.frame)
-            governor.observe(reserve.share)
+            if process.stdin:
+                with suppress(OSError):
+                    process.stdin.close()
+    if process.returncode:
+        raise FramefillError(f"{Path(command[0]).name} stopped with status {process.returncode}")

@@ -42,20 +42,27 @@ def traces(folder, *arguments):
     counting = ["sh", "-c", '"$@" >&2 && cat /proc/net/snmp', "sh", sys.executable, *arguments]
     done = subprocess.run([*ISOLATED, *counting], cwd=folder, env=kept | places, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    names, counts = (line.split() for line in done.stdout.splitlines()[:2])
+    lines = [line.split() for line in done.stdout.splitlines()]
+    tables = zip(lines[::2], lines[1::2], strict=True)
+    counts = {row[0] + name: count for names, row in tables for name, count in zip(names, row, strict=True)}
+    # Once a stand-in has brought the loopback up, an attempt there is refused, or is a datagram.
+    attempts = sum(int(counts[name]) for name in ("Ip:OutNoRoutes", "Tcp:AttemptFails", "Udp:OutDatagrams"))
     written = {path.relative_to(folder).as_posix() for path in set(folder.rglob("*")) - before}
-    return int(counts[names.index("OutNoRoutes")]), written
+    return attempts, written
 
 
-def test_an_attempt_and_a_file_would_be_noticed(tmp_path):
+@pytest.mark.parametrize("before", ["", "import loopback; loopback.connect(); "], ids=["down", "up"])
+def test_an_attempt_and_a_file_would_be_noticed(tmp_path, before):
+    shutil.copy(Path(__file__).with_name("loopback.py"), tmp_path)
     code = "import socket, pathlib; socket.socket().connect_ex(('127.0.0.1', 9)); (pathlib.Path.home() / 'id').touch()"
-    assert traces(tmp_path, "-c", code) == (1, {"id"})
+    assert traces(tmp_path, "-Bc", before + code) == (1, {"id"})
 
 
 @pytest.mark.parametrize("name", ["fill", *SUBCOMMANDS])
 def test_a_command_leaves_only_what_was_asked_for(tmp_path, monkeypatch, name):
     framefill.pack(make_clip(tmp_path / "in.mkv"), tmp_path / "packed.mkv", keep=0.5)
-    (tmp_path / "mpv").write_text("#!/bin/sh\ncat > /dev/null\n")  # The real player's files are its own affair.
+    player = shlex.join([sys.executable, str(Path(__file__).with_name("mpv_stand_in.py"))])
+    (tmp_path / "mpv").write_text(f"#!/bin/sh\nexec {player}\n")
     (tmp_path / "mpv").chmod(0o755)
     (tmp_path / ".local/state").mkdir(parents=True)  # for the queue, while it has unfinished jobs
     monkeypatch.setenv("BROWSER", shlex.join([sys.executable, str(Path(__file__).with_name("ui_visitor.py")), "%s"]))

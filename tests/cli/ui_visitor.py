@@ -1,16 +1,12 @@
 """Stands in for the browser that `framefill ui` starts in a network namespace: it previews, converts, and stops it."""
 
-import fcntl
 import json
 import os
 import signal
-import socket
-import struct
 import sys
 import time
-from urllib.request import ProxyHandler, build_opener
 
-SET_INTERFACE_FLAGS, UP = 0x8914, 1
+from loopback import connect
 
 
 def call(name, **values):
@@ -18,8 +14,7 @@ def call(name, **values):
 
 
 try:
-    fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
-    fetch = build_opener(ProxyHandler({})).open
+    fetch = connect()
     page = fetch(sys.argv[1]).url
     job = {"video": json.loads(call("state"))["videos"][0]["id"], "form": {"options": {}}}
     call("preview", **job, at=0)

@@ -1,18 +1,12 @@
-"""Streams in and out, and the player."""
+"""Streams in and out."""
 
 import errno
-import json
-import logging
-import os
-import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-from fractions import Fraction
 from io import BytesIO
-from itertools import count, cycle
 
 import av
 import numpy as np
@@ -22,15 +16,8 @@ from clips import ffmpeg, make_clip, moving_luma, read_luma, read_times, write_y
 import framefill
 from framefill.cli import run
 from framefill.errors import ReaderLeft
-from framefill.frame import Frame, Layout
 from framefill.jobs.job import plan_job
 from framefill.media import open_source
-from framefill.pipeline.rate_plan import RatePlan
-from framefill.playback import play
-from framefill.playback.adaptive_quality import stepped
-from framefill.playback.buffer import Governor, PlaybackBuffer
-from framefill.pool import Pool
-from framefill.settings.timeline import plan_timeline
 
 COMMAND = [sys.executable, "-m", "framefill"]
 
@@ -207,88 +194,3 @@ def test_the_delay_of_a_live_input(tmp_path, workers, delay):
         assert len(job.stdout.read(wanted)) == wanted
         timer.cancel()
         job.kill()
-
-
-def test_frames_keep_their_times_through_every_change_of_level():
-    frames = [
-        Frame((luma,), Layout("grey"), Fraction(n, 24), Fraction(1, 24)) for n, luma in enumerate(moving_luma(90))
-    ]
-    settings = framefill.Settings.parse(fps=60)
-    levels, level, seen = cycle([1, 2, 0, 2, 1, 0]), [0], []
-    with Pool(1, 1) as pool:
-        plan = RatePlan(settings, plan_timeline(settings, Fraction(24), True))
-        for number, (rendered, used) in enumerate(stepped(frames, plan, ["balanced", "fast"], lambda: level[0], pool)):
-            seen.append((rendered.frame.time, used))
-            level[0] = next(levels) if number % 37 == 36 else level[0]
-    assert [time for time, _ in seen] == [Fraction(n, 60) for n in range(225)]
-    assert {used for _, used in seen} == {0, 1, 2}
-
-
-@pytest.mark.parametrize(("costs", "best"), [((0.5, 0.3), 1), ((3, 0.6), 0), ((3, 1.2), 0)])
-def test_the_governor_never_lets_the_reserve_run_out(costs, best):
-    governor, held, used = Governor(2, 90), 90, []
-    for _ in range(6000):
-        held = min(held + 1 - (*costs, 0.2)[governor.level], 90) if governor.level or costs[0] < 2 else held - 1
-        assert held > 0
-        used.append(governor.level)
-        governor.observe(held / 90)
-    assert used.count(0) == 6000 if best else used.count(1) > 3500
-
-
-def test_the_reserve_is_bounded_and_keeps_the_order():
-    sent, made = [], count(1)
-    ahead = []
-    reserve = PlaybackBuffer(lambda parts: sent.extend(parts), 5)
-    for number in range(50):
-        reserve.put([number])
-        ahead.append(next(made) - len(sent))
-    reserve.finish()
-    assert (sent, max(ahead) <= 6) == (list(range(50)), True)
-
-
-def test_without_a_player_it_says_how_to_get_one(film, monkeypatch, capsys):
-    monkeypatch.setenv("PATH", "")
-    assert run(["play", str(film)]) == 1
-    assert "install mpv" in capsys.readouterr().err
-
-
-def test_play_says_when_it_compiles(film, monkeypatch, capsys):
-    def compiling(*arguments):
-        logging.getLogger("framefill.motion").info("Compiling")
-        return play.PlaybackReport({}, 0, [])
-
-    monkeypatch.setattr(play, "play", compiling)
-    for options, said in (([], "Compiling\n"), (["-q"], "")):
-        assert (run(["play", str(film), *options]), capsys.readouterr().err) == (0, said)
-
-
-@pytest.mark.skipif(not shutil.which("mpv"), reason="needs mpv")
-@pytest.mark.parametrize("options", [[], ["--compare"]])
-def test_mpv_shows_it_with_sound(film, tmp_path, options):
-    (tmp_path / "scripts").mkdir()
-    (tmp_path / "mpv.conf").write_text("vo=null\nao=null\n")
-    (tmp_path / "scripts/watch.lua").write_text(f"""
-        local seen = {{}}
-        mp.observe_property("time-pos", "number", function(_, time)
-            if time then
-                seen.time = time
-                for _, name in ipairs({{"container-fps", "width", "audio-codec-name", "avsync"}}) do
-                    seen[name] = mp.get_property_native(name) or seen[name]
-                end
-            end
-        end)
-        mp.register_event("shutdown", function()
-            local file = io.open([[{tmp_path}/seen.json]], "w")
-            file:write((require("mp.utils").format_json(seen)))
-            file:close()
-        end)""")
-    command = [*COMMAND, "play", film, "--start", "10.5", *options]
-    done = subprocess.run(command, env=os.environ | {"MPV_HOME": str(tmp_path)}, capture_output=True, check=True)
-    seen = json.loads((tmp_path / "seen.json").read_text())
-    assert b"Played 90 frames" in done.stderr
-    assert (round(seen["container-fps"]), seen["width"], seen["audio-codec-name"]) == (
-        60,
-        64 * (1 + len(options)),
-        "aac",
-    )
-    assert seen["time"] == pytest.approx(1.5, abs=0.2)

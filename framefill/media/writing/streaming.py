@@ -8,6 +8,7 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from fractions import Fraction
 from types import SimpleNamespace
 from typing import Any, cast
@@ -16,10 +17,11 @@ import av
 from av.container import InputContainer, OutputContainer
 
 from framefill.errors import FramefillError
-from framefill.frame import Frame
+from framefill.frame import Frame, Planes
 from framefill.media.av_frames import to_av_frame
-from framefill.media.display import convert, upright
+from framefill.media.display import convert, is_sideways, upright
 from framefill.media.ffmpeg import PIPE_BYTES, producing
+from framefill.media.picture import Picture
 from framefill.media.reading.callbacks import open_through
 from framefill.media.reading.demuxing import LENIENT_TAGS, embedded_file, exact, packets
 from framefill.media.reading.source import Source
@@ -34,12 +36,28 @@ AUDIO_LEAD = Fraction(1, 5)  # seconds by which the other tracks are sent early,
 AT_ONCE = {"max_interleave_delta": "1", "flush_packets": "1", "strict": "unofficial"}  # the last for deep raw video
 
 
+def shown_picture(encoder: Encoder) -> Picture:
+    """What the player gets, where no FFmpeg filter comes between."""
+    if not encoder.turns_upright:
+        return encoder.stored
+    aspect = encoder.stored.pixel_aspect
+    return replace(
+        encoder.stored.upright(), pixel_aspect=1 / aspect if aspect and is_sideways(encoder.stored) else aspect
+    )
+
+
+def shown_planes(planes: Planes, encoder: Encoder) -> Planes:
+    given = encoder.picture if encoder.codec.name == "rawvideo" else encoder.padded
+    planes = convert(padded_planes(planes, given), given, encoder.stored)
+    return tuple(upright(plane, encoder.stored) for plane in planes) if encoder.turns_upright else planes
+
+
 class StreamWriter:
     def __init__(
         self, muxer: OutputContainer, encoder: Encoder, others: InputContainer | None, delay: Fraction
     ) -> None:
         self._muxer, self._encoder, self._delay = muxer, encoder, delay
-        self._shown = encoder.stored.upright() if encoder.turns_upright else encoder.stored
+        self._shown = shown_picture(encoder)
         self._video = self._add_video()
         self._streams = [_copied(stream, muxer) for stream in others.streams] if others else []
         self._packets = (packet for packet in packets(others) if packet is not None) if others else iter(())
@@ -48,9 +66,7 @@ class StreamWriter:
     def write(self, frame: Frame) -> None:
         encoder, time = self._encoder, self._delay + frame.time
         self.pass_others(until=time + frame.duration + AUDIO_LEAD)
-        given = encoder.picture if encoder.codec.name == "rawvideo" else encoder.padded
-        planes = convert(padded_planes(frame.planes, given), given, encoder.stored)
-        planes = tuple(upright(plane, encoder.stored) for plane in planes) if encoder.turns_upright else planes
+        planes = shown_planes(frame.planes, encoder)
         stamp = round(time / encoder.tick)
         if encoder.codec.name == "rawvideo":
             packet = av.Packet(raw_bytes(planes, self._shown))
@@ -84,7 +100,7 @@ class StreamWriter:
         context.color_range, context.colorspace = colour.range, colour.matrix
         context.color_primaries, context.color_trc = colour.primaries, colour.transfer
         if aspect := shown.pixel_aspect:
-            context.sample_aspect_ratio = 1 / aspect if shown.width != encoder.stored.width else aspect
+            context.sample_aspect_ratio = aspect
         if shown.turned:
             video.set_display_rotation(shown.rotation, hflip=shown.mirrored)
         return video

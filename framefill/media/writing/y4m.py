@@ -20,16 +20,20 @@ BUFFER_BYTES = 1 << 20  # small frames share a system call; larger planes are wr
 RESERVED_FRAMES = 64
 
 
+def y4m_header(picture: Picture, rate: Fraction) -> bytes:
+    aspect = picture.pixel_aspect.as_integer_ratio() if picture.pixel_aspect else (0, 0)
+    words = [
+        f"W{picture.width} H{picture.height} F{rate.numerator}:{rate.denominator} Ip",
+        f"A{aspect[0]}:{aspect[1]} C{_format_tag(picture)}",
+        *(word for word, value in RANGES.items() if value == picture.colour.range),
+    ]
+    return SIGNATURE + " ".join(words).encode() + b"\n"
+
+
 class Y4mWriter:
     def __init__(self, file: BinaryIO, picture: Picture, rate: Fraction) -> None:
         self._file = file
-        aspect = picture.pixel_aspect.as_integer_ratio() if picture.pixel_aspect else (0, 0)
-        words = [
-            f"W{picture.width} H{picture.height} F{rate.numerator}:{rate.denominator} Ip",
-            f"A{aspect[0]}:{aspect[1]} C{_format_tag(picture)}",
-            *(word for word, value in RANGES.items() if value == picture.colour.range),
-        ]
-        file.write(SIGNATURE + " ".join(words).encode() + b"\n")
+        file.write(y4m_header(picture, rate))
 
     def write(self, frame: Frame) -> None:
         self._file.write(MARKER)

@@ -1,0 +1,7 @@
+"""Stands in for mpv in a network namespace, and reads the whole track. The real player's files are its own affair."""
+
+import os
+
+from loopback import connect
+
+assert connect()(f"{os.environ['FRAMEFILL_SERVER']}/0/0.y4m").read().count(b"FRAME\n") == 30

@@ -1,0 +1,170 @@
+"""Real mpv, driven through its IPC."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from clips import ffmpeg, make_clip
+from PIL import Image
+
+pytestmark = pytest.mark.skipif(not shutil.which("mpv") or sys.platform == "win32", reason="needs mpv and Unix sockets")
+
+PATIENCE = 180  # seconds, enough to compile the kernels
+# The brightness rises by 10 a second, so a picture tells its time.
+CLOCK = "geq=lum=20+10*T:cb=128:cr=128"
+
+
+class Mpv:
+    def __init__(self, connection, folder):
+        self._connection, self._replies, self._folder, self._events = connection, connection.makefile(), folder, []
+
+    def __call__(self, *command):
+        self._connection.sendall(json.dumps({"command": command}).encode() + b"\n")
+        while "event" in (reply := json.loads(self._replies.readline())):
+            self._events.append(reply["event"])
+        return reply.get("data")
+
+    def __getitem__(self, name):
+        return self("get_property", name)
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    def restart(self, *command):
+        """Run a command after which a new picture comes, and wait for that."""
+        self["pause"]
+        self._events.clear()
+        self(*command)
+        self.until(lambda: self["pause"] is not None and "playback-restart" in self._events)
+
+    def switch(self):
+        before = self["vid"]
+        self("keypress", "_")
+        self.until(lambda: self["vid"] != before)
+        self.restart("seek", self["time-pos"], "absolute")
+
+    def picture(self):
+        self("screenshot-to-file", str(file := self._folder / "shot.png"), "video")
+        return np.asarray(Image.open(file).convert("RGB"), float)
+
+    def shown_time(self):
+        return (self.picture().mean() * 219 / 255 + 16 - 20) / 10
+
+
+@contextmanager
+def playing(*arguments, settings="", **environment):
+    """Paused at the first picture. On leaving, mpv is closed and framefill must end well."""
+    with tempfile.TemporaryDirectory() as home, socket.socket(socket.AF_UNIX) as connection:
+        Path(home, "mpv.conf").write_text(f"vo=null\nao=null\nscreenshot-high-bit-depth=no\n{settings}")
+        command = [sys.executable, "-m", "framefill", "play", *map(str, arguments)]
+        command += ["--", "--pause", "--keep-open", f"--input-ipc-server={home}/ipc"]
+        environment = os.environ | {"MPV_HOME": home} | environment
+        with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
+            try:
+                while connection.connect_ex(f"{home}/ipc"):
+                    assert job.poll() is None, job.stderr.read()
+                    time.sleep(0.05)
+                connection.settimeout(PATIENCE)
+                mpv = Mpv(connection, Path(home))
+                mpv.until(lambda: mpv["video-out-params"] and mpv["seeking"] is False)
+                yield mpv
+                connection.sendall(b"quit\n")
+                assert job.wait(PATIENCE) == 0, job.stderr.read()
+            finally:
+                job.terminate()
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("film")
+    (folder / "a, b.srt").write_text("1\n00:00:14,000 --> 00:00:16,000\nLate\n")
+    return make_clip(folder / "a, b.mkv", "-vf", CLOCK, "-crf", 1, "-c:a", "aac", frames=480, sound=True)
+
+
+def test_length_seeks_subtitles_and_sound_are_those_of_the_file(film):
+    with playing(film) as mpv:
+        assert (mpv["duration"], mpv["container-fps"]) == (pytest.approx(20, abs=0.1), 60)
+        for command, target, line in (((15, "absolute"), 15, "Late"), ((-12,), 3, "")):
+            mpv.restart("seek", *command)
+            assert mpv["time-pos"] == pytest.approx(target, abs=0.02)
+            assert mpv.shown_time() == pytest.approx(target, abs=0.25)
+            assert (mpv["sub-text"] or "") == line
+        mpv("set_property", "pause", False)
+        mpv.until(lambda: mpv["time-pos"] > 4)
+        assert mpv["audio-codec-name"] == "aac"
+        assert min(abs(mpv["avsync"]) for _ in range(20) if not time.sleep(0.02)) < 1 / 60
+        mpv("set_property", "pause", True)
+        mpv.switch()
+        assert mpv["container-fps"] == pytest.approx(24, abs=0.1)
+        mpv.switch()
+        assert mpv["container-fps"] == 60
+        address = urlsplit(mpv["current-tracks/video/external-filename"])
+    with socket.socket() as probe:
+        assert address.hostname == "127.0.0.1" and probe.connect_ex((address.hostname, address.port))
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".ts"])
+def test_a_picture_that_starts_late_keeps_its_place(film, tmp_path, suffix):
+    late = ["-map", "1:v", "-map", "0:a", "-c", "copy", "-output_ts_offset", 5]
+    ffmpeg("-i", film, "-itsoffset", 2, "-i", film, *late, clip := tmp_path / f"late{suffix}")
+    with playing(clip, "--start", 7) as mpv:
+        assert mpv["time-pos"] == pytest.approx(9, abs=0.06)
+        assert mpv.shown_time() == pytest.approx(7, abs=0.25)
+
+
+def test_colours_and_rotation_are_those_of_the_original(tmp_path):
+    tags = "format=yuv420p10le,setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=arib-std-b67"
+    make_clip(tmp_path / "flat.mp4", "-vf", tags)
+    ffmpeg("-display_rotation", 90, "-i", tmp_path / "flat.mp4", "-c", "copy", clip := tmp_path / "in.mp4")
+    with playing(clip) as mpv:
+        ours, shown = mpv.picture(), mpv["video-out-params"]
+        assert [shown[name] for name in ("colormatrix", "primaries", "gamma")] == ["bt.2020-ncl", "bt.2020", "hlg"]
+        mpv.switch()
+        assert ours.shape == (64, 48, 3) and abs(ours - mpv.picture()).mean() < 8
+
+
+def test_several_files_each_get_their_track_and_the_options(film, tmp_path):
+    other = make_clip(tmp_path / "b.mp4", size=(32, 32), frames=48)
+    with playing(film, other, "--compare", "--repair", "--fps", 50, "--start", 1, "--end", 1.5) as mpv:
+        assert (mpv["width"], mpv["container-fps"], mpv["time-pos"]) == (128, 50, pytest.approx(1, abs=0.05))
+        mpv("set_property", "pause", False)
+        mpv.until(lambda: mpv["playlist-pos"] == 1 and mpv["eof-reached"])
+        assert (mpv["width"], mpv["container-fps"], mpv["time-pos"]) == (64, 50, pytest.approx(1.5, abs=0.05))
+
+
+def test_no_proxy_hears_of_the_server(film):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        with playing(film, settings=f"http-proxy={url}", http_proxy=url, no_proxy="") as mpv:
+            assert mpv["container-fps"] == 60
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+
+
+def test_a_saved_position_does_not_name_our_track(tmp_path):
+    clip = make_clip(tmp_path / "in.mp4", "-colorspace", "bt709", frames=48)
+    with playing(clip, settings=f"watch-later-directory={tmp_path / 'later'}") as mpv:
+        mpv.restart("seek", 1)
+        mpv("write-watch-later-config")
+    saved = "".join(file.read_text() for file in (tmp_path / "later").iterdir())
+    assert "start=1" in saved and "vid=" not in saved and "vf=" not in saved
+
+
+def test_images_come_through_the_pipe(tmp_path):
+    make_clip(tmp_path / "%d.png")
+    with playing(tmp_path) as mpv:
+        assert (mpv["path"], round(mpv["container-fps"])) == ("-", 60)
