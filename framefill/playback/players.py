@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +23,7 @@ MPV_OPTIONS = (
     *("--cache=no", "--demuxer-readahead-secs=0.3", "--demuxer-max-back-bytes=0"),
 )
 TRACK_OPTIONS = (
-    f"--scripts-append={Path(__file__).with_name('mpv.lua')}",
+    f"--scripts-append={Path(__file__).with_name('framefill.lua')}",
     "--hr-seek=yes",  # Else the sound would go on from the file's next key frame, seconds after our picture.
     "--network-timeout=0",  # The first frame may wait for the kernels to compile.
     "--stream-lavf-o-append=reconnect=0",  # A film may be shorter than its header says.
@@ -81,7 +82,7 @@ def _with_own_options(track: VirtualTrack, number: int) -> list[str]:
     options = [f"--script-opts-append=framefill-{name}={value}" for name, value in for_script.items()]
     for name, time in {"start": source.start, "end": source.end}.items():
         if time:
-            options.append(f"--{name}={float(time + max(contents.video_start - contents.start, 0)):.6f}")
+            options.append(f"--{name}={float(time + max(contents.video_start - contents.start, Fraction(0))):.6f}")
     return ["--{", *options, str(source.path), "--}"]
 
 

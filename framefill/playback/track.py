@@ -44,6 +44,8 @@ class VirtualTrack:
 
     @classmethod
     def of(cls, job: Job) -> Self:
+        if isinstance(job.source.reader, VideoReader):
+            job.source.reader.seeks_fast = True
         given = job.output.encoder.picture
         size = (given.width, given.height) if job.settings.compare else None
         return cls(job, plan_output(job.source, PIPE, rate=job.timeline.rate, constant_rate=True, size=size).encoder)

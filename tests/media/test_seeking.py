@@ -17,6 +17,7 @@ def test_frames_that_are_skipped_on_the_way_change_nothing(tmp_path, monkeypatch
     monkeypatch.setattr("os.cpu_count", lambda: cores)
     structure = ["-x264-params", "keyint=40:bframes=5:b-adapt=0:open-gop=1"]
     reader = open_source(make_clip(tmp_path / name, *options, *structure, frames=90, rate="24000/1001")).reader
+    reader.seeks_fast = True
     whole = list(reader.read(Fraction(0)))
     for time in (Fraction(step, 50) for step in range(1, 180, 3)):
         wanted = [frame for frame in whole if frame.time + frame.duration > time]

@@ -36,12 +36,13 @@ class VideoReader(Reader):
     stamps: NDArray[np.int64]  # of all frames, from 0
     lists_frames: bool  # whether each of the `stamps` is sure to be a frame's
     is_faulty: bool  # whether packets are known to be missing or broken
+    seeks_fast: bool = False  # at the price that damage may be concealed otherwise than in an unbroken read
 
     def frame_times(self) -> list[Fraction]:
         return super().frame_times() if self.timing.constant else [stamp * self.tick for stamp in self.stamps.tolist()]
 
     def read(self, from_time: Fraction) -> Frames:
-        with closing(self._read(from_time, skipping=True)) as frames:
+        with closing(self._read(from_time, skipping=self.seeks_fast)) as frames:
             yield from (frame for frame in frames if frame.time + frame.duration > from_time)
 
     def read_near(self, from_time: Fraction) -> Frames:
