@@ -1,6 +1,6 @@
 -- Adds framefill's video track to each file that mpv opens, and a key that switches between it and the original.
 
-local server = os.getenv("FRAMEFILL_SERVER") -- Unlike a command line, the environment is hidden from other users.
+local server = os.getenv("FRAMEFILL_SERVER")
 local ours, original
 
 local function video_tracks()
@@ -65,9 +65,3 @@ mp.add_key_binding("_", "switch", function()
         mp.osd_message(is_ours and "Original" or "framefill")
     end
 end)
-
--- Another session of mpv has neither the track nor the filter, and would resume without a picture.
-if mp.get_property("watch-later-options") then
-    mp.commandv("change-list", "watch-later-options", "remove", "vid")
-    mp.commandv("change-list", "watch-later-options", "remove", "vf")
-end

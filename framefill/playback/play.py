@@ -13,8 +13,10 @@ from framefill.errors import FramefillError, ReaderLeft
 from framefill.jobs.job import plan_job
 from framefill.jobs.source import feeding
 from framefill.media.ffmpeg import pipe_to
+from framefill.media.scratch import private_scratch
 from framefill.playback.adaptive_quality import Drawing
-from framefill.playback.players import Player, track_environment
+from framefill.playback.mpv import track_command, track_environment
+from framefill.playback.players import Player
 from framefill.playback.server import POLL_SECONDS, TrackServer
 from framefill.playback.track import VirtualTrack
 from framefill.pool import count_workers
@@ -60,7 +62,11 @@ def play(
 def _play_as_tracks(player: Player, films: Sequence[Drawing]) -> None:
     tracks = [VirtualTrack.of(film.job) for film in films]
     server = TrackServer(list(zip(tracks, films, strict=True)))
-    with server.running(), _running(player.track_command(tracks), env=track_environment(server.url)) as process:
+    with (
+        server.running(),
+        private_scratch() as folder,
+        _running(track_command(player, tracks, server.url, folder), env=track_environment(server.url)) as process,
+    ):
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10 * POLL_SECONDS)

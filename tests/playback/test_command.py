@@ -48,6 +48,16 @@ def test_ffplay_gets_its_options_and_each_film_through_a_pipe(film, tmp_path, mo
 
 
 @pytest.mark.skipif(not shutil.which("mpv"), reason="needs mpv")
+def test_without_lua_the_track_is_chosen_past_a_cover(film, tmp_path, monkeypatch, capfd):
+    cover = ["-attach", make_clip(tmp_path / "art.png", frames=1), "-metadata:s:t", "mimetype=image/png"]
+    covered = make_clip(tmp_path / "covered.mkv", *cover, sound=True)
+    monkeypatch.setattr("framefill.playback.mpv._has_lua", lambda player: False)
+    shown = ["--msg-level=all=info", "--term-playing-msg=shown at ${=container-fps}"]
+    assert run(["play", str(covered), str(film), "--", "--no-config", "--vo=null", "--ao=null", *shown]) == 0
+    assert capfd.readouterr().out.count("shown at 60") == 2
+
+
+@pytest.mark.skipif(not shutil.which("mpv"), reason="needs mpv")
 def test_a_failure_to_read_closes_the_player_and_is_reported(film, monkeypatch, capsys):
     def failing(*arguments):
         raise FramefillError("the disk is gone")

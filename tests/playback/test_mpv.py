@@ -54,6 +54,11 @@ class Mpv:
         before = self["vid"]
         self("keypress", "_")
         self.until(lambda: self["vid"] != before)
+        if (
+            not self["vid"] and self["options/osc"] is None
+        ):  # Without Lua, the key is mpv's own, and passes by no video.
+            self("keypress", "_")
+            self.until(lambda: self["vid"])
         self.restart("seek", self["time-pos"], "absolute")
 
     def picture(self):
@@ -121,7 +126,7 @@ def test_a_picture_that_starts_late_keeps_its_place(film, tmp_path, suffix):
     late = ["-map", "1:v", "-map", "0:a", "-c", "copy", "-output_ts_offset", 5]
     ffmpeg("-i", film, "-itsoffset", 2, "-i", film, *late, clip := tmp_path / f"late{suffix}")
     with playing(clip, "--start", 7) as mpv:
-        assert mpv["time-pos"] == pytest.approx(9, abs=0.06)
+        assert (mpv["container-fps"], mpv["time-pos"]) == (60, pytest.approx(9, abs=0.06))
         assert mpv.shown_time() == pytest.approx(7, abs=0.25)
 
 
@@ -131,6 +136,7 @@ def test_colours_and_rotation_are_those_of_the_original(tmp_path):
     ffmpeg("-display_rotation", 90, "-i", tmp_path / "flat.mp4", "-c", "copy", clip := tmp_path / "in.mp4")
     with playing(clip) as mpv:
         ours, shown = mpv.picture(), mpv["video-out-params"]
+        assert shown["sig-peak"] == pytest.approx(1000 / 203, abs=0.01)
         assert [shown[name] for name in ("colormatrix", "primaries", "gamma")] == ["bt.2020-ncl", "bt.2020", "hlg"]
         mpv.switch()
         assert ours.shape == (64, 48, 3) and abs(ours - mpv.picture()).mean() < 8

@@ -13,7 +13,7 @@ from framefill.jobs.job import plan_job
 from framefill.media.picture import Colour
 from framefill.playback.adaptive_quality import Drawing
 from framefill.playback.buffer import Governor
-from framefill.playback.players import colour_filter
+from framefill.playback.mpv import colour_filter
 from framefill.playback.server import TrackServer
 from framefill.playback.track import VirtualTrack
 
