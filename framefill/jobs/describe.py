@@ -66,7 +66,8 @@ class Description:
         elif source.fields:
             found.append(Finding("telecined", "Telecined: the film's own frames are restored.", {"fps": rate}))
         elif not source.constant_rate:
-            found.append(Finding("variable rate", "The frame rate varies.", {"fps": as_typed(2 * source.rate)}))
+            doubled = 2 * source.rate if source.rate.denominator == 1001 else Fraction(max(round(2 * source.rate), 1))
+            found.append(Finding("variable rate", "The frame rate varies.", {"fps": as_typed(doubled)}))
         return found
 
     def thumbnails(self, times: Sequence[Number], longest_side: int) -> Generator[NDArray[np.uint8], None, None]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable, Iterator
+from threading import Event
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -9,6 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from framefill.errors import FramefillError
 from framefill.ui.failures import explain
 from framefill.ui.pictures import Lines
 
@@ -43,12 +45,17 @@ def calling(function: Callable[..., Any]) -> Endpoint:
     return reporting(call)
 
 
-class Streamed(StreamingResponse):
-    """One JSON object a line. The work that makes them ends when the page stops listening."""
+def check(stopping: Event) -> None:
+    if stopping.is_set():
+        raise FramefillError("framefill is stopping")
 
-    def __init__(self, lines: Lines) -> None:
+
+class Streamed(StreamingResponse):
+    """One JSON object a line. The work that makes them ends when the page stops listening, or at `stopping`."""
+
+    def __init__(self, lines: Lines, stopping: Event) -> None:
         super().__init__(self._encoded(), media_type="application/x-ndjson")
-        self._lines = lines
+        self._lines, self._stopping = lines, stopping
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -59,6 +66,7 @@ class Streamed(StreamingResponse):
     def _encoded(self) -> Iterator[str]:
         try:
             for line in self._lines:
+                check(self._stopping)
                 yield json.dumps(line) + "\n"
         except Exception as error:
             yield json.dumps({"error": explain(error)}) + "\n"

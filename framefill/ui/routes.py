@@ -6,6 +6,7 @@ import os
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import anyio
@@ -24,7 +25,7 @@ from framefill.settings.timeline import DEFAULT_FACTOR
 from framefill.ui import command_line, folders, orders, pictures
 from framefill.ui.failures import explain
 from framefill.ui.queue import Queue
-from framefill.ui.replies import Streamed, as_json, calling, reporting
+from framefill.ui.replies import Streamed, as_json, calling, check, reporting
 from framefill.ui.videos import Videos
 
 Json = dict[str, Any]
@@ -40,6 +41,7 @@ class Routes:
 
     def __init__(self, videos: Videos, queue: Queue, start: Path | None, workers: int | None) -> None:
         self._videos, self._queue, self._workers = videos, queue, workers
+        self.stopping = Event()  # ends the requests that take long
         self._begins_with_browsing = bool(start and start.is_dir())
         self._folder = Path.cwd() if start is None else start if start.is_dir() else start.parent
         if start and not start.is_dir():
@@ -83,6 +85,7 @@ class Routes:
         with self._videos.receiving(request.query_params["name"]) as path:
             async with await anyio.open_file(path, "wb") as file:
                 async for block in request.stream():
+                    check(self.stopping)
                     await file.write(block)
             # A long job resumes only if its input's time is the same.
             os.utime(path, ns=(modified := int(request.query_params["modified"]) * 10**6, modified))
@@ -97,13 +100,14 @@ class Routes:
         return Response(await run_in_threadpool(pictures.poster, path), media_type="image/jpeg")
 
     def thumbnails(self, video: str, times: list[float]) -> Response:
-        return Streamed(pictures.thumbnails(self._described(video), times))
+        return Streamed(pictures.thumbnails(self._described(video), times), self.stopping)
 
     def cuts(self, video: str, start: float) -> Response:
-        return Streamed(pictures.cuts(self._described(video), start))
+        return Streamed(pictures.cuts(self._described(video), start), self.stopping)
 
     def plan(self, video: str, form: Json) -> Json:
         order, job = orders.plan(self._videos[video], form)
+        self._videos.retime(video, job.settings.input_fps)
         return {
             "name": job.output.path.name,
             "folder": str(job.output.path.parent),
@@ -115,7 +119,7 @@ class Routes:
         }
 
     def preview(self, video: str, form: Json, at: float) -> Response:
-        return Streamed(pictures.preview(orders.plan(self._videos[video], form)[1], at, self._workers))
+        return Streamed(pictures.preview(orders.plan(self._videos[video], form)[1], at, self._workers), self.stopping)
 
     def convert(self, video: str, form: Json, existing: str | None = None) -> Json:
         """A video that cannot be converted joins the queue as a failure, so that the page goes on to the next."""

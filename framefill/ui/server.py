@@ -35,8 +35,9 @@ def serving(start: Path | None = None, port: int = 0, workers: int | None = None
         raise FramefillError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from error
     with listener, closing(Videos()) as videos, closing(Queue(workers, videos.tidy)) as queue:
         origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        guard = Guard(Routes(videos, queue, start and start.absolute(), workers).app(), origin)
-        config = uvicorn.Config(guard, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=5)
+        routes = Routes(videos, queue, start and start.absolute(), workers)
+        guard = Guard(routes.app(), origin)
+        config = uvicorn.Config(guard, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=5)
         server = uvicorn.Server(config)
         thread = Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
@@ -44,5 +45,6 @@ def serving(start: Path | None = None, port: int = 0, workers: int | None = None
             yield Addresses(f"{origin}/{guard.token}/", f"{origin}/{guard.ticket}/")
         finally:
             queue.stop()  # First, because Ctrl-C also ends the encoder, and that must not pass for a failure.
+            routes.stopping.set()
             server.should_exit = True
             thread.join()

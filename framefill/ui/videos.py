@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -21,6 +22,7 @@ class Video:
     path: Path
     is_dropped: bool = False
     id: str = field(default_factory=lambda: secrets.token_hex(6))
+    input_fps: Fraction | None = None
     description: Description | None = None
     bytes: int | None = None
     findings: list[Finding] | None = None
@@ -76,6 +78,12 @@ class Videos:
             with self._lock:
                 self._copies[path] = stack.pop_all()
 
+    def retime(self, id: str, input_fps: Fraction | None) -> None:
+        """That option changes the video's rate and length."""
+        if (video := self[id]).input_fps != input_fps:
+            video.input_fps = input_fps
+            self._probing.submit(self._probe, video).result()
+
     def remove(self, id: str) -> None:
         self._videos.pop(id, None)
 
@@ -93,7 +101,7 @@ class Videos:
 
     def _probe(self, video: Video) -> None:
         try:
-            description = framefill.describe(video.path)
+            description = framefill.describe(video.path, input_fps=video.input_fps)
             video.bytes, video.description = total_bytes(description.source.reader.files), description
         except Exception as error:
             video.error = explain(error, video.path)

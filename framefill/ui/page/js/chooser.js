@@ -29,7 +29,8 @@ function browse(path) {
     if (found.file && !wantsFolder) finish([found.file]);
     else $("contents").focus();
   };
-  const fail = (error) => show({ ...EMPTY, path, parent: store.kept.folder, failed: true }, sentence(error.message));
+  const nothing = { ...EMPTY, path, parent: store.kept.folder, failed: true };
+  const fail = (error) => show(nothing, `${sentence(error.message)} Type another folder, or pick a place above.`);
   loading(Symbol(), work, fail);
 }
 

@@ -2,7 +2,7 @@
 
 import { formOf } from "./choices.js";
 import { $, showRemarks, toast, write } from "./dom.js";
-import { length, rate, remarksFrom, sentence } from "./format.js";
+import { count, length, rate, remarksFrom, sentence } from "./format.js";
 import { act, isReadable, onChange, selected, store } from "./store.js";
 
 /** Resolves to "replace", "keep", or "" to skip it. */
@@ -51,11 +51,14 @@ onChange(() => {
   write($("outcome-name"), isPlanned ? plan.name : "Checking…");
   write($("outcome-facts"), isPlanned ? `${rate(plan.rate)} · ${length(plan.duration)}` : "");
   write($("command"), plan.command ?? "");
-  const levels = plan.error ? { error: [plan.error] } : { warning: plan.warnings ?? [], note: plan.notes ?? [] };
-  showRemarks($("remarks"), remarksFrom(levels));
+  showRemarks($("remarks"), remarksFrom(plan.error ? { error: [plan.error] } : { warning: plan.warnings ?? [] }));
+  const notes = isPlanned ? plan.notes : [];
+  $("notes").hidden = !notes.length;
+  write($("notes-summary"), `The result will have ${count(notes.length, "note")}`);
+  showRemarks($("notes-list"), remarksFrom({ note: notes }));
   $("convert").disabled = !isPlanned;
   $("convert-all").hidden = videos.length < 2;
-  $("convert-all").disabled = !isPlanned;
+  $("convert-all").disabled = Boolean(plan.error);
   write($("convert-all"), `Convert all ${videos.length}`);
 });
 

@@ -5,7 +5,9 @@ import { changed, isReadable, isUnfinished, onChange, selected, store } from "./
 
 const scanning = latest();
 
-export const cutsOf = (video) => ((store.kept.cuts ??= {})[video.id] ??= { times: [], reached: 0, isDone: false });
+const keyOf = (video) => `${video.id} ${video.duration}`;
+
+export const cutsOf = (video) => ((store.kept.cuts ??= {})[keyOf(video)] ??= { times: [], reached: 0, isDone: false });
 
 async function scan(video, signal) {
   const cuts = cutsOf(video);
@@ -22,5 +24,5 @@ onChange(() => {
   const video = selected();
   const isConverting = store.jobs.some((job) => isUnfinished(job) && job.input === video?.path);
   const isFree = isReadable(video) && ["ready", "failed"].includes(store.preview.state) && !isConverting;
-  scanning(isFree && !cutsOf(video).isDone ? video.id : null, (signal) => scan(video, signal));
+  scanning(isFree && !cutsOf(video).isDone ? keyOf(video) : null, (signal) => scan(video, signal));
 });

@@ -21,7 +21,8 @@ export function setValue(input, value) {
 export function syncList(list, items, template, fill) {
   const old = new Map([...list.children].map((node) => [node.dataset.id, node]));
   const ids = items.map((item, index) => String(item.id ?? index));
-  for (const [id, node] of old) if (!ids.includes(id)) node.remove();
+  const wanted = new Set(ids);
+  for (const [id, node] of old) if (!wanted.has(id)) node.remove();
   items.forEach((item, index) => {
     const node = old.get(ids[index]) ?? copyOf(template, ids[index]);
     if (list.children[index] !== node) list.insertBefore(node, list.children[index] ?? null);

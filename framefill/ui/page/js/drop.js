@@ -31,11 +31,11 @@ async function copy(files) {
   }
 }
 
-addEventListener("dragover", (event) => {
+document.ondragenter = document.ondragover = (event) => {
   if (!hasFiles(event)) return;
   event.preventDefault();
   $("drop-cover").hidden = false;
-});
+};
 $("drop-cover").ondragleave = () => ($("drop-cover").hidden = true);
 
 addEventListener("drop", (event) => {

@@ -5,8 +5,22 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const rate = (fps) => `${Number(fps.toFixed(2))} fps`;
 
+const OPTION_NAMES = {
+  "--factor": "the factor",
+  "--fps": "the frame rate",
+  "--slow": "the slow-down",
+  "--ramp": "the ramp",
+  "--repair": "Repair",
+  "--start": "the start",
+  "--end": "the end",
+  "--size": "the file size",
+};
+
 /** The library's messages are in lower case, but one that starts with a file's name must stay as it is. */
-export const sentence = (text) => text.replace(/^[a-z]+ /, capital).replace(/[^.]$/, "$&.");
+export function sentence(text) {
+  const plain = text.replace(/(?<=^| )--[a-z]+(?=$|[ ,])/g, (option) => OPTION_NAMES[option] ?? option);
+  return plain.replace(/^[a-z]+ /, capital).replace(/[^.]$/, "$&.");
+}
 
 export function bytes(number) {
   const rounded = Number(number.toPrecision(3));

@@ -38,7 +38,7 @@ function fieldFor([name, option]) {
     : element("input", { type: option.isSwitch ? "checkbox" : "text", spellcheck: false });
   control.name = `.${name}`;
   control.setAttribute("aria-describedby", `about-${name}`);
-  const help = option.help.replace("May be repeated.", "") + (option.isList ? " Put spaces between several." : "");
+  const help = option.help.replace(/May be repeated\.|`/g, "") + (option.isList ? " Put spaces between several." : "");
   return element(
     "div",
     {},
@@ -58,7 +58,7 @@ export function buildForm() {
 onChange(() => {
   const video = selected();
   const choices = choicesOf(video);
-  $("settings").inert = !isReadable(video);
+  form.inert = !isReadable(video);
   for (const control of form.querySelectorAll("[name]")) {
     const value = choices[control.name];
     if (control.type === "radio") control.checked = control.value === value;

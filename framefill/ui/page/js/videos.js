@@ -6,20 +6,29 @@ import { $, showPicture, showRemarks, syncList, write } from "./dom.js";
 import * as format from "./format.js";
 import { act, isReadable, onChange, select, selected, store } from "./store.js";
 
-function remarkOn(video, { text, remedy }) {
+const OFFERS = {
+  repeats: () => "Repair them",
+  interlaced: ({ fps }) => `Deinterlace to ${fps} fps`,
+  telecined: ({ fps }) => `Keep the film's ${fps} fps`,
+  "variable rate": ({ fps }) => `Use a steady ${fps} fps`,
+};
+
+function remarkOn(video, { kind, text, remedy }) {
   const { options } = formOf(video);
   const isApplied = Object.entries(remedy).every(([name, value]) => options[name] === value);
-  const [offer, done] = remedy.fps ? [`Use a steady ${remedy.fps} fps`, `Set to ${remedy.fps} fps`] : ["Repair them", "Repair is on"];
   const action = () => {
     choose(remedyChoices(remedy, video), video);
     select(video.id);
   };
-  return isApplied ? { text, level: "note", label: done } : { text, level: "warning", label: offer, action };
+  if (isApplied) return { text, level: "note", label: remedy.fps ? `Set to ${remedy.fps} fps` : "Repair is on" };
+  return { text, level: kind === "repeats" ? "warning" : "note", label: OFFERS[kind](remedy), action };
 }
 
 function fill(parts, video, node) {
   node.classList.toggle("failed", Boolean(video.error));
+  const wasCurrent = parts.select.ariaCurrent === "true";
   parts.select.ariaCurrent = video === selected();
+  if (video === selected() && !wasCurrent) queueMicrotask(() => node.scrollIntoView({ block: "nearest", inline: "nearest" }));
   parts.select.onclick = () => video.stop || select(video.id);
   parts.remove.ariaLabel = `Remove ${video.name} from the list`;
   parts.remove.onclick = video.stop ?? (() => act("remove", { video: video.id }));

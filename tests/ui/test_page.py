@@ -1,0 +1,257 @@
+"""The page, in a real browser."""
+
+import base64
+import os
+import re
+import shlex
+import shutil
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from clips import ffmpeg, moving_luma, read_luma, write_y4m
+from long_clips import long_clip
+from playwright.sync_api import expect, sync_playwright
+
+import framefill
+from framefill.cli import run
+
+BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+PATIENCE_MS = 180_000  # The first test may have to compile the kernels.
+MARKUP = "&lt;b&gt; $x 'é' #1 %20" if os.name == "nt" else "<img src=x onerror=alert(1)> $(x) 'é\" #1 %20"
+
+pytestmark = pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """With reduced motion, previews start paused."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=BROWSER, args=["--disable-gpu", "--disable-quic"])
+        permissions = ["clipboard-read", "clipboard-write"]
+        context = browser.new_context(reduced_motion="reduce", permissions=permissions)
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, client):
+    """It must raise no error, and ask nothing of any other server."""
+    faults, addresses = [], []
+    with browser.new_page() as page:
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: addresses.append(request.url))
+        yield page
+    assert faults == []
+    assert [url for url in addresses if not url.startswith((client.addresses.page, "data:"))] == []
+
+
+@pytest.fixture
+def clip(tmp_path):
+    """A second with a cut in its middle."""
+    return write_y4m(tmp_path / "clip.y4m", np.concatenate([moving_luma(12, step=4, seed=seed) for seed in (0, 1)]))
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def choose(page, client, *files):
+    """The server was started on the files' folder, so the page begins with its listing."""
+    page.goto(client.addresses.page)
+    for file in files:
+        page.locator("#files").get_by_text(file.name, exact=True).click()
+    page.click("#chooser-done")
+
+
+def job_in(page, state):
+    job = page.locator(f".job[data-state={state}]")
+    expect(job.first).to_be_visible()
+    return job
+
+
+def drag(page, handle, area, across, down=0.5):
+    box = page.locator(area).bounding_box()
+    handle.hover()
+    page.mouse.down()
+    page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=2)
+    page.mouse.up()
+
+
+def run_copied_command(page, job):
+    job.get_by_text("Command line").click()
+    button(job, "Copy").click()
+    expect(page.locator("#toast")).to_contain_text("Copied")
+    assert run(shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:]) == 0
+
+
+def check_result(output, source, **options):
+    wanted = framefill.interpolate(source, source.with_name("wanted.y4m"), overwrite=True, **options).output
+    assert output.read_bytes() == wanted.read_bytes()
+
+
+def test_from_choosing_to_the_result_and_replacing_only_after_asking(page, client, clip, tmp_path):
+    choose(page, client, clip)
+    expect(page.locator(".video")).to_contain_text("64 \u00d7 48 · 24 fps")
+    expect(page.locator("#cut-count")).to_have_text("1 cut")
+    drag(page, page.get_by_label("Start handle"), "#track", 0.503)  # It snaps to the cut.
+    page.get_by_label("End handle").press("ArrowLeft")
+    button(page, "60 fps").click()
+    page.get_by_label("Fast", exact=True).check()
+    button(page, "Convert").click()
+    expect(job_in(page, "done")).to_contain_text(re.compile(rf"kB, from .*Saved in {re.escape(str(tmp_path))}", re.S))
+    check_result(output := tmp_path / "clip_60fps.y4m", clip, fps=60, quality="fast", start="12f", end="23f")
+
+    result = output.read_bytes()
+    output.write_bytes(b"mine")
+    for answer, done, content in [("Skip", 1, b"mine"), ("Keep both", 2, b"mine"), ("Replace", 3, result)]:
+        button(page, "Convert").click()
+        button(page, answer).click()
+        expect(page.locator(".job[data-state=done]")).to_have_count(done)
+        assert output.read_bytes() == content
+    assert (tmp_path / "clip_60fps (2).y4m").read_bytes() == result
+
+
+def test_the_preview_shows_the_frames_of_the_command(page, client, tmp_path):
+    """Browsers cannot play FFV1."""
+    source = tmp_path / "in.mkv"
+    ffmpeg("-i", write_y4m(tmp_path / "in.y4m", moving_luma(6, step=4)), "-c:v", "ffv1", source)
+    assert run([str(source), "--factor", "4", "--lossless", "-o", str(tmp_path / "out.mkv")]) == 0
+    wanted = np.array(list(framefill.read_frames(tmp_path / "out.mkv")), float)
+
+    def number_on_show(side):
+        png = base64.b64decode(page.locator(side).evaluate("canvas => canvas.toDataURL()").partition(",")[2])
+        errors = abs(wanted - cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]).mean((1, 2, 3))
+        assert errors.min() < 1.5  # what JPEG costs
+        return errors.argmin()
+
+    choose(page, client, source)
+    expect(page.locator("#ticks i")).to_have_count(12)
+    button(page, "4\u00d7").click()
+    expect(page.locator("#ticks i")).to_have_count(24)
+    page.get_by_label("Frame of the preview").fill("7")
+    for number in range(8, 13):
+        page.keyboard.press(".")
+        expect(page.locator("#after-label")).to_contain_text("New frame" if number % 4 else "Original frame")
+        assert (number_on_show("#before"), number_on_show("#after")) == (number // 4 * 4, number)
+    page.keyboard.press("Space")
+    expect(page.locator("#ticks i").first).to_have_class(re.compile("current"))  # It loops.
+
+
+def test_a_ramp_is_dragged_on_the_timeline(page, client, clip, tmp_path):
+    choose(page, client, clip)
+    page.get_by_label("Slow motion").check()
+    page.get_by_label("Ramp the speed").check()
+    drag(page, page.get_by_label("Ramp point 2"), "#ramp-lane", 1 / 3, 0.2)
+    page.get_by_label("Ramp point 3").press("ArrowDown")
+    page.get_by_label("Ramp point 1").press("Home")
+    button(page, "Convert").click()
+    job_in(page, "done")
+    check_result(tmp_path / "clip_24fps_ramp.y4m", clip, ramp="0=1,0.333=8,0.6=3,0.75=1")
+
+
+def test_a_cancel_leaves_no_partial_file(page, client, brake, tmp_path):
+    source, brake.at = long_clip(tmp_path / "long.mkv"), 50
+    choose(page, client, source)
+    button(page, "Convert").click()
+    expect(job_in(page, "running")).to_contain_text("62%")
+    assert any(tmp_path.glob("*.framefill/*.done"))
+    button(page, "Cancel").click()
+    job_in(page, "cancelled")
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_a_reload_during_a_job_loses_nothing(page, client, brake, clip, tmp_path):
+    choose(page, client, clip)
+    page.get_by_label("Rate or factor").fill("3")
+    page.get_by_label("End", exact=True).fill("20f")
+    button(page, "Convert").click()
+    expect(job_in(page, "running")).to_contain_text("16%")
+    page.reload()
+    expect(job_in(page, "running")).to_contain_text("16%")
+    expect(page.get_by_label("Rate or factor")).to_have_value("3")
+    expect(page.get_by_label("End", exact=True)).to_have_value("20f")
+    brake.released.set()
+    job_in(page, "done")
+    check_result(tmp_path / "clip_72fps.y4m", clip, factor=3, end="20f")
+
+
+def test_damaged_files_do_not_stop_the_rest(page, client, clip, tmp_path):
+    (broken := tmp_path / "a.mp4").write_bytes(b"not a video")
+    (cut_off := tmp_path / "b.y4m").write_bytes(clip.read_bytes()[:-9000])
+    choose(page, client, broken, cut_off, clip)
+    expect(page.locator("#stage")).to_contain_text("cannot be read")
+    button(page, "Convert all 3").click()
+    expect(job_in(page, "done")).to_have_count(2)
+    expect(job_in(page, "failed")).to_contain_text("Not a video")
+    expect(job_in(page, "done").first).to_contain_text("ends early")
+    check_result(tmp_path / "clip_48fps.y4m", clip)
+
+
+def test_a_bad_setting_is_explained_and_a_finding_is_remedied(page, client, tmp_path):
+    twos = write_y4m(tmp_path / "twos.y4m", moving_luma(10, step=3).repeat(2, axis=0))
+    choose(page, client, twos)
+    page.get_by_label("Rate or factor").fill("lots")
+    expect(page.locator("#remarks")).to_contain_text("The factor must be a positive number")
+    expect(button(page, "Convert")).to_be_disabled()
+    button(page, "2\u00d7").click()
+    button(page, "Repair them").click()
+    expect(page.locator("#command")).to_contain_text("--factor 2 --repair")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the command is for PowerShell there")
+def test_awkward_names_stay_text_in_the_page_and_the_command(page, client, clip, tmp_path):
+    source = clip.rename(tmp_path / f"-{MARKUP}.y4m")
+    choose(page, client, source)
+    expect(page.locator(".video strong")).to_have_text(source.name)
+    expect(page.locator(".video img")).to_have_js_property("naturalWidth", 64)
+    button(page, "Convert").click()
+    expect(job_in(page, "done").locator("strong")).to_have_text(name := f"-{MARKUP}_48fps.y4m")
+    result = (tmp_path / name).rename(tmp_path / "first")
+    run_copied_command(page, job_in(page, "done"))
+    assert (tmp_path / name).read_bytes() == result.read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_unicode(page, client, clip, tmp_path):
+    clip.rename(tmp_path / os.fsdecode(b"caf\xe9.y4m"))
+    page.goto(client.addresses.page)
+    page.locator("#files input").press("Enter")
+    button(page, "Convert").click()
+    job_in(page, "done")
+    assert b"caf\xe9_48fps.y4m" in os.listdir(bytes(tmp_path))  # noqa: PTH208
+
+
+def test_a_dropped_file_gives_a_result_in_downloads_and_its_copy_goes(page, client, clip, home):
+    page.goto(client.addresses.page)
+    button(page, "Close").click()
+    carried = {"items": [], "files": [str(clip)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": carried})
+    button(page, "Convert").click()
+    job_in(page, "done")
+    assert len(read_luma(home / "Downloads" / "clip_48fps.y4m")) == 48
+    assert any(home.glob("tmp/**/clip.y4m"))
+    button(page, "Remove clip.y4m from the list").click()
+    expect(page.get_by_text("Drop videos here")).to_be_visible()
+    assert not any(home.glob("tmp/**/clip.y4m"))
+
+
+def test_another_page_can_do_nothing_even_with_the_token(browser, client, serve, clip):
+    adding = "([to, body]) => fetch(to, {method: 'POST', mode: 'no-cors', body: JSON.stringify(body)}).catch(() => {})"
+    request = [f"{client.addresses.page}api/add", {"paths": [str(clip)]}]
+    with serve() as other, browser.new_page() as page:
+        assert page.goto(client.addresses.page.rsplit("/", 2)[0]).status == 403
+        elsewhere = other.addresses.page.rsplit("/", 2)[0]
+        page.route(f"{elsewhere}/", lambda route: route.fulfill(content_type="text/html"))  # without our own policy
+        page.goto(elsewhere)
+        page.evaluate(adding, request)
+        assert client.call("state")["videos"] == []
+        page.goto(client.addresses.page)
+        page.evaluate(adding, request)
+        assert len(client.call("state")["videos"]) == 1
