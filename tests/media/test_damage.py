@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import av
 import numpy as np
@@ -177,3 +179,14 @@ def test_a_loss_that_a_broadcast_streams_counters_miss_is_told(tmp_path):
 
 def counter(stream, place):
     return stream.read_bytes()[place + 3] & 15
+
+
+def test_ffmpeg_stays_quiet_on_other_threads_while_one_listens_to_its_log():
+    code = """
+import av, threading
+from framefill.media.reading.demuxing import complaints
+with complaints():
+    (other := threading.Thread(target=av.logging.log, args=[av.logging.WARNING, "filter", "chatter"])).start()
+    other.join()
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""

@@ -1,5 +1,6 @@
 """Opening a container safely, and what can be learnt from it without decoding."""
 
+import logging
 from array import array
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,8 @@ MOST_ERRORS_IN_A_ROW = 100
 AVI_CHUNK_HEADER = 8
 
 _LOG_LOCK, _earlier_log_levels = Lock(), list[int | None]()
+# While one thread listens to FFmpeg's log, Python would print the entries of the others.
+logging.getLogger("libav").addHandler(logging.NullHandler())
 
 
 def open_container(path: Path, recovery: Recovery | None = None, **options: str) -> InputContainer:
