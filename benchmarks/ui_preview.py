@@ -27,7 +27,9 @@ TIMING = """end => new Promise((resolve) => {
 
 def main(video: Path) -> None:
     with serving(video) as addresses, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            viewport={"width": 1440, "height": 900}
+        )
         page.goto(addresses.page)
         page.wait_for_selector("#stage[data-state=ready]", timeout=0)
         runs = [page.evaluate(TIMING, str(10_000 + run)) for run in range(RUNS)]

@@ -57,8 +57,10 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
     TIMING,
     "--pitch",
     type=click.Choice(PITCHES),
+    default="keep",
+    show_default=True,
     metavar="|".join(PITCHES),
-    help="Keep the audio's pitch at another speed, or let it fall and rise as on tape.  [default: keep]",
+    help="Keep the audio's pitch at another speed, or let it fall and rise as on tape.",
 )
 @option(TIMING, "--shutter", metavar="DEGREES", help="Add motion blur. 180 is usual for film.")
 @option(TIMING, "--loop", is_flag=True, help="Fill from the last frame back to the first.")

@@ -10,6 +10,7 @@ from typing import Any, Self
 from platformdirs import user_downloads_path
 
 from framefill.jobs.job import Job, names_folder, plan_job
+from framefill.media.scratch import private_scratch
 from framefill.settings import Settings
 from framefill.ui import command_line
 from framefill.ui.videos import Video
@@ -49,10 +50,25 @@ def plan(video: Video, form: dict[str, Any]) -> tuple[Order, Job]:
     return Order(str(path), arguments, output, video.is_dropped), job
 
 
+def plan_preview(video: Video, form: dict[str, Any]) -> Job:
+    """The `form` has `options` other than those for encoding, and may have the `ending` of the result's name."""
+    quickest = {"size": "small", "audio": False}  # Nothing is encoded, and these spare the trials.
+    arguments = tuple(command_line.arguments_for(form["options"] | quickest))
+    return _planned_for_preview(video.path, video.path.stat().st_mtime_ns, arguments, form.get("ending"))
+
+
 @lru_cache(maxsize=8)
 def _planned(input: Path, modified: int, arguments: tuple[str, ...], output: str | None, folder: Path) -> Job:
-    """Probing a film takes seconds, which moving the playhead should not cost again."""
+    """Probing a film takes seconds, which pressing Convert should not cost again."""
     return plan_job(input, output, Settings.parse(**command_line.parse(arguments)), overwrite=True, into=folder)
+
+
+@lru_cache(maxsize=8)
+def _planned_for_preview(input: Path, modified: int, arguments: tuple[str, ...], ending: str | None) -> Job:
+    """Nor should moving the playhead. The result's own folder is left out, since it may not be writable."""
+    with private_scratch() as folder:
+        output = f"{folder / 'result'}{ending}" if ending else None
+        return plan_job(input, output, Settings.parse(**command_line.parse(arguments)), overwrite=True, into=folder)
 
 
 def _folder_for_dropped() -> Path:

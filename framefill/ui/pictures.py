@@ -22,6 +22,7 @@ Lines = Generator[dict[str, Any], None, None]
 PREVIEW_SIDE, THUMBNAIL_SIDE = 1280, 256
 SHORT_PREVIEW_PIXELS = 1280 * 720  # A preview of more than this lasts one second, and of the rest two.
 MOST_PREVIEW_FRAMES = 120  # The page holds them all uncompressed.
+JPEG_QUALITY = 92
 SCAN_REPORT_SECONDS = 0.25
 
 
@@ -64,8 +65,8 @@ def preview(job: Job, at: float, workers: int | None) -> Lines:
 
 
 def _jpeg(picture: NDArray[np.uint8]) -> bytes:
-    fine = [cv2.IMWRITE_JPEG_QUALITY, 93, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), fine)[1].tobytes()
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
 def _as_text(picture: NDArray[np.uint8]) -> str:

@@ -20,6 +20,7 @@ from starlette.staticfiles import StaticFiles
 
 from framefill.errors import FramefillError
 from framefill.jobs.describe import Description
+from framefill.media.writing.containers import BY_SUFFIX
 from framefill.settings.parsing import MOST_POINTS
 from framefill.settings.timeline import DEFAULT_FACTOR
 from framefill.ui import command_line, folders, orders, pictures
@@ -65,6 +66,7 @@ class Routes:
             "options": command_line.catalogue(),
             "defaultFactor": DEFAULT_FACTOR,
             "mostRampPoints": MOST_POINTS,
+            "endings": [*BY_SUFFIX, "/"],
             "places": folders.places(),
             "folder": str(self._folder),
             "beginsWithBrowsing": self._begins_with_browsing,
@@ -119,7 +121,8 @@ class Routes:
         }
 
     def preview(self, video: str, form: Json, at: float) -> Response:
-        return Streamed(pictures.preview(orders.plan(self._videos[video], form)[1], at, self._workers), self.stopping)
+        job = orders.plan_preview(self._videos[video], form)
+        return Streamed(pictures.preview(job, at, self._workers), self.stopping)
 
     def convert(self, video: str, form: Json, existing: str | None = None) -> Json:
         """A video that cannot be converted joins the queue as a failure, so that the page goes on to the next."""

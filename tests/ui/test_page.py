@@ -10,7 +10,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from clips import ffmpeg, moving_luma, read_luma, write_y4m
+from clips import ffmpeg, make_clip, moving_luma, read_luma, write_y4m
 from long_clips import long_clip
 from playwright.sync_api import expect, sync_playwright
 
@@ -142,6 +142,23 @@ def test_the_preview_shows_the_frames_of_the_command(page, client, tmp_path):
     expect(page.locator("#ticks i").first).to_have_class(re.compile("current"))  # It loops.
 
 
+def test_the_file_size_is_the_option_of_the_command_and_only_a_change_of_frames_previews_again(page, client, tmp_path):
+    source, previews = make_clip(tmp_path / "in.mp4"), []
+    page.on("request", lambda request: request.url.endswith("/preview") and previews.append(request.post_data_json))
+    choose(page, client, source)
+    expect(page.locator("#stage")).to_have_attribute("data-state", "ready")
+    page.get_by_label("Small", exact=True).check()
+    page.get_by_text("Name and folder").click()
+    page.get_by_label("Name", exact=True).fill("small")
+    expect(page.locator("#remarks")).to_contain_text("unknown output format")
+    assert len(previews) == 1
+    page.get_by_label("Name", exact=True).fill("small.mkv")
+    button(page, "Convert").click()
+    expect(job_in(page, "done").locator("code")).to_contain_text("--size small")
+    assert b" crf=26.0 " in (tmp_path / "small.mkv").read_bytes()  # x264 records its settings.
+    assert [preview["form"]["ending"] for preview in previews] == [None, ".mkv"]
+
+
 def test_a_ramp_is_dragged_on_the_timeline(page, client, clip, tmp_path):
     choose(page, client, clip)
     page.get_by_label("Slow motion").check()
@@ -237,7 +254,8 @@ def test_a_dropped_file_gives_a_result_in_downloads_and_its_copy_goes(page, clie
     job_in(page, "done")
     assert len(read_luma(home / "Downloads" / "clip_48fps.y4m")) == 48
     assert any(home.glob("tmp/**/clip.y4m"))
-    button(page, "Remove clip.y4m from the list").click()
+    with page.expect_response("**/api/remove"):
+        button(page, "Remove clip.y4m from the list").click()
     expect(page.get_by_text("Drop videos here")).to_be_visible()
     assert not any(home.glob("tmp/**/clip.y4m"))
 

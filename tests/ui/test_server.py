@@ -65,6 +65,7 @@ def test_the_page_is_offered_every_setting_with_its_default():
     assert set(offered) == {field.name for field in fields(framefill.Settings)} - {"container"}
     defaults = {name: option["default"] for name, option in offered.items()}
     assert framefill.Settings.parse(**defaults) == framefill.Settings()
+    assert all(option["default"] in option["choices"] for option in offered.values() if option["choices"])
     assert list(command_line.arguments_for(json.loads(json.dumps(defaults)))) == []
 
 
@@ -88,13 +89,21 @@ def test_powershell_gets_its_own_quotes():
     assert text == "framefill C:\\a\\b.mp4 --ramp '1=1,2=8' -o 'it''s \u2019\u2019$x'"
 
 
+@pytest.mark.parametrize(("ending", "rate"), [(None, 96), (".gif", 50), ("/", 96)])
+def test_a_preview_has_the_rate_of_the_format_and_needs_no_folder(client, tmp_path, ending, rate):
+    [video] = client.call("add", paths=[str(write_y4m(tmp_path / "in.y4m", moving_luma(4)))])
+    form = {"options": {"fps": "96"}, "ending": ending, "folder": str(tmp_path / "in.y4m" / "impossible")}
+    with client.post("preview", video=video, form=form, at=0) as reply:
+        assert json.loads(reply.readline())["duration"] == 1 / rate
+
+
 def test_a_preview_ends_when_the_page_stops_listening(client, tmp_path, monkeypatch):
     made, ended, preview_job = [], threading.Event(), pictures.preview_job
 
     def watched(*arguments):
         try:
             for frame in preview_job(*arguments):
-                made.append(ended.wait(0.05))
+                made.append(ended.wait(0.25))
                 yield frame
         finally:
             ended.set()

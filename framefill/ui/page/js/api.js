@@ -37,7 +37,6 @@ export async function upload(file, signal) {
 }
 
 export const posterOf = (path) => `api/poster?${new URLSearchParams({ path: JSON.stringify(path) })}`;
-export const jpeg = (base64) => `data:image/jpeg;base64,${base64}`;
 
 /** Work of which only the newest matters. A new `key` aborts the old work, and a null one starts none. */
 export function latest() {

@@ -12,6 +12,13 @@ let checked = new Set();
 let wantsFolder = false;
 let result = null;
 
+function remarkOn({ folders, videos, images }) {
+  if (folders.length) return "";
+  if (wantsFolder) return "No folders in here.";
+  if (videos.length) return "";
+  return images > 1 ? "No videos in here, but the images can be the frames of one." : "No videos in here. Go up, or pick a place above.";
+}
+
 function browse(path) {
   const show = (found, message) => {
     listing = found;
@@ -23,8 +30,7 @@ function browse(path) {
   };
   const work = async (signal) => {
     const found = await call("browse", { path }, signal);
-    const isBare = !found.folders.length && (wantsFolder || !found.videos.length);
-    show(found, isBare ? (wantsFolder ? "No folders in here." : "No videos or folders in here.") : "");
+    show(found, remarkOn(found));
     store.kept.folder = found.path;
     if (found.file && !wantsFolder) finish([found.file]);
     else $("contents").focus();

@@ -54,7 +54,7 @@ onChange(() => {
   showRemarks($("remarks"), remarksFrom(plan.error ? { error: [plan.error] } : { warning: plan.warnings ?? [] }));
   const notes = isPlanned ? plan.notes : [];
   $("notes").hidden = !notes.length;
-  write($("notes-summary"), `The result will have ${count(notes.length, "note")}`);
+  write($("notes-summary"), `${count(notes.length, "note")} on the result`);
   showRemarks($("notes-list"), remarksFrom({ note: notes }));
   $("convert").disabled = !isPlanned;
   $("convert-all").hidden = videos.length < 2;

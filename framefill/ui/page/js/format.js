@@ -19,7 +19,7 @@ const OPTION_NAMES = {
 /** The library's messages are in lower case, but one that starts with a file's name must stay as it is. */
 export function sentence(text) {
   const plain = text.replace(/(?<=^| )--[a-z]+(?=$|[ ,])/g, (option) => OPTION_NAMES[option] ?? option);
-  return plain.replace(/^[a-z]+ /, capital).replace(/[^.]$/, "$&.");
+  return plain.replace(/^(?!framefill )[a-z]+ /, capital).replace(/[^.]$/, "$&.");
 }
 
 export function bytes(number) {

@@ -1,16 +1,17 @@
-// Asking the server what the choices come to: first the plan, then the frames around the playhead.
+// Asking the server what the choices come to: the plan of the job, and the frames around the playhead.
 
-import { call, jpeg, latest, settle, stream } from "./api.js";
+import { call, latest, settle, stream } from "./api.js";
 import { formOf, timesOf } from "./choices.js";
 import { changed, isReadable, onChange, selected, store } from "./store.js";
 
 const planning = latest();
 const previewing = latest();
 
-async function decode(base64) {
-  const image = new Image();
-  await new Promise((onload, onerror) => Object.assign(image, { onload, onerror, src: jpeg(base64) }));
-  return createImageBitmap(image);
+function decode(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = text.charCodeAt(index);
+  return createImageBitmap(new Blob([bytes]));
 }
 
 function update(part, values) {
@@ -35,9 +36,7 @@ async function plan(video, form, signal) {
 async function preview(video, form, at, signal) {
   if (store.preview.video !== video.id) showFrames([]);
   update("preview", { video: video.id, state: "waiting", since: Date.now() });
-  do await settle(signal);
-  while (store.plan.isPending);
-  if (store.plan.error) throw new Error(store.plan.error);
+  await settle(signal);
   const frames = [];
   for await (const line of stream("preview", { video: video.id, form, at }, signal)) {
     const pictures = await Promise.all([line.before, line.after].map((picture) => picture && decode(picture)));
@@ -45,16 +44,17 @@ async function preview(video, form, at, signal) {
     signal.throwIfAborted();
     if (!frames.length) showFrames(frames);
     frames.push({ ...line, before, after: pictures[1] ?? before });
-    update("preview", { state: "drawing" });
+    if (frames.length === 1) update("preview", { state: "drawing" });
   }
   if (!frames.length) throw new Error("no frames could be read here; move the playhead");
   update("preview", { state: "ready" });
 }
 
-/** All that shapes the frames. How they are encoded does not, unless it makes the job impossible. */
-function previewKey(video, form, at) {
-  const shaping = Object.entries(form.options).filter(([name]) => !store.setup.options[name].isEncoding);
-  return JSON.stringify([video.id, shaping, form.name.match(/\.\w+$/)?.[0], at, store.plan.error]);
+/** All that shapes the frames, which are shown before they are encoded. A format may limit their rate. */
+function shapingOf({ options, name }) {
+  const shaping = Object.entries(options).filter(([option]) => !store.setup.options[option].isEncoding);
+  const ending = name.match(/\.\w+$|\/$/)?.[0].toLowerCase();
+  return { options: Object.fromEntries(shaping), ending: store.setup.endings.includes(ending) ? ending : null };
 }
 
 onChange(() => {
@@ -72,8 +72,8 @@ onChange(() => {
     (error) => update("plan", { isPending: false, error: error.message, command: "" }),
   );
   previewing(
-    previewKey(video, form, at),
-    (signal) => preview(video, form, at, signal),
+    JSON.stringify([video.id, shapingOf(form), at]),
+    (signal) => preview(video, shapingOf(form), at, signal),
     (error) => update("preview", { state: "failed", error: error.message }),
   );
 });

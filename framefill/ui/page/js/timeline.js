@@ -1,6 +1,6 @@
 // The strip of thumbnails, with the cuts, the playhead, and the start and end.
 
-import { jpeg, latest, stream } from "./api.js";
+import { latest, stream } from "./api.js";
 import { choicesOf, choose, timesOf } from "./choices.js";
 import { cutsOf } from "./cuts.js";
 import { $, drag, element, setValue, write } from "./dom.js";
@@ -20,13 +20,15 @@ async function loadStrip(video, { from, to }, signal) {
   const times = Array.from({ length: tiles }, (_, index) => from + ((index + 0.5) / tiles) * (to - from));
   let index = 0;
   for await (const { picture } of stream("thumbnails", { video: video.id, times }, signal)) {
-    $("strip").children[index++].append(element("img", { src: jpeg(picture), alt: "" }));
+    $("strip").children[index++].append(element("img", { src: `data:image/jpeg;base64,${picture}`, alt: "" }));
   }
 }
 
 /** Fill a lane with a node at each of these times, unless it has them already. */
 function mark(lane, scale, times, make) {
-  if (lane.dataset.key === (lane.dataset.key = [scale.from, scale.to, ...times].join())) return;
+  const key = [scale.from, scale.to, ...times].join();
+  if (lane.dataset.key === key) return;
+  lane.dataset.key = key;
   lane.replaceChildren(...times.map(make));
   times.forEach((time, index) => scale.place(lane.children[index], time));
 }

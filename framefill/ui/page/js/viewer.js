@@ -10,6 +10,7 @@ const LONG_WAIT_MS = 6000;
 let isPlaying = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 let index = 0;
 let shown = null;
+let isTicking = false;
 let nextAt = 0; // when the frame on show has had its time, in milliseconds
 
 const isReady = () => store.preview.state === "ready" && isReadable(selected());
@@ -33,19 +34,23 @@ function draw() {
   if (!isPlaying) Object.assign($("frame"), { value: index, ariaValueText: about });
   $("play").ariaLabel = isPlaying ? "Pause" : "Play";
   $("play-icon").setAttribute("href", isPlaying ? "#i-pause" : "#i-play");
+  if (isPlaying && isReady() && !isTicking) {
+    isTicking = true;
+    requestAnimationFrame(tick);
+  }
 }
 
 function tick(now) {
   const { frames } = store.preview;
-  if (isPlaying && isReady() && now >= nextAt) {
-    if (now > nextAt + 250) nextAt = now; // The loop was paused or hidden.
-    while (now >= nextAt) {
-      index = (index + 1) % frames.length;
-      nextAt += frames[index].duration * 1000;
-    }
-    draw();
-  }
+  if (!(isTicking = isPlaying && isReady())) return;
   requestAnimationFrame(tick);
+  if (now < nextAt) return;
+  if (now > nextAt + 250) nextAt = now; // The loop was paused or hidden.
+  while (now >= nextAt) {
+    index = (index + 1) % frames.length;
+    nextAt += frames[index].duration * 1000;
+  }
+  draw();
 }
 
 function goTo(number) {
@@ -77,11 +82,13 @@ onChange(() => {
   $("transport").disabled = !isReady();
   $("transport").hidden = !isReadable(video);
   $("hdr").hidden = !video?.isHdr;
-  if ($("ticks").dataset.kinds !== ($("ticks").dataset.kinds = frames.map((frame) => frame.kind).join())) {
-    $("ticks").replaceChildren(...frames.map((frame) => element("i", { className: frame.kind })));
+  const kinds = state === "drawing" ? [] : frames.map((frame) => frame.kind);
+  if ($("ticks").dataset.kinds !== kinds.join()) {
+    $("ticks").dataset.kinds = kinds.join();
+    $("ticks").replaceChildren(...kinds.map((className) => element("i", { className })));
     $("frame").max = frames.length - 1;
   }
-  if (state === "drawing" && isPlaying) index = frames.length - 1;
+  if (state === "drawing") index = 0;
   draw();
 });
 
@@ -101,5 +108,3 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   button.click();
 });
-
-requestAnimationFrame(tick);
