@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 from framefill.ui.server import serving
 
 RUNS = 5
+WATCHING_MS = 3000  # between one preview and the next change
 TIMING = """end => new Promise((resolve) => {
   const stage = document.getElementById("stage"), field = document.getElementById("end"), reached = {};
   const began = performance.now();
@@ -27,12 +28,14 @@ TIMING = """end => new Promise((resolve) => {
 
 def main(video: Path) -> None:
     with serving(video) as addresses, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": 1440, "height": 900}
-        )
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(addresses.page)
         page.wait_for_selector("#stage[data-state=ready]", timeout=0)
-        runs = [page.evaluate(TIMING, str(10_000 + run)) for run in range(RUNS)]
+        runs = []
+        for run in range(RUNS):
+            page.wait_for_timeout(WATCHING_MS)
+            runs.append(page.evaluate(TIMING, str(10_000 + run)))
     for name, seconds in zip(("First frame", "Looping"), zip(*runs, strict=True), strict=True):
         print(f"{name}: median {median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f} s")
 

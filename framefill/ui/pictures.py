@@ -48,11 +48,14 @@ def cuts(video: Description, start: float) -> Lines:
                 yield {"time": float(frame_time), "isCut": is_cut}
 
 
-def preview(job: Job, at: float, workers: int | None) -> Lines:
-    """A picture that is sent once is not sent again: `before` only when it changes, `after` only if it differs."""
+def preview(job: Job, at: float, side: int, workers: int | None) -> Lines:
+    """Pictures no larger than the `side` that the page can show.
+
+    None is sent twice: `before` only when it changes, and `after` only if it differs.
+    """
     is_large = job.source.width * job.source.height > SHORT_PREVIEW_PIXELS
     seconds, shown = min(Fraction(1 if is_large else 2), MOST_PREVIEW_FRAMES / job.timeline.rate), None
-    with closing(preview_job(job, Fraction(at), seconds, PREVIEW_SIDE, workers)) as frames:
+    with closing(preview_job(job, Fraction(at), seconds, min(side, PREVIEW_SIDE), workers)) as frames:
         for frame in frames:
             yield {
                 "sourceTime": float(frame.source_time),

@@ -120,9 +120,9 @@ class Routes:
             "warnings": job.output.warnings,
         }
 
-    def preview(self, video: str, form: Json, at: float) -> Response:
+    def preview(self, video: str, form: Json, at: float, side: int = pictures.PREVIEW_SIDE) -> Response:
         job = orders.plan_preview(self._videos[video], form)
-        return Streamed(pictures.preview(job, at, self._workers), self.stopping)
+        return Streamed(pictures.preview(job, at, side, self._workers), self.stopping)
 
     def convert(self, video: str, form: Json, existing: str | None = None) -> Json:
         """A video that cannot be converted joins the queue as a failure, so that the page goes on to the next."""

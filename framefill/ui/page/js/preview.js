@@ -2,6 +2,7 @@
 
 import { call, latest, settle, stream } from "./api.js";
 import { formOf, timesOf } from "./choices.js";
+import { $ } from "./dom.js";
 import { changed, isReadable, onChange, selected, store } from "./store.js";
 
 const planning = latest();
@@ -38,7 +39,8 @@ async function preview(video, form, at, signal) {
   update("preview", { video: video.id, state: "waiting", since: Date.now() });
   await settle(signal);
   const frames = [];
-  for await (const line of stream("preview", { video: video.id, form, at }, signal)) {
+  const side = Math.ceil(Math.max($("stage").clientWidth, $("stage").clientHeight) * devicePixelRatio);
+  for await (const line of stream("preview", { video: video.id, form, at, side }, signal)) {
     const pictures = await Promise.all([line.before, line.after].map((picture) => picture && decode(picture)));
     const before = pictures[0] ?? frames.at(-1).before;
     signal.throwIfAborted();
