@@ -165,7 +165,7 @@ HEVC = Codec(
     "libx265",
     {"x265-params": "log-level=error"},
     lossy={"preset": "superfast"},
-    scales={"crf": Scale(17, 1)},
+    scales={"crf": Scale(18, 1)},
     grainy={"bf": "0"},
     lossless={"preset": "ultrafast", "x265-params": "log-level=error:lossless=1"},
     worst_crf=51,

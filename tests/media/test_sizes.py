@@ -35,13 +35,15 @@ def encoder_for(source, name="out.mp4", **options):
 
 def test_a_source_that_was_given_few_bits_gets_a_coarser_quality(tmp_path):
     rich, poor = (make_clip(tmp_path / f"{crf}.mp4", "-crf", crf, frames=24, size=(256, 192)) for crf in (8, 30))
-    assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["17", "20"]
+    assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["16", "19"]
+    moving = make_clip(tmp_path / "moving.mp4", "-vf", "scroll=0.05:0.05", "-crf", 36, frames=24, size=(256, 192))
+    assert int(encoder_for(moving).options["crf"]) > 19  # Motion hides the loss.
 
 
-@pytest.mark.parametrize(("encoder", "poor", "name"), [("libx265", 36, "hevc"), ("libsvtav1", 58, "av1")])
+@pytest.mark.parametrize(("encoder", "poor", "name"), [("libx265", 48, "hevc"), ("libsvtav1", 58, "av1")])
 def test_an_efficient_codec_stays_only_where_h264_would_be_too_large(tmp_path, encoder, poor, name):
     for crf, codec in ((4, "h264"), (poor, name)):
-        source = make_clip(tmp_path / f"{crf}.mp4", "-c:v", encoder, "-crf", crf, frames=48, size=(256, 192))
+        source = make_clip(tmp_path / f"{crf}.mp4", "-c:v", encoder, "-crf", crf, frames=96, size=(256, 192))
         assert encoder_for(source).codec.name == codec
     assert encoder_for(source, fps=480).codec.name != "av1"  # Its encoder stops at 240.
 

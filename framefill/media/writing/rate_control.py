@@ -7,7 +7,7 @@ import math
 from contextlib import closing, suppress
 from copy import deepcopy
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import av
@@ -22,10 +22,14 @@ from framefill.media.reading.demuxing import open_container
 from framefill.media.reading.source import Source
 from framefill.media.reading.video import VideoReader
 
-FINEST_CRF, COARSEST_CRF = 17, 20  # A finer one shows no gain, and a coarser one begins to show a loss.
+FINEST_CRF, EVEN_CRF = 16, 20  # A finer one shows no gain. The second suits a cost of 1.
+MOTION_LEVELS = (3, 9)  # Motion hides loss, so each of these allows a step beyond the usual CRF.
 SMALL_CRF, MASTER_CRF = 26, 12
+CRFS_PER_DOUBLING = 3
+TIGHT_COST = 2  # From here on, H.264 takes well over twice the bytes even at the coarsest CRF.
 PLACES = (Fraction(1, 4), Fraction(2, 3))
 TRIAL_FRAMES, TRIAL_SIDE = 8, 720
+MOST_SKIPPED = 48  # frames, on the way from a key frame to a place
 KEY_FRAME_INTERVAL = 48
 GRAIN_FRACTION, GRAIN_LEVELS = 0.12, 0.2  # how much fine detail the encoder must lose for it to count as grain
 
@@ -33,9 +37,14 @@ Luma = NDArray[np.uint8]
 
 
 class Trial(NamedTuple):
-    """`cost` is the bytes of a frame at the usual quality, over those of the source's frames. It is 0 if unknown."""
+    """
+    Attributes:
+        cost: The bytes of a frame at the usual quality, over those of the source's frames. It is 0 if unknown.
+        motion: The 8-bit levels by which a pixel changes from frame to frame, at the calmest place.
+    """
 
     cost: float = 0.0
+    motion: float = 0.0
     has_grain: bool = True
 
 
@@ -46,31 +55,31 @@ def choose_quality(source: Source, encoding: Encoding) -> Quality:
     if encoding.size == "master":
         return Quality(MASTER_CRF, keeps_grain=True)
     trial = try_encoding(source)
-    # New frames are cheaper than the source's own where those are dear, so the size grows more slowly than the cost.
-    crf = COARSEST_CRF + 2 * math.log2(trial.cost) if trial.cost else FINEST_CRF
-    return Quality(
-        min(max(round(crf), FINEST_CRF), COARSEST_CRF), trial.has_grain and encoding.keeps_grain, crf > COARSEST_CRF
-    )
+    crf = round(EVEN_CRF + CRFS_PER_DOUBLING * math.log2(trial.cost)) if trial.cost else FINEST_CRF
+    coarsest = USUAL_CRF + sum(trial.motion > level for level in MOTION_LEVELS)
+    keeps_grain = trial.has_grain and encoding.keeps_grain
+    return Quality(min(max(crf, FINEST_CRF), coarsest), keeps_grain, is_tight=trial.cost > TIGHT_COST)
 
 
 def try_encoding(source: Source) -> Trial:
     """A source that cannot be tried, such as a pipe, is given the benefit of the doubt."""
     if "libx264" not in av.codecs_available or not (samples := _samples(source)):
         return Trial()
-    bits_per_pixel, detail, lost = np.mean([_encode(sample) for sample in samples], axis=0)
+    bits_per_pixel, detail, lost = np.mean([_encode(sample) for sample in samples], axis=0).tolist()
     own = _bit_rate(source) / float(source.reader.timing.rate) / (source.width * source.height)
-    return Trial(bits_per_pixel / own if own else 0.0, bool(lost > max(GRAIN_FRACTION * detail, GRAIN_LEVELS)))
+    has_grain = lost > max(GRAIN_FRACTION * detail, GRAIN_LEVELS)
+    return Trial(bits_per_pixel / own if own else 0.0, min(map(_motion, samples)), has_grain)
 
 
 def _samples(source: Source) -> list[list[Luma]]:
     if source.duration is None:
         return []
-    reader, samples = deepcopy(source.reader), {}  # Damage is for the job to find, within its range.
-    for place in PLACES:
-        with suppress(FramefillError), closing(reader.read_near(source.start + place * source.duration)) as frames:
-            if (first := next(frames, None)) and first.time not in samples:
-                samples[first.time] = [*map(_middle, (first, *islice(frames, TRIAL_FRAMES - 1)))]
-    return [sample for sample in samples.values() if len(sample) > 1]
+    reader, samples = deepcopy(source.reader), []  # Damage is for the job to find, within its range.
+    for time in (source.start + place * source.duration for place in PLACES):
+        with suppress(FramefillError), closing(reader.read_near(time)) as frames:
+            near = (f for count, f in enumerate(frames) if f.time + f.duration > time or count >= MOST_SKIPPED)
+            samples.append([*map(_middle, islice(near, TRIAL_FRAMES))])
+    return [sample for sample in samples if len(sample) > 1]
 
 
 def _middle(frame: Frame) -> Luma:
@@ -95,6 +104,10 @@ def _encode(sample: list[Luma]) -> tuple[float, float, float]:
     key, *others = (8 * packet.size / sample[0].size for packet in packets)
     detail, kept = (float(np.mean([_detail(luma) for luma in lumas[1:]])) for lumas in (sample, decoded))
     return float(np.mean(others)) + key / KEY_FRAME_INTERVAL, detail, detail - kept
+
+
+def _motion(sample: list[Luma]) -> float:
+    return float(np.mean([cv2.absdiff(*pair).mean() for pair in pairwise(cv2.blur(luma, (3, 3)) for luma in sample)]))
 
 
 def _detail(luma: Luma) -> float:
