@@ -47,8 +47,8 @@ class Batch:
                 self.inputs.append(name)
         self._results: dict[Path, FolderResults] = {}
         self._new_folders: list[Path] = []
-        self._footprint = PathGuard(*map(Path, filter(None, self.inputs)))
-        self._footprint.read([settings.cuts] if settings.cuts else [], "the list of cuts")
+        self._guard = PathGuard(*map(Path, filter(None, self.inputs)))
+        self._guard.read([settings.cuts] if settings.cuts else [], "the list of cuts")
 
     def __enter__(self) -> Self:
         if self._folder:
@@ -79,7 +79,7 @@ class Batch:
 
     def claim(self, destination: Destination, role: str) -> None:
         """Check something that the command will write against all else that it reads and writes."""
-        destination.claim(self._footprint, role)
+        destination.claim(self._guard, role)
 
     def _add_videos(self, folder: Path, videos: list[Path], is_alone: bool) -> None:
         top = folder if self._folder is None else self._folder if is_alone else self._folder / folder.resolve().name
@@ -88,7 +88,7 @@ class Batch:
         self._places = places | self._places
 
     def _admit(self, job: Job, input: str) -> None:
-        self._footprint.read(job.source.reader.files)
+        self._guard.read(job.source.reader.files)
         self.claim(destination := job.output.destination, f"the result of {input}")
         folder, naming = destination.path, destination.naming
         if naming and folder.is_dir() and not naming.taken_in(folder) and (video := first_video(folder)):

@@ -45,7 +45,7 @@ class Drawing:
 
     def observe(self, buffer: PlaybackBuffer[Any]) -> None:
         """Called for each frame that is put into the buffer."""
-        self._governor.observe(buffer.share)
+        self._governor.observe(buffer.fullness)
         self.lag = max(self.lag, buffer.longest_wait)
 
     def frames(self, feed: Feed) -> Generator[Made, None, None]:

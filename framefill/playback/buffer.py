@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from framefill.errors import ReaderLeft
 
-LOW, HIGH = 0.35, 0.95  # shares of a full buffer
+LOW, HIGH = 0.35, 0.95  # fractions of a full buffer
 SETTLING = 0.25  # of a full buffer: so many frames are made before a further step down
 LONGEST_PATIENCE = 30  # full buffers
 FILLING_SECONDS = 4  # for which a buffer that started early is judged by whether it gains
@@ -31,7 +31,7 @@ class PlaybackBuffer(Generic[Item]):
         Thread(target=self._empty, name="framefill-player", daemon=True).start()
 
     @property
-    def share(self) -> float:
+    def fullness(self) -> float:
         """How full it is. Before it starts nothing is at risk, and just after that it need only keep half its lead."""
         if not self._began:
             return 1
@@ -90,13 +90,13 @@ class Governor:
         self.level, self._lowest, self._capacity = 0, lowest, capacity
         self._frames, self._patience = 0, 1.0
 
-    def observe(self, share: float) -> None:
+    def observe(self, fullness: float) -> None:
         """Called for each frame."""
         self._frames += 1
         since = self._frames / self._capacity
-        if share < LOW and self.level < self._lowest and since > SETTLING:
+        if fullness < LOW and self.level < self._lowest and since > SETTLING:
             # A level that has just failed is not tried again so soon, unless it is the last with new frames.
             self._patience = min(4 * self._patience, LONGEST_PATIENCE) if since < LONGEST_PATIENCE else 1
             self.level, self._frames = self.level + 1, 0
-        elif share > HIGH and self.level and since > (SETTLING if self.level == self._lowest else self._patience):
+        elif fullness > HIGH and self.level and since > (SETTLING if self.level == self._lowest else self._patience):
             self.level, self._frames = self.level - 1, 0

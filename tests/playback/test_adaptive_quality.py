@@ -60,6 +60,6 @@ def test_after_a_seek_it_steps_down_only_if_it_falls_behind(monkeypatch, speed, 
     for number in range(60):
         now[0] += 1 / 60 / speed
         buffer.put(number)
-        governor.observe(buffer.share)
+        governor.observe(buffer.fullness)
     buffer.abandon()
     assert governor.level == steps_down

@@ -22,7 +22,7 @@ OPTIONS = {"fps": 60, "method": "blend", "scenes": "none", "quality": "fast"}
 
 @pytest.fixture(autouse=True)
 def never_stepping_down(monkeypatch):
-    monkeypatch.setattr(Governor, "observe", lambda self, share: None)
+    monkeypatch.setattr(Governor, "observe", lambda self, fullness: None)
 
 
 @contextmanager

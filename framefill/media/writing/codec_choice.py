@@ -50,7 +50,7 @@ def choose_codec(
 
     If it `may_pad`, the stored picture can be a row or a column larger.
     """
-    if container.sound_encoder is None and (encoding.codec or encoding.is_tuned):
+    if container.audio_encoder is None and (encoding.codec or encoding.is_tuned):
         raise CannotHold("video with a chosen --codec, --crf, --bitrate or encoder option")
     if container.is_stream and "pix_fmt" in dict(encoding.options):
         raise FramefillError("-x pix_fmt does not apply to a stream, which keeps the pictures' own format")

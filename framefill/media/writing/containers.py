@@ -33,7 +33,7 @@ class Container:
     chunk_muxer: str  # the format in which the pictures wait to be joined
     demuxer: str = ""  # a track that comes from the same format can always be copied
     audio: tuple[str, ...] = ()
-    sound_encoder: str | None = None  # None: the format holds pictures only
+    audio_encoder: str | None = None  # None: the format holds pictures only
     subtitles: tuple[str, ...] = ()
     subtitle_encoder: str | None = None
     extras: tuple[str, ...] = ()  # which of "video", "cover", "attachment", "chapters" and "rotation" it holds
@@ -68,7 +68,7 @@ MP4 = Container(
     "mp4",
     "mov",
     audio=(*COMMON_AUDIO, *PCM, "alac", "flac", "opus"),
-    sound_encoder="aac",
+    audio_encoder="aac",
     subtitles=("mov_text", "dvd_subtitle"),
     subtitle_encoder="mov_text",
     extras=("video", "cover", "chapters", "rotation"),
@@ -90,7 +90,7 @@ MKV = Container(
     "matroska",
     "matroska",
     audio=(*COMMON_AUDIO, *PCM, "alac", "flac", "opus", "vorbis", "truehd", "wavpack", "tta", "pcm_u8", "wmav2"),
-    sound_encoder="aac",
+    audio_encoder="aac",
     subtitles=("subrip", "ass", "webvtt", *PICTURE_SUBTITLES),
     subtitle_encoder="subrip",
     extras=("video", "cover", "attachment", "chapters", "rotation"),
@@ -101,7 +101,7 @@ WEBM = Container(
     (VP9, AV1, AOM_AV1, VP8),
     "matroska",
     audio=("opus", "vorbis"),
-    sound_encoder="libopus",
+    audio_encoder="libopus",
     subtitles=("webvtt",),
     subtitle_encoder="webvtt",
     extras=("video", "chapters", "rotation"),
@@ -113,12 +113,12 @@ TS = Container(
     "mp4",
     "mpegts",
     audio=(*COMMON_AUDIO, "opus", "truehd", "aac_latm"),
-    sound_encoder="aac",
+    audio_encoder="aac",
     subtitles=("dvb_subtitle", "dvb_teletext"),
     extras=("video",),
 )
-M2TS = replace(TS, suffix=".m2ts", sound_encoder="ac3", options={"mpegts_m2ts_mode": "1"})
-FLV = Container(".flv", "flv", (H264,), "mp4", "flv", audio=("aac", "mp3"), sound_encoder="aac")
+M2TS = replace(TS, suffix=".m2ts", audio_encoder="ac3", options={"mpegts_m2ts_mode": "1"})
+FLV = Container(".flv", "flv", (H264,), "mp4", "flv", audio=("aac", "mp3"), audio_encoder="aac")
 AVI = Container(
     ".avi",
     "avi",
@@ -126,7 +126,7 @@ AVI = Container(
     "nut",
     "avi",
     audio=("mp3", "mp2", "ac3", "pcm_s16le", "pcm_s24le", "pcm_u8"),
-    sound_encoder="pcm_s16le",
+    audio_encoder="pcm_s16le",
     extras=("video",),
     variable_rate=False,
 )

@@ -32,7 +32,7 @@ class Encoder:
     turns_upright: bool  # for formats that cannot tell a player to
     shortest_frame: Fraction = Fraction(0)
     longest_frame: int | None = None
-    graft: SideDataSource | None = None
+    side_data: SideDataSource | None = None
 
     @property
     def padded(self) -> Picture:
@@ -71,12 +71,12 @@ class Encoder:
         ]
 
     def _graph(self, filters: list[str]) -> list[object]:
-        if not self.graft:
+        if not self.side_data:
             return ["-vf", ",".join(filters)]
         shown = self.padded.upright() if self.turns_upright else self.padded
-        graph = ",".join([self.graft.graph(filters[0], shown, self.rate, self.tick), *filters[1:]])
+        graph = ",".join([self.side_data.graph(filters[0], shown, self.rate, self.tick), *filters[1:]])
         alone = ["-an", "-sn", "-dn", "-map_metadata", -1, "-map_chapters", -1]
-        return [*hdr_options(self.picture), *self.graft.input, "-filter_complex", graph, *alone]
+        return [*hdr_options(self.picture), *self.side_data.input, "-filter_complex", graph, *alone]
 
     def _filters(self, packed_rgb: bool) -> Iterator[str]:
         given, stored = self.picture.colour, self.stored.colour

@@ -119,7 +119,7 @@ class Joiner:
         if self.container.demuxer == "mov":
             layout = "" if self._added_keys else "+faststart" + "+use_metadata_tags" * bool(self._keys)
             yield from ("-movflags", f"+prefer_icc{layout}", *["-write_tmcd", 0] * self._outruns_timecode)
-            yield from ["-strict", "unofficial"] * bool(self.encoder.graft)  # for the 360-degree and stereo boxes
+            yield from ["-strict", "unofficial"] * bool(self.encoder.side_data)  # for the 360-degree and stereo boxes
 
     @property
     def _outruns_timecode(self) -> bool:

@@ -165,7 +165,7 @@ class Output:
                     writer.write(Frame(planes, picture.layout, index * period, period))
             if self.container.needs_joining:
                 small._assemble([chunk], 2 * period, written := folder / "joined", trial=True)
-            return encoder.graft.kept_in(written) if encoder.graft else set()
+            return encoder.side_data.kept_in(written) if encoder.side_data else set()
 
     def _assemble(
         self,
@@ -204,7 +204,7 @@ class Output:
             self._keep_projection(result, self.container.muxer)
 
     def _keep_projection(self, path: Path, muxer: str) -> None:
-        if self.encoder.graft and muxer == "mp4":
+        if self.encoder.side_data and muxer == "mp4":
             hide_second_projection(path)
 
     @property
@@ -233,7 +233,7 @@ class Output:
             return {}
         ticks = self.encoder.tick.denominator
         ticks *= -(-10000 // ticks)  # fine enough to place the audio
-        side_data = {"movflags": "+prefer_icc", "strict": "unofficial"} if self.encoder.graft else {}
+        side_data = {"movflags": "+prefer_icc", "strict": "unofficial"} if self.encoder.side_data else {}
         return {"video_track_timescale": str(ticks), "movie_timescale": str(ticks), **side_data}
 
     def _writing_chunk(self, path: Path) -> AbstractContextManager[Writer]:

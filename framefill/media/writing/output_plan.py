@@ -94,7 +94,7 @@ def plan_output(
             raise CannotHold("more than 1000 frames a second")
         codec, stored, options = choose_codec(source, picture, container, encoding, rate, may_pad=not exact_track)
         if codec.name in FOR_EDITING and container == MOV:
-            container = replace(container, audio=PCM, sound_encoder="pcm_s24le")
+            container = replace(container, audio=PCM, audio_encoder="pcm_s24le")
         carried, notes, losses = carry(
             contents, tracks, container, stretched=time_map.stretches, cut=source.start > 0, trusting=trusting
         )
@@ -156,7 +156,7 @@ def _rehearsed(output: Output, *, same_shape: bool, exact_track: bool) -> Output
     output = replace(output, kept=frozenset([CAPTIONS] * takes_captions))
     side_data = SideDataSource.of(output.source.reader, same_shape=same_shape)
     if side_data and container not in (RAW, STACK) and not container.is_animation:
-        with_side_data = replace(output, encoder=replace(encoder, graft=side_data))
+        with_side_data = replace(output, encoder=replace(encoder, side_data=side_data))
         with suppress(FFmpegFailed):
             if kinds := with_side_data.rehearse():
                 return replace(with_side_data, kept=output.kept | kinds)

@@ -32,7 +32,7 @@ def carry(
     Video that is `cut` is encoded again, since a copy could begin only at a key frame.
     """
     tracks = [track for track in tracks if not _is_rebuilt(track, contents, container)]
-    if container.sound_encoder is None:
+    if container.audio_encoder is None:
         kinds = [*dict.fromkeys(track.kind for track in tracks), *["chapters"] * bool(contents.chapters)]
         return [], [], [f"the output holds pictures only; not carried: {', '.join(kinds)}"] * bool(kinds)
     carried, notes, losses = [], [], []
@@ -111,7 +111,7 @@ def _audio_encoder(track: Track, contents: Contents, container: Container, stret
         same = [track.codec] if track.codec in (*PCM, "alac") else []
         if lossless := [codec for codec in (*same, "flac", "pcm_s24le") if codec in container.audio]:
             return lossless[0]
-    return str(container.sound_encoder)
+    return str(container.audio_encoder)
 
 
 def _subtitle_encoder(track: Track, contents: Contents, container: Container) -> str | None:
