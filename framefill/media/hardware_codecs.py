@@ -20,6 +20,7 @@ OWN_SCALES = {
     "h264_amf": SCALES["amf"] | {"qp_b": Scale(22, 1)},
     "av1_amf": {"qp_i": Scale(68, 6), "qp_p": AV1_QUANTISER},
 }
+DEVICE_FORMATS = {"vaapi", "vulkan", "d3d12"}  # Frames in these lie in the chip's own memory.
 OPTIONS: dict[str, Options] = {"nvenc": {"rc": "vbr"}}
 
 

@@ -82,6 +82,12 @@ def test_a_hardware_encoder_works_or_says_that_the_machine_lacks_it(tmp_path, fi
         assert f"this machine cannot run the encoder {name}" in str(error)
 
 
+@pytest.mark.parametrize("name", sorted(listed_encoders() & {"h264_vaapi", "hevc_vulkan"}))
+def test_an_encoder_that_needs_frames_on_its_chip_is_refused_in_plain_words(clip, fill, name):
+    with pytest.raises(FramefillError, match=f"cannot use {name}; it supports NVENC"):
+        fill(clip, "out.mp4", codec=name)
+
+
 def test_a_master_is_prores_unless_its_name_says_otherwise(tmp_path, fill):
     source = make_clip(tmp_path / "in.mp4", frames=2)
     unnamed, named = (fill(source, name, size="master").output for name in (None, "out.mp4"))

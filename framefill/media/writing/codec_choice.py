@@ -28,7 +28,7 @@ from framefill.media.codecs import (
     installed,
 )
 from framefill.media.ffmpeg import encoder_formats
-from framefill.media.hardware_codecs import check_hardware, hardware_codec
+from framefill.media.hardware_codecs import DEVICE_FORMATS, check_hardware, hardware_codec
 from framefill.media.picture import FULL_RANGE, SUBSAMPLING, Picture
 from framefill.media.reading.source import Source
 from framefill.media.writing.containers import FOLDER, MKV, MOV, RAW, STACK, Container
@@ -116,6 +116,8 @@ def named_codec(name: str) -> Codec:
     if codec := hardware_codec(name):
         check_hardware(name)
         return codec
+    if formats and DEVICE_FORMATS.issuperset(formats):
+        raise FramefillError(f"framefill cannot use {name}; it supports NVENC, QSV, AMF and VideoToolbox encoders")
     alpha = any(part in format for format in formats for part in ("yuva", "gbrap", "rgba", "bgra", "argb"))
     lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
     # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
