@@ -13,12 +13,12 @@ def with_users_options(defaults: Options, codec: Codec, encoding: Encoding) -> O
     for name, value in encoding.options:
         earlier = (defaults | asked).get(name)
         asked[name] = f"{earlier}:{value}" if earlier and name.endswith("-params") else value
-    for name, value in {"crf": encoding.crf, "b": encoding.bitrate}.items():
-        if value is not None:
+    for name, number in {"crf": encoding.crf, "b": encoding.bitrate}.items():
+        if number is not None:
             if name in asked:
                 given = _as_typed(name, encoding)
                 raise FramefillError(f"{given} and -x {name} both set the encoder's quality: give only one")
-            asked[name] = _checked_crf(value, codec) if name == "crf" else str(value)
+            asked[name] = _checked_crf(number, codec) if name == "crf" else str(number)
     # A bit rate of 0 only says that there is none.
     controls = [name for name in RATE_CONTROLS if name in asked and (name != "b" or asked[name] != "0")]
     _check_controls(controls, codec, encoding)

@@ -100,7 +100,8 @@ def _encode(sample: list[Luma]) -> tuple[float, float, float]:
     encoder.options = {"preset": "veryfast", "crf": str(USUAL_CRF), **CLEAN_H264}
     frames = [av.VideoFrame.from_ndarray(luma, "gray") for luma in sample]
     packets = [packet for frame in (*frames, None) for packet in encoder.encode(frame)]
-    decoded = [frame.to_ndarray()[: frame.height] for packet in (*packets, None) for frame in decoder.decode(packet)]
+    pictures = (picture for packet in (*packets, None) for picture in decoder.decode(packet))
+    decoded = [np.asarray(picture.to_ndarray()[: picture.height], np.uint8) for picture in pictures]
     key, *others = (8 * packet.size / sample[0].size for packet in packets)
     detail, kept = (float(np.mean([_detail(luma) for luma in lumas[1:]])) for lumas in (sample, decoded))
     return float(np.mean(others)) + key / KEY_FRAME_INTERVAL, detail, detail - kept
@@ -119,4 +120,5 @@ def _bit_rate(source: Source) -> int:
     if not isinstance(reader := source.reader, VideoReader):
         return 0
     with open_container(reader.path, reader.recovery) as container:
-        return min(filter(None, (container.streams[reader.index].bit_rate, container.bit_rate)), default=0)
+        video = next(stream for stream in container.streams.video if stream.index == reader.index)
+        return min(filter(None, (video.bit_rate, container.bit_rate)), default=0)
