@@ -3,7 +3,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import av
 import pytest
@@ -90,7 +89,7 @@ framefill.interpolate(source, output, lossless=True, observer=listener)
 
 @pytest.mark.parametrize(("when", "saved"), [(10, 0), (IN_LAST_CHUNK, 3 * CHUNK), ("join", WHOLE)])
 def test_after_a_kill_the_same_job_does_only_the_rest(source, expected, output, when, saved):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     killed = subprocess.run(
         [sys.executable, "-c", KILLED_RUN, source, output, str(when)], env=environment, capture_output=True
     )

@@ -20,8 +20,8 @@ from PIL import Image
 pytestmark = pytest.mark.skipif(not shutil.which("mpv") or sys.platform == "win32", reason="needs mpv and Unix sockets")
 
 PATIENCE = 180  # seconds, enough to compile the kernels
-# The brightness rises by 10 a second, so a picture tells its time.
-CLOCK = "geq=lum=20+10*T:cb=128:cr=128"
+# A picture tells its time: the brightness of its left half gives the second, and that of its right half the fraction.
+CLOCK = "geq=lum='if(lt(X,W/2),20+10*T,20+200*mod(T+0.5,1))':cb=128:cr=128"
 
 
 class Mpv:
@@ -66,7 +66,8 @@ class Mpv:
         return np.asarray(Image.open(file).convert("RGB"), float)
 
     def shown_time(self):
-        return (self.picture().mean() * 219 / 255 + 16 - 20) / 10
+        coarse, fine = (np.median(half) * 219 / 255 + 16 - 20 for half in np.hsplit(self.picture(), 2))
+        return round(coarse / 10) + fine / 200 - 0.5
 
 
 @contextmanager
@@ -105,12 +106,12 @@ def test_length_seeks_subtitles_and_sound_are_those_of_the_file(film):
         for command, target, line in (((15, "absolute"), 15, "Late"), ((-12,), 3, "")):
             mpv.restart("seek", *command)
             assert mpv["time-pos"] == pytest.approx(target, abs=0.02)
-            assert mpv.shown_time() == pytest.approx(target, abs=0.25)
+            assert mpv.shown_time() == pytest.approx(target, abs=1 / 60)
             assert (mpv["sub-text"] or "") == line
         mpv("set_property", "pause", False)
         mpv.until(lambda: mpv["time-pos"] > 4)
         assert mpv["audio-codec-name"] == "aac"
-        assert min(abs(mpv["avsync"]) for _ in range(20) if not time.sleep(0.02)) < 1 / 60
+        assert np.median([abs(mpv["avsync"]) for _ in range(20) if not time.sleep(0.02)]) < 1 / 60
         mpv("set_property", "pause", True)
         mpv.switch()
         assert mpv["container-fps"] == pytest.approx(24, abs=0.1)
@@ -127,7 +128,7 @@ def test_a_picture_that_starts_late_keeps_its_place(film, tmp_path, suffix):
     ffmpeg("-i", film, "-itsoffset", 2, "-i", film, *late, clip := tmp_path / f"late{suffix}")
     with playing(clip, "--start", 7) as mpv:
         assert (mpv["container-fps"], mpv["time-pos"]) == (60, pytest.approx(9, abs=0.06))
-        assert mpv.shown_time() == pytest.approx(7, abs=0.25)
+        assert mpv.shown_time() == pytest.approx(7, abs=1 / 24)
 
 
 def test_colours_and_rotation_are_those_of_the_original(tmp_path):
