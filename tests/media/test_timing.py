@@ -122,6 +122,19 @@ def test_factor_divides_each_interval_of_a_variable_rate(tmp_path, fill, name):
         assert container.duration == pytest.approx(600000, abs=1000)
 
 
+@pytest.mark.parametrize("dropped", [1, 21, 42])
+def test_a_phones_unsteady_rate_keeps_b_frames_and_its_times_through_a_join(tmp_path, fill, dropped):
+    unsteady = f"select='not(eq(n,{dropped}))',settb=1/600,setpts=PTS+mod(N*N\\,7)*9"
+    making = ["-vf", unsteady, "-fps_mode", "passthrough", "-enc_time_base", "1/600", "-bf", 0]
+    source = make_clip(tmp_path / "in.mp4", *making, rate=2, frames=44)  # long enough for chunks
+    ours, plain = (fill(source, f"{len(x)}.mp4", method="blend", encoder_options=x).output for x in ([], ["bf=0"]))
+    assert read_times(ours) == read_times(plain)
+    with av.open(ours) as one, av.open(plain) as other:
+        assert one.streams.video[0].codec_context.has_b_frames
+        assert one.duration == pytest.approx(other.duration, abs=10**6 / 2)
+    assert fill(ours, "again.y4m", fps=2, method="blend").warnings == []
+
+
 def test_long_last_frame_keeps_its_length(tmp_path, fill):
     source = make_clip(tmp_path / "in.gif", "-final_delay", 200, rate=10, frames=5)
     for name in ("out.mp4", "out.mkv", "out.gif"):

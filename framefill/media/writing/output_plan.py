@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from framefill.errors import FramefillError
@@ -39,6 +40,8 @@ from framefill.media.writing.picture_changes import picture_losses, picture_note
 from framefill.media.writing.side_data import SideDataSource
 from framefill.media.writing.stream_map import CannotHold, carry, outruns_timecode
 from framefill.timing.time_map import TimeMap
+
+LONGEST_STUMBLE = 2.5  # usual frames: a phone's unsteady clock, and a frame that it dropped
 
 Choice = tuple[Path, Container]
 
@@ -100,7 +103,8 @@ def plan_output(
         )
         highest = container.highest_rate
         is_evened = rate > (highest or rate) and not _is_mostly_pauses(source)
-        if not constant_rate and container.demuxer == "mov" and codec.name in ("h264", "hevc"):
+        is_reordered_mp4 = container.demuxer == "mov" and codec.name in ("h264", "hevc")
+        if is_reordered_mp4 and not constant_rate and (exact_track or not _is_nearly_even(source)):
             options = {"bf": "0"} | options  # MP4 cannot state the durations of uneven frames that are reordered
         if container.is_stream and codec.name == "rawvideo" and (aspect := stored.pixel_aspect or 1) != 1:
             # PyAV cannot tag a raw stream with the shape of its pixels.
@@ -253,6 +257,14 @@ def _with_same_colours(encoder: Encoder, original: Picture, container: Container
         for p in (encoder.picture, encoder.stored)
     )
     return replace(encoder, picture=picture, stored=stored)
+
+
+def _is_nearly_even(source: Source) -> bool:
+    """Whether the rate varies so little that B-frames leave the track's stated length right to about a frame."""
+    if source.constant_rate or not source.seekable or source.duration is None:
+        return False
+    times = [*source.frame_times(), source.duration]
+    return max(later - time for time, later in pairwise(times)) * source.rate <= LONGEST_STUMBLE
 
 
 def _is_mostly_pauses(source: Source) -> bool:
