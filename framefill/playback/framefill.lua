@@ -17,16 +17,25 @@ end
 local is_tagged = false
 local function tag_colours(wanted)
     local filter = mp.get_opt("framefill-colours") or ""
-    if filter ~= "" and wanted ~= is_tagged then
-        mp.commandv("no-osd", "vf", wanted and "pre" or "remove", "@framefill:" .. filter)
-        is_tagged = wanted
+    wanted = wanted and filter ~= ""
+    if wanted and not is_tagged then
+        mp.commandv("no-osd", "vf", "pre", "@framefill:" .. filter)
+    elseif is_tagged and not wanted then
+        mp.commandv("no-osd", "vf", "remove", "@framefill")
     end
+    is_tagged = wanted
 end
 
 local function show(id)
     tag_colours(id == ours)
     mp.set_property_number("file-local-options/vid", id)
 end
+
+-- Not on_unload: a change of filters makes mpv seek, and mpv 0.35 aborts if it must seek in a file that has ended.
+mp.add_hook("on_load", 50, function()
+    tag_colours(false)
+    ours, original = nil, nil
+end)
 
 mp.add_hook("on_preloaded", 50, function()
     local number = mp.get_opt("framefill-track")
@@ -47,11 +56,6 @@ mp.add_hook("on_preloaded", 50, function()
         end
         show(ours)
     end
-end)
-
-mp.add_hook("on_unload", 50, function()
-    tag_colours(false)
-    ours, original = nil, nil
 end)
 
 mp.observe_property("vid", "native", function()

@@ -152,6 +152,21 @@ def test_several_files_each_get_their_track_and_the_options(film, tmp_path):
         assert (mpv["width"], mpv["container-fps"], mpv["time-pos"]) == (64, 50, pytest.approx(1.5, abs=0.05))
 
 
+def test_films_with_colour_tags_play_to_their_end(tmp_path):
+    clip = make_clip(tmp_path / "in.mkv", "-colorspace", "bt709", sound=True)
+    command = [sys.executable, "-m", "framefill", "play", clip, clip, "--", "--no-config", "--vo=null", "--ao=null"]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 0 and "Played" in done.stderr, done.stderr
+
+
+def test_a_film_does_not_inherit_the_colours_of_the_one_before(tmp_path):
+    tagged = make_clip(tmp_path / "a.mkv", "-vf", "setparams=colorspace=bt2020nc")
+    with playing(tagged, make_clip(tmp_path / "b.mkv")) as mpv:
+        assert mpv["video-out-params/colormatrix"] == "bt.2020-ncl"
+        mpv.restart("playlist-next")
+        assert (mpv["playlist-pos"], mpv["container-fps"], mpv["video-out-params/colormatrix"]) == (1, 60, "bt.601")
+
+
 def test_no_proxy_hears_of_the_server(film):
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
