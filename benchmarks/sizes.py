@@ -80,8 +80,9 @@ def main() -> None:
         cells, figures = measure(clip, arguments.frames, arguments.options, arguments.earlier)
         print_row(cells, figures)
         rows.append(figures)
-    for name, average in {"Median": median, "Mean": fmean}.items():
-        print_row([name, "", ""], [average(column) for column in zip(*rows, strict=True)])
+    columns = [*zip(*rows, strict=True)]
+    print_row(["Median", "", ""], [median(column) for column in columns])
+    print_row(["Mean", "", ""], [fmean(column) for column in columns])
 
 
 if __name__ == "__main__":
