@@ -12,7 +12,7 @@ from framefill.cli import SUBCOMMANDS, options
 from framefill.cli.options import ENCODING, FILES, PICTURES, RUNNING, option
 from framefill.errors import FramefillError
 from framefill.settings import PITCHES, STREAM_FORMATS, Settings
-from framefill.settings.methods import STAGES
+from framefill.settings.methods import SKIPPABLE
 from framefill.settings.parsing import LARGEST_FACTOR
 
 TIMING, REPAIR = "Rate and speed", "Repair"
@@ -69,7 +69,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @options.method
 @options.quality
 @option(PICTURES, "--grain/--no-grain", default=True, help="Match the grain and sharpness of the source's frames.")
-@option(PICTURES, "--skip-stage", "skip_stages", metavar="NAME", multiple=True, help=f"Leave out: {', '.join(STAGES)}.")
+@option(PICTURES, "--skip-stage", "skip_stages", metavar="NAME", multiple=True, help=f"One of {', '.join(SKIPPABLE)}.")
 @options.scenes
 @option(
     PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."

@@ -18,6 +18,7 @@ _log = logging.getLogger(__name__)
 # Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
 _compile = partial(numba.njit, fastmath=True, error_model="numpy", _nrt=False)
 inlined: Any = _compile(forceinline=True, no_cpython_wrapper=True)
+subroutine: Any = _compile(no_cpython_wrapper=True)  # too long to be worth inlining
 _outlooks: dict[Any, str] = {}  # what to tell the user when each kernel is compiled
 
 

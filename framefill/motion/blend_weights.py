@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32
 
+from framefill.frame import Plane
 from framefill.jit.cache import inlined
 from framefill.jit.simd import clamp, load, magnitude, shifted, spread, store, total
 from framefill.motion.candidates import SUPPORT, TILE
@@ -29,8 +30,28 @@ LEANING_ONSET = float32(3.0)
 
 CALM = float32(3.0)  # a candidate whose ends match this well across its tile is hidden at neither
 
+SLACK, SLACK_PER_PIXEL = float32(2.5), float32(0.1)  # by which a candidate may differ from a claimed motion
+
 _SAMPLES, _MISMATCHES, _BLURRED = 0, 4 * TILE, 7 * TILE  # rows of the scratch array
 _ONE = float32(1)
+
+
+class Claims(NamedTuple):
+    """What a second search knows of the pixels of the two inner frames.
+
+    Attributes:
+        maps: For each frame, five padded planes. A match between two pixels of high SALIENCE counts for more, since
+            nothing else explains them. A pixel that is TAKEN, out of 256, moves by its SHIFT plus 256, and is hidden
+            from other motions.
+        near: Whether the maps have anything near each square of 4 x 4 pixels.
+    """
+
+    maps: Plane
+    near: Plane
+
+
+SALIENCE, TAKEN, SHIFT = 0, 1, 3
+NO_CLAIMS = Claims(np.zeros((0, 0, 0, 0), np.uint16), np.zeros((1, 1), np.uint8))
 
 
 class AnalysisFrames(NamedTuple):
@@ -44,6 +65,7 @@ class AnalysisFrames(NamedTuple):
     clear: Floats
     scale: int
     occlusion: bool
+    claims: Claims = NO_CLAIMS
 
 
 @inlined
@@ -92,6 +114,21 @@ def _mean_mismatch(scratch: Floats) -> float32:
 
 
 @inlined
+def _is_near(near: Plane, y: float32, x: float32) -> bool:
+    row, column = (int(y) + TILE // 2 - MARGIN) >> 2, (int(x) + TILE // 2 - MARGIN) >> 2
+    return near[clamp(row, 0, near.shape[0] - 1), clamp(column, 0, near.shape[1] - 1)] > 0
+
+
+@inlined
+def _claimed(maps: Plane, y: int, x: int, dx: float32, dy: float32) -> Any:
+    """From 0 to 1, how far a row's pixels are free to move like this; and their salience."""
+    apart = magnitude(load(maps[SHIFT], y, x) - (dx + 256)) + magnitude(load(maps[SHIFT + 1], y, x) - (dy + 256))
+    per_slack = _ONE / (SLACK + SLACK_PER_PIXEL * (abs(dx) + abs(dy)))
+    taken = clamp(apart * per_slack - _ONE, float32(0), _ONE) * load(maps[TAKEN], y, x) * float32(1 / 256)
+    return _ONE - taken, load(maps[SALIENCE], y, x)
+
+
+@inlined
 def weigh(
     analysis: AnalysisFrames, top: int, left: int, candidate: Floats, phase: float32, scratch: Floats, weights: Floats
 ) -> float32:
@@ -108,10 +145,19 @@ def weigh(
             _compare(scratch, max(frame - 1, 0))
     earlier_y, earlier_x = _corner(analysis.clear, top, left, candidate, 1, analysis.scale)
     later_y, later_x = _corner(analysis.clear, top, left, candidate, 2, analysis.scale)
+    maps, near = analysis.claims
+    is_claimed = _is_near(near, earlier_y, earlier_x) or _is_near(near, later_y, later_x)
+    dx, dy = later_x - earlier_x, later_y - earlier_y
     half, least, summed = float32(0.5), float32(1e-3), spread(0)
     for row in range(TILE):
         earlier_clear = max(load(analysis.clear, int(earlier_y + half) + row, int(earlier_x + half)), least)
         later_clear = max(load(analysis.clear, int(later_y + half) + row, int(later_x + half)), least)
+        boost = spread(1)
+        if is_claimed:
+            free, salience = _claimed(maps[0], int(earlier_y + half) + row, int(earlier_x + half), dx, dy)
+            later_free, later_salience = _claimed(maps[1], int(later_y + half) + row, int(later_x + half), dx, dy)
+            earlier_clear, later_clear = earlier_clear * free, later_clear * later_free
+            boost = (_ONE + min(salience, later_salience) * free * later_free) * max(free, later_free)
         mismatch = load(scratch, _MISMATCHES + TILE + row, 0)
         mismatch -= (_ONE - earlier_clear * later_clear) * max(mismatch - HIDDEN_MISMATCH, 0)
         earlier, later = earlier_clear * (_ONE - phase), later_clear * phase
@@ -125,7 +171,7 @@ def weigh(
             lone_earlier = earlier * ONE_SIDED / ((before + OUTER_NOISE) * (before + OUTER_NOISE))
             lone_later = later * ONE_SIDED / ((after + OUTER_NOISE) * (after + OUTER_NOISE))
             earlier, later = earlier + earlier * lean, later - later * lean
-        agreement = _ONE / ((mismatch + NOISE) * (mismatch + NOISE) * (earlier + later))
+        agreement = boost / ((mismatch + NOISE) * (mismatch + NOISE) * (earlier + later))
         window = load(WINDOW, 0, 0) * (WINDOW[0, row] * sqrt(candidate[SUPPORT]))
         earlier, later = (earlier * agreement + lone_earlier) * window, (later * agreement + lone_later) * window
         store(weights, row, 0, earlier)

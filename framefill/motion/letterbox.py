@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy import float32
 
@@ -44,20 +45,8 @@ def cover_bars(level: Floats, bars: Bars, scale: int) -> Floats:
     top, bottom, left, right = (MARGIN + -(-width // scale) + blur if width else 0 for width in bars)
     if min(level.shape[0] - top - bottom, level.shape[1] - left - right) < 1:
         return level
-    _cover(level, covered := np.empty_like(level), top, len(level) - bottom, left, level.shape[1] - right)
-    return covered
-
-
-@brief_kernel
-def _cover(level: Floats, covered: Floats, top: int, below: int, left: int, beside: int) -> None:
-    for y in range(len(level)):
-        row, model = covered[y], level[min(max(y, top), below - 1)]
-        for x in range(len(row)):
-            row[x] = model[x]
-        for x in range(left):
-            row[x] = model[left]
-        for x in range(beside, len(row)):
-            row[x] = model[beside - 1]
+    inside = level[top : len(level) - bottom, left : level.shape[1] - right]
+    return np.asarray(cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE))
 
 
 @brief_kernel

@@ -39,7 +39,7 @@ def _corner(index: int, cell: int) -> int:
 
 
 @inlined
-def _sample(level: Floats, y: float32, x: float32) -> Any:
+def sample_patch(level: Floats, y: float32, x: float32) -> Any:
     """The patch with its corner at (y, x), read bilinearly."""
     y = clamp(y, float32(0), float32(level.shape[0] - PATCH - 2))
     x = clamp(x, float32(0), float32(level.shape[1] - PATCH - 2))
@@ -92,7 +92,7 @@ def _judge(mismatch: float32, inside: float32, claimed: float32) -> float32:
 def _cost(patch: Any, target: Floats, y: int, x: int, vector: Vector, neighbours: Any) -> float32:
     dx, dy, claimed = vector
     top, left = float32(y) + dy, float32(x) + dx
-    mismatch = _judge(_mismatch(_sample(target, top, left) - patch), _inside(target, top, left), claimed * DOUBT)
+    mismatch = _judge(_mismatch(sample_patch(target, top, left) - patch), _inside(target, top, left), claimed * DOUBT)
     roughness = float32(0)
     for other_dx, other_dy in neighbours:
         roughness += min(abs(other_dx - dx) + abs(other_dy - dy), MOTION_EDGE)
@@ -106,7 +106,7 @@ def _descend(source: Floats, target: Floats, y: int, x: int, vector: Vector, nei
     dx, dy, claimed = vector
     across = load_patch(source, y, x + 1) - load_patch(source, y, x - 1)
     down = load_patch(source, y + 1, x) - load_patch(source, y - 1, x)
-    difference = _sample(target, float32(y) + dy, float32(x) + dx) - load_patch(source, y, x)
+    difference = sample_patch(target, float32(y) + dy, float32(x) + dx) - load_patch(source, y, x)
     mismatch, inside = _mismatch(difference), _inside(target, float32(y) + dy, float32(x) + dx)
     # The differences above span two pixels, hence the halves.
     half, forgiven = float32(0.5), MEAN_IGNORED / _AREA

@@ -19,6 +19,7 @@ from framefill.pipeline.render import Renderer
 from framefill.pipeline.shutter import exposures
 from framefill.settings import Settings
 from framefill.settings.methods import METHODS
+from framefill.synthesis.extrapolation import extrapolate
 from framefill.synthesis.interval import Interval
 from framefill.timing.chunk import WHOLE, Chunk
 from framefill.timing.timeline import OutputSlot, Timeline
@@ -78,6 +79,8 @@ class RatePlan:
         return takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, slots))
 
     def renderer(self, gap: Gap) -> Renderer | None:
+        if gap.lead_in and self.settings.method == "motion" and "extrapolation" not in self.settings.skip_stages:
+            return extrapolate(gap.lead_in, gap.times[-1])
         if gap.interval is None or _is_still(gap.interval):
             return None
         skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())

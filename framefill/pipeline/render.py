@@ -74,5 +74,6 @@ def draw(renderer: Renderer | None, slot: OutputSlot[AnyGap]) -> Rendered:
         tally.held, tally.before_cut = 1, int(slot.span.before_cut)
     else:
         tally.new = 1
-        planes = from_working(renderer(slot.source_time), first.frame, slot.span.last)
+        last = first.frame if slot.span.before_cut else slot.span.last
+        planes = from_working(renderer(slot.source_time), first.frame, last)
     return Rendered(Frame(planes, first.frame.layout, slot.time, slot.duration), tally, first.frame)

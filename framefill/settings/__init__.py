@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from framefill.errors import FramefillError
-from framefill.settings.methods import METHODS, STAGES
+from framefill.settings.methods import METHODS, SKIPPABLE
 from framefill.settings.parsing import (
     Time,
     check_factor,
@@ -127,8 +127,8 @@ class Settings:
         for name, choices in listed.items():
             if (value := getattr(self, name)) not in choices:
                 raise FramefillError(f"--{name} must be one of {', '.join(choices)}, not {value!r}")
-        if unknown := set(self.skip_stages) - set(STAGES):
-            raise FramefillError(f"--skip-stage must be one of {', '.join(STAGES)}, not {unknown.pop()!r}")
+        if unknown := set(self.skip_stages) - set(SKIPPABLE):
+            raise FramefillError(f"--skip-stage must be one of {', '.join(SKIPPABLE)}, not {unknown.pop()!r}")
         for name in ("factor", "slow"):
             if (value := getattr(self, name)) is not None:
                 check_factor(value, f"--{name}")

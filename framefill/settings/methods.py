@@ -27,10 +27,10 @@ METHODS = {
 STAGES = {
     "grain": "stages.grain:Grain",
     "letterbox": "stages.letterbox:Letterbox",
-    "posts": "stages.overlays.thin_structures:Posts",
     "static": "stages.overlays.opaque:StaticOverlay",
     "translucent": "stages.overlays.translucent:TranslucentOverlays",
-    "small-objects": "stages.small_objects.composite:SmallObjects",
+    "second-search": "stages.second_search.stage:SecondSearch",
     "refiner": "refiner.inference:Refiner",
     "deflicker": "stages.deflicker:Deflicker",
 }
+SKIPPABLE = (*STAGES, "extrapolation")  # The last takes the place of them all after a shot's last frame.

@@ -30,7 +30,7 @@ class MotionCurve:
         references = self._references
         for stage in self._stages:
             references = stage.adjust(references, phase)
-        candidates = references.fit.candidates(references.analysis, phase)
+        candidates = references.fit.candidates(references.analysis, phase, references.trajectories)
         planes = compensate(references.frames[1], references.frames[2], references.analysis, candidates, phase)
         return planes, Draft(references, candidates, phase)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from framefill.manifold.embedding import embed, phase_at
 from framefill.manifold.regression import quadratic_weights
-from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
 from framefill.motion.candidates import PathCoefficients, choose_candidates
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
@@ -35,6 +35,7 @@ class TrajectoryFit:
         length = latents[left + 1] - latents[left]
         spans = (latents[left] - latents[0]) / length, (latents[-1] - latents[left + 1]) / length
         self._sampled_latents = np.array([[0, 1, -(spans[0] or 1)], [0, 1, 1 + (spans[1] or 1)]])[..., None]
+        self.steps, self.spans = steps, spans  # The latent distance to each outer frame is in intervals, or 0.
         self.has_outer = spans[0] > 0, spans[1] > 0
         before, after = steps[0] if left else None, steps[-1] if left + 1 < len(steps) else None
         self._trajectories = follow(before, steps[left], after, spans)
@@ -49,12 +50,18 @@ class TrajectoryFit:
         return float(np.interp(phase, phases, np.linspace(0, 1, _STEPS + 1)))
 
     @property
+    def time_spans(self) -> tuple[float, float]:
+        """As `spans`, but by the frames' times."""
+        before, start, end, after = (float(source.frame.time - self._times[0]) for source in self.references)
+        return (start - before) / (end - start), (after - end) / (end - start)
+
+    @property
     def analysis_level(self) -> tuple[tuple[int, ...], int]:
         """Its padded shape, and how many pixels of the picture one of its own spans."""
         number = min(self.earlier.levels)
         return self.earlier.levels[number].shape, 1 << number
 
-    def analysis(self, frames: Sequence[FramePyramid], clear: Floats) -> AnalysisFrames:
+    def analysis(self, frames: Sequence[FramePyramid], clear: Floats, claims: Claims = NO_CLAIMS) -> AnalysisFrames:
         """`frames` are the four round the gap, as they are warped from."""
         number = min(self.earlier.levels)
         before, first, second, after = (end.levels[number] for end in frames)
@@ -63,13 +70,14 @@ class TrajectoryFit:
             clear=clear,
             scale=1 << number,
             occlusion=self.earlier.preset.occlusion and len(self.frames) == 2 * REACH,
+            claims=claims,
         )
 
-    def candidates(self, analysis: AnalysisFrames, phase: float) -> Floats:
-        shape = unpad(analysis.clear).shape
-        return choose_candidates(
-            self._trajectories, self.coefficients(phase), shape, analysis.scale, self.earlier.preset.candidates
-        )
+    def candidates(self, analysis: AnalysisFrames, phase: float, further: Floats | None = None) -> Floats:
+        """`further` trajectories vote too, as if they had been found in both frames."""
+        voters = self._trajectories if further is None else np.concatenate([further, self._trajectories, further])
+        shape, most = unpad(analysis.clear).shape, self.earlier.preset.candidates
+        return choose_candidates(voters, self.coefficients(phase), shape, analysis.scale, most)
 
     def coefficients(self, phase: float) -> PathCoefficients:
         """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
@@ -77,15 +85,6 @@ class TrajectoryFit:
             before, after = quadratic_weights(self._sampled_latents, np.array([phase]), _RIDGE)[:, 2]
         else:  # The same in Lagrange's form, which is quicker and may round differently.
             before, after = (_lagrange(phase, outer) for outer in self._sampled_latents[:, 2, 0].tolist())
-        return self._faded(phase, before, after)
-
-    def clock_coefficients(self, phase: float) -> PathCoefficients:
-        """The same for a thing that moves by the clock, whatever the latents."""
-        (start, end), progress = self._times[self._left : self._left + 2], self.progress_at(phase)
-        first, last = (float((time - start) / (end - start)) for time in (self._times[0], self._times[-1]))
-        return self._faded(progress, _lagrange(progress, first or -1), _lagrange(progress, last if last > 1 else 2))
-
-    def _faded(self, phase: float, before: float, after: float) -> PathCoefficients:
         # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
         fade = (1 - phase, phase) if all(self.has_outer) else self.has_outer
         return PathCoefficients(np.float32(phase), np.float32(before * fade[0]), np.float32(after * fade[1]))

@@ -18,11 +18,14 @@ from framefill.jobs.source import fill, plan_of
 from framefill.settings.methods import METHODS
 
 SMALL = {"width": 96, "height": 64}
+HOLDING = {"skip_stages": ["extrapolation"]}
 UNEVEN = ["-vf", "setpts='(N+floor(N/4))/24/TB'", "-fps_mode", "passthrough"]
 
 
 def doubled(source, **options):
-    return read_luma(framefill.interpolate(source, source.with_name("out.y4m"), overwrite=True, **options).output)
+    """Without extrapolation, a held frame shows where a cut was seen."""
+    output = source.with_name("out.y4m")
+    return read_luma(framefill.interpolate(source, output, overwrite=True, **HOLDING, **options).output)
 
 
 def held(frames):
@@ -64,7 +67,7 @@ def test_listed_cuts_replace_those_found(tmp_path, two_shots, scenes):
 def test_listed_frames_count_from_the_start_of_the_file(tmp_path, two_shots, making, start):
     source = tmp_path / "in.mov"
     ffmpeg("-i", two_shots, *making, "-qp", 0, source)
-    done = framefill.interpolate(source, start=start, cuts=listing(tmp_path, [3, 9]), lossless=True)
+    done = framefill.interpolate(source, start=start, cuts=listing(tmp_path, [3, 9]), lossless=True, **HOLDING)
     assert held(read_luma(done.output)) == [9 - 5 - 1]
     found = framefill.find_scenes(source, start=start).segments
     assert [(segment.start_frame, segment.end_frame) for segment in found] == [(5, 6), (6, 12)]

@@ -28,7 +28,7 @@ def test_source_frames_are_kept_and_new_ones_beat_holding_them(fill, method):
     result = fill(truth[::2], method=method)
     assert np.array_equal(result[::2], truth[::2])
     assert error(result[1:-1:2], truth[1:-1:2]) < error(truth[:-2:2], truth[1:-1:2]) / 2
-    assert np.array_equal(result[-1], truth[-2])
+    assert np.array_equal(result[-1], truth[-2]) == (method != "motion")
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -1,4 +1,4 @@
-"""What motion paths alone would lose is in every new frame, and footage without it is left alone."""
+"""The stages keep overlays, grain and exposure steady, and leave other footage alone."""
 
 from itertools import pairwise
 
@@ -6,50 +6,15 @@ import cv2
 import numpy as np
 import pytest
 from clips import read_luma, write_y4m
+from textures import HEIGHT, WIDTH, filled, lettering, scene
 
 import framefill
 from framefill.cli import run
 from framefill.synthesis.stages import grain as graining
 
-HEIGHT, WIDTH = 176, 320
-
-
-def scene(x, seed=0):
-    noise = np.random.default_rng(seed).normal(size=(HEIGHT, 1000)).astype(np.float32)
-    texture = sum(cv2.GaussianBlur(noise, (0, 0), blur) * blur for blur in (1.5, 4, 10))
-    return (110 + 28 * texture / texture.std()).clip(20, 190)[:, x : x + WIDTH].copy()
-
-
-def lettering(words):
-    mask = np.zeros((HEIGHT, WIDTH), np.uint8)
-    return cv2.putText(mask, words, (40, 120), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2) > 127
-
-
-def filled(frames, factor=2, **options):
-    frames = np.rint(frames).astype(np.uint8)
-    return np.array(list(framefill.interpolate_frames(frames, factor, scenes="none", **options)), np.float32)
-
 
 def detail(frames):
     return np.array([np.abs(frame - cv2.GaussianBlur(frame, (0, 0), 1.5)).mean() for frame in frames])
-
-
-@pytest.mark.parametrize("quality", ["balanced", "best"])
-@pytest.mark.parametrize(("radius", "speed", "pan"), [(5, 11, 0), (3, 14, 0), (7, -12, 2)])
-def test_a_small_fast_ball_is_drawn_on_its_path_and_nowhere_else(radius, speed, pan, quality):
-    places = [(160 + speed * (i - 6), 40 + round((i - 6) ** 2 * 0.8)) for i in range(13)]
-    truth = np.array([cv2.circle(scene(100 + pan * i), at, radius, 250, -1) for i, at in enumerate(places)])
-    result = filled(truth[::2], quality=quality)
-    for number in range(3, 10, 2):
-        assert result[number][places[number][::-1]] > 235
-        assert np.count_nonzero(np.abs(result[number] - truth[number]) > 50) < 6 * radius  # it may be a pixel off
-
-
-def test_what_is_in_one_frame_only_fades():
-    frames = np.array([scene(0)] * 6)
-    cv2.circle(frames[2], (150, 80), 5, 250, -1)
-    shown = (filled(frames, 4)[4:13, 80, 150] - frames[0, 80, 150]) / (250 - frames[0, 80, 150])
-    assert shown == pytest.approx([0, 0.25, 0.5, 0.75, 1, 0.75, 0.5, 0.25, 0], abs=0.15)
 
 
 @pytest.mark.parametrize("quality", ["fast", "balanced"])
@@ -79,7 +44,7 @@ def test_posts_stay_whole_while_the_scene_passes_behind(width, quality):
     assert np.mean(filled(truth[::2], quality=quality)[:, posts] > 220, 1).min() > 0.98
 
 
-@pytest.mark.parametrize("speed", [0.5, 1.5])
+@pytest.mark.parametrize("speed", [0.5, 1.5, 2])
 def test_a_slow_dark_leg_is_not_lifted_off_as_a_caption(speed):
     leg = np.zeros((HEIGHT, WIDTH), np.float32)
     leg[30:150, 150:170] = 1

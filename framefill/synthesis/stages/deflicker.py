@@ -68,7 +68,7 @@ class Deflicker(Stage):
         before = self.before.then(forth) if self.before else forth
         after = self.after.then(back) if self.after else back
         relit = list(map(_relit, references.frames, (before, forth, back, after)))
-        return replace(references, sources=relit, erasers=())
+        return replace(references, sources=relit, erasers=(), inpainting=())
 
 
 @cached_by_first

@@ -4,16 +4,18 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from framefill.frame import Plane, Planes
-from framefill.motion.blend_weights import AnalysisFrames
+from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
 from framefill.motion.estimation import FramePyramid, prepare, without_bars
 from framefill.motion.letterbox import Bars
 from framefill.motion.masks import clear_inside, clear_view, with_bars
 from framefill.motion.pyramid import Floats
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.trajectory_fit import TrajectoryFit
+
+Edits = tuple[Callable[[Planes], None], ...]
 
 _log = logging.getLogger("framefill.stages")
 
@@ -23,36 +25,59 @@ class References:
     """The four frames round a gap, as the stages want them to be warped.
 
     Attributes:
-        erasers: Each takes something out of an inner frame's planes, in place.
+        erasers: Each takes something translucent out of an inner frame's planes, in place.
+        inpainting: The same for what is opaque, and has to be filled in.
         hidden: A mask of the pixels at which the scene does not show.
+        trajectories: Further ones, which vote for the motion candidates.
     """
 
     interval: Interval
     fit: TrajectoryFit
     sources: Sequence[FramePyramid]
-    erasers: tuple[Callable[[Planes], None], ...] = ()
+    erasers: Edits = ()
+    inpainting: Edits = ()
     hidden: Plane | None = None
     bars: Bars = Bars(0, 0, 0, 0)  # noqa: RUF009
+    trajectories: Floats | None = None
+    claims: Claims = NO_CLAIMS
+
+    def updated(self, **changes: Any) -> Self:
+        """A copy that keeps the frames, which the changes must not affect."""
+        copy = replace(self, **changes)
+        vars(copy).update(erased=self.erased, frames=self.frames)
+        return copy
+
+    @cached_property
+    def erased(self) -> list[FramePyramid]:
+        before, *inner, after = self.sources
+        return [before, *(_edited(source, self.erasers) for source in inner), after]
 
     @cached_property
     def frames(self) -> list[FramePyramid]:
-        before, *inner, after = self.sources
-        return [before, *(without_bars(self._erased(source), self.bars) for source in inner), after]
+        """What the draft is warped from."""
+        before, *inner, after = self.erased
+        return [before, *(without_bars(_edited(source, self.inpainting), self.bars) for source in inner), after]
+
+    @property
+    def inside(self) -> Floats:
+        """1 within the bars, on the analysis level."""
+        return clear_inside(self.bars, self.fit.earlier.frame.planes[0].shape, *self.fit.analysis_level)
 
     @cached_property
     def analysis(self) -> AnalysisFrames:
         shape, level = self.fit.earlier.frame.planes[0].shape, self.fit.analysis_level
-        if self.hidden is None:
-            return self.fit.analysis(self.frames, clear_inside(self.bars, shape, *level))
-        return self.fit.analysis(self.frames, clear_view(with_bars(self.hidden, self.bars, shape), *level))
+        mask = None if self.hidden is None else with_bars(self.hidden, self.bars, shape)
+        clear = self.inside if mask is None else clear_view(mask, *level)
+        return self.fit.analysis(self.frames, clear, self.claims)
 
-    def _erased(self, source: FramePyramid) -> FramePyramid:
-        if not self.erasers:
-            return source
-        planes = tuple(plane.copy() for plane in source.frame.planes)
-        for erase in self.erasers:
-            erase(planes)
-        return prepare(replace(source.frame, planes=planes), source.preset)
+
+def _edited(source: FramePyramid, edits: Edits) -> FramePyramid:
+    if not edits:
+        return source
+    planes = tuple(plane.copy() for plane in source.frame.planes)
+    for edit in edits:
+        edit(planes)
+    return prepare(replace(source.frame, planes=planes), source.preset)
 
 
 class Draft(NamedTuple):

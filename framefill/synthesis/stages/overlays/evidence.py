@@ -17,11 +17,13 @@ from framefill.frame import Plane
 from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.estimation import FlowPair, FramePyramid
-from framefill.motion.pyramid import MARGIN, Floats, unpad
+from framefill.motion.pyramid import MARGIN, Floats, halvings, unpad
 from framefill.pixels.regions import shrink_of
-from framefill.synthesis.stages.background_motion import block_of, scene_motion, unit_of
 from framefill.synthesis.stages.cache import cached_by_first
+from framefill.synthesis.stages.scene_flow import scene_flow
 
+SMALL_PIXELS = 240_000
+HARMLESS = 2  # in pixels; a scene that moves less cannot drag anything far
 # In 8-bit levels.
 CONTRAST = float32(24.0)  # the least by which an outlier differs from the scene
 STILL = float32(3.0)  # the most that a still sample changes in a step
@@ -57,6 +59,24 @@ class Evidence(NamedTuple):
     sums: list[Floats]
 
 
+def unit_of(shape: tuple[int, ...]) -> int:
+    """Captions grow with the picture. This many of its pixels are like one of a small picture."""
+    return 1 << halvings(shape, SMALL_PIXELS)
+
+
+def block_of(shape: tuple[int, ...]) -> int:
+    return ROW * unit_of(shape)
+
+
+@cached_by_first
+def scene_motion(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> Floats:
+    """(dx, dy) in pixels for each block, or 0 where that is harmless."""
+    shape = earlier.frame.planes[0].shape
+    size = [-(-side // block_of(shape)) for side in shape[::-1]]
+    motion = cv2.resize(scene_flow(step, earlier, later), size, interpolation=cv2.INTER_NEAREST) * step.scale
+    return motion * (np.abs(motion).sum(2, keepdims=True) > HARMLESS)
+
+
 def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
     """The brightness, and the colour if there is any."""
     first, middle, last = frames
@@ -79,7 +99,7 @@ def evidence_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middl
 @cached_by_first
 def _gather(step: FlowPair, previous: FlowPair, frames: Sequence[FramePyramid]) -> Evidence | None:
     shape = frames[0].frame.planes[0].shape
-    motions = np.stack([scene_motion(previous, shape), scene_motion(step, shape)])
+    motions = np.stack([scene_motion(previous, *frames[:2]), scene_motion(step, *frames[1:])])
     if not motions.any():
         return None
     found = []
@@ -152,12 +172,9 @@ def _tally(samples: Samples, motions: Floats, block: int, stride: int, sums: Flo
                         continue
                     unrest = min(magnitude(came - behind_c), magnitude(went - behind_a))
                     passed = clamp((unrest - magnitude(came - went)) * per_level - RESTLESS, zero, one)
-                    suspects, hints, outlier, steady = (
-                        suspects + outlier,
-                        hints + steady,
-                        outlier * passed,
-                        steady * passed,
-                    )
+                    bold = clamp(magnitude(_common_difference(b - came, b - went)) * per_level - CONTRAST, zero, one)
+                    suspects, hints = suspects + max(outlier, bold), hints + steady
+                    outlier, steady = outlier * passed, steady * passed
                     count, steady_count, boldness = count + outlier, steady_count + steady, boldness + steady * contrast
                     early_scene, late_scene = came - behind_a, behind_c - went
                     lightness += outlier * (early + late)

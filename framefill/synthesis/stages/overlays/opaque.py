@@ -11,7 +11,7 @@ from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import unpad
 from framefill.pixels.regions import Box, between_ends, fitted
-from framefill.synthesis.stages.background_motion import block_of, unit_of
+from framefill.synthesis.stages.overlays.evidence import block_of, unit_of
 from framefill.synthesis.stages.overlays.static_mask import (
     DISTURBED,
     IN_BRIGHTNESS,
@@ -63,8 +63,8 @@ class StaticOverlay(Stage):
         return cls(box, mask, captions, masks[0], (masks[1], masks[2]))
 
     def remove(self, references: References) -> References:
-        erasers = () if self.captions is None else (partial(self._inpaint, self.captions),)
-        return replace(references, hidden=self.mask, erasers=(*erasers, *references.erasers))
+        inpaint = () if self.captions is None else (partial(self._inpaint, self.captions),)
+        return replace(references, hidden=self.mask, inpainting=inpaint)
 
     def _inpaint(self, covered: Plane, planes: Planes) -> None:
         """Fill captions from their surroundings, so that no copy of them travels with the scene."""

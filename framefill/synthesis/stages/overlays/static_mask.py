@@ -12,7 +12,6 @@ from framefill.frame import Plane
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import Floats, unpad
 from framefill.pixels.regions import Box, grown
-from framefill.synthesis.stages.background_motion import block_of, unit_of
 from framefill.synthesis.stages.cache import cached_by_first
 from framefill.synthesis.stages.overlays.evidence import (
     CARRIED,
@@ -24,20 +23,23 @@ from framefill.synthesis.stages.overlays.evidence import (
     SUSPECTS,
     Evidence,
     Samples,
+    block_of,
     evidence_at,
     marks_of,
     samples_of,
+    unit_of,
 )
 
 LEAST_STATIC = 6  # samples in 3 x 3 blocks
 STATIC_FRACTION = 0.7  # of the outliers. What is still but behind the motion gets covered now and then.
+STEADY_FRACTION = 0.35  # of all that the scene does not explain. Parts of rolling letters are steady too.
 PURE = 0.85  # the same, if the scene is not seen to pass
 SPREAD = 3  # blocks around that evidence in which mere hints count
 CAPTION_CONTRAST, CAPTION_SAMPLES = (
     80,
     60,
 )  # the mean contrast, in 8-bit levels, and the evidence that make a caption of a still thing
-OWN_EDGES = 0.3  # the fraction of the edges at and beside a caption that are in it
+OWN_EDGES = 0.5  # the fraction of the edges at and beside a caption that are in it
 STROKE = 20  # the least by which a stroke differs from its surroundings, in every frame
 DISTURBED = 14  # the most that the rest of a still thing changes in a step, since codecs disturb it
 
@@ -71,10 +73,9 @@ def _static_mask(_: FlowPair, frames: Sequence[FramePyramid], evidence: Evidence
         mask[box.area] |= inside * np.uint8(IN_COLOUR if max(samples.shrink) > 1 else IN_COLOUR | IN_BRIGHTNESS)
     region, in_caption = np.max(found, 0)
     box = Box.around(region, block, shape)
-    if in_caption.any() and not _owns_its_edges(
-        mask[box.area] & IN_BRIGHTNESS * box.spread(in_caption, block), frames[1], box
-    ):
-        in_caption[:] = 0
+    bold = box.spread(in_caption, block)
+    if in_caption.any() and not _owns_its_edges(mask[box.area] & IN_BRIGHTNESS * bold, frames[1], box):
+        mask[box.area][bold > 0] = in_caption[:] = 0
     return StaticMask(box, mask, in_caption)
 
 
@@ -83,7 +84,7 @@ def _owns_its_edges(mask: Plane, frame: FramePyramid, box: Box) -> bool:
     luma, unit = unpad(frame.luma), unit_of(frame.frame.planes[0].shape)
     contrast = cv2.morphologyEx(luma[box.area], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     edges = contrast > CAPTION_CONTRAST / 2 * frame.frame.layout.peak / 255
-    own, near = (np.count_nonzero(edges & (part > 0)) for part in (mask, grown(mask, 4 * unit + 3)))
+    own, near = (np.count_nonzero(edges & (grown(mask, side) > 0)) for side in (3, 4 * unit + 5))
     return bool(own >= OWN_EDGES * near)
 
 
@@ -94,6 +95,7 @@ def _blocks(sums: Floats, motions: Floats) -> tuple[Plane, Plane] | None:
         return None
     is_swept = grown(~np.all(motions.any(3), 0), 2 * SPREAD + 1) == 0
     found = (steady >= LEAST_STATIC) & (steady >= STATIC_FRACTION * sums[..., OUTLIERS])
+    found &= sums[..., HINTS] >= STEADY_FRACTION * sums[..., SUSPECTS]
     # Where the scene is too plain to be seen passing, the motion of all that is around must speak for it.
     found |= is_swept & is_hinted & (cv2.blur(sums[..., HINTS] - PURE * sums[..., SUSPECTS], (2 * SPREAD + 1,) * 2) > 0)
     if not found.any():

@@ -12,7 +12,6 @@ from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
 from framefill.pixels.regions import Box, assign, fitted, grown
 from framefill.synthesis.interval import Interval
-from framefill.synthesis.stages.background_motion import block_of, scene_motion, unit_of
 from framefill.synthesis.stages.cache import cached_by_first
 from framefill.synthesis.stages.overlays.evidence import (
     LIGHTNESS,
@@ -21,11 +20,14 @@ from framefill.synthesis.stages.overlays.evidence import (
     PRODUCTS,
     SCENE_SQUARES,
     STATIC,
+    block_of,
     evidence_at,
+    scene_motion,
+    unit_of,
 )
 from framefill.synthesis.stages.stage import Draft, References, Stage, log
 
-LEAST_OUTLIERS = 30  # samples in 3 x 3 blocks
+LEAST_OUTLIERS = 15  # samples in 3 x 3 blocks
 LEAST_FIT = 0.85  # the correlation of their changes with those of the scene behind
 THINNEST, THICKEST = 0.85, 0.15  # the fraction of the scene that shows through
 OPAQUE = 0.2
@@ -86,7 +88,7 @@ class TranslucentOverlays(Stage):
         return cls(overlays) if overlays else None
 
     def remove(self, references: References) -> References:
-        return replace(references, erasers=(*(overlay.remove for overlay in self.overlays), *references.erasers))
+        return replace(references, erasers=tuple(overlay.remove for overlay in self.overlays))
 
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         for overlay in self.overlays:
@@ -110,7 +112,7 @@ def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
         return []
     shape = frames[left].frame.planes[0].shape
     count, groups = cv2.connectedComponents(cv2.dilate(is_sheer.view(np.uint8), np.ones(SURROUNDINGS)))
-    motions, overlays = np.stack([scene_motion(step, shape) for step in steps]), []
+    motions, overlays = np.stack(list(map(scene_motion, steps, frames, frames[1:]))), []
     for group in sorted(range(1, count), key=lambda group: -products[is_sheer & (groups == group)].sum())[
         :MOST_OVERLAYS
     ]:

@@ -1,0 +1,55 @@
+"""Carry a shot's last motion on past its last frame, so that a pan does not stop just before a cut.
+
+It is tried first on what is known: the motion before the last must predict the last frame better than holding does.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import cv2
+import numpy as np
+
+from framefill.frame import Plane, Planes
+from framefill.motion.estimation import FlowPair
+from framefill.motion.pyramid import unpad
+from framefill.pixels.regions import grown, shrink_of
+from framefill.synthesis.interval import Interval
+
+SLOWEST = 0.5  # in pixels for each frame. Slower motion shows no hitch.
+LONGEST = 1.5  # in the shot's last intervals. A frame that stays for longer is held.
+LEFT_OVER = 0.5  # the most of a held frame's error that may remain in the trial
+HARM = 24  # in 8-bit levels. Where the trial adds this much error, as to a caption, the picture stands still.
+
+
+def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] | None:
+    """What draws the time from a shot's `last` interval to its `end`, or None if the motion cannot be trusted."""
+    if len(last.steps) < 2 or last.steps[-1].distance < SLOWEST:
+        return None
+    (first, second, frame), (before, step) = (end.frame for end in last.frames[-3:]), last.steps[-2:]
+    if end - frame.time > LONGEST * (period := frame.time - second.time):
+        return None
+    earlier, later = (unpad(end.levels[min(end.levels)]) for end in last.frames[-2:])
+    predicted = _warp(earlier, _dense_flow(before, later.shape) * float(period / (second.time - first.time)))
+    error, held = (cv2.blur(cv2.absdiff(guess, later), (3, 3)) for guess in (predicted, earlier))
+    if error.mean() > LEFT_OVER * held.mean():
+        return None
+    side = 2 * round(step.distance / step.scale) + 5
+    freedom = 1 - cv2.blur(grown(error > held + HARM, 2 * side - 1).astype(np.float32), (side, side))
+    flow = _dense_flow(step, later.shape) * freedom[..., None]
+
+    def carried(plane: Plane, ahead: float) -> Plane:
+        down, across = (step.scale / shrink for shrink in shrink_of(plane.shape, frame.planes[0].shape))
+        shifts = cv2.resize(flow * np.array([across * ahead, down * ahead], np.float32), plane.shape[::-1])
+        return _warp(plane, shifts).clip(plane.min(), plane.max())
+
+    return lambda time: tuple(carried(plane, float((time - frame.time) / period)) for plane in frame.planes)
+
+
+def _dense_flow(step: FlowPair, shape: tuple[int, ...]) -> Plane:
+    """Where each analysis pixel of the later frame came from."""
+    flow = cv2.medianBlur(step.backward, 5)[..., :2]
+    return cv2.resize(flow, None, fx=step.cell, fy=step.cell)[: shape[0], : shape[1]]
+
+
+def _warp(plane: Plane, flow: Plane) -> Plane:
+    return cv2.remap(plane, flow, None, cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,79 @@
+"""Draw what was splatted at full size, each pixel from both frames along its seed's motion."""
+
+from math import floor
+from typing import Any
+
+import numpy as np
+from numpy import float32
+
+from framefill.frame import Plane, Planes
+from framefill.jit.cache import inlined, kernel
+from framefill.jit.simd import ROW, clamp, load, total
+from framefill.motion.blend_weights import SHIFT, TAKEN
+from framefill.motion.estimation import FramePyramid
+from framefill.motion.pyramid import MARGIN, Floats
+from framefill.motion.warp import limits_of
+from framefill.pixels.regions import shrink_of
+from framefill.synthesis.stages.second_search.template import ONE
+
+FAINTEST = 0.04  # the least opacity that is drawn
+
+
+def composite(planes: Planes, maps: Plane, offsets: Floats, phase: float, ends: tuple[FramePyramid, ...]) -> None:
+    """`offsets` are each seed's (dx, dy) to the two frames, in analysis pixels."""
+    limits, scale = limits_of(planes[0], ends[0].frame.layout.peak), 1 << min(ends[0].levels)
+    for stacks in zip(*(end.stacks for end in ends), strict=True):
+        sources = tuple(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)) for stack in stacks)
+        for channel, index in enumerate(stacks[0].indices):
+            down, across = shrink_of(planes[index].shape, planes[0].shape)
+            zoom = float32(scale / down), float32(scale / across)
+            _composite(planes[index], (*sources, channel), zoom, maps, offsets, float32(phase), limits)
+
+
+@inlined
+def _cubic(t: float32) -> Any:
+    """Catmull and Rom's."""
+    rest, bend = ONE - t, float32(0.5) * t * (t - ONE)
+    return bend * rest, rest + bend * (t - rest - rest), t + bend * (rest - t - t), bend * t
+
+
+@inlined
+def _sample(stack: Plane, channel: int, y: float32, x: float32) -> float32:
+    down, across, summed = _cubic(y - float32(floor(y))), _cubic(x - float32(floor(x))), float32(0)
+    top, left = clamp(floor(y) + MARGIN - 1, 0, stack.shape[0] - 4), clamp(floor(x) + MARGIN - 1, 0, stack.shape[1] - 4)
+    for row in range(4):
+        for column in range(4):
+            summed += down[row] * across[column] * stack[np.uint64(top + row), np.uint64(left + column), channel]
+    return summed
+
+
+@inlined
+def _cover(maps: Plane, y: float32, x: float32) -> tuple[float32, int]:
+    """The opacity between four analysis pixels, and the seed that has most of it."""
+    top, left, opacity, most, owner = int(y), int(x), float32(0), float32(0), 0
+    for row, column in ((top, left), (top, left + 1), (top + 1, left), (top + 1, left + 1)):
+        part = float32(maps[TAKEN, row, column]) * (ONE - abs(y - float32(row))) * (ONE - abs(x - float32(column)))
+        opacity += part
+        if part > most:
+            most, owner = part, maps[SHIFT, row, column]
+    return opacity / float32(255), owner
+
+
+@kernel
+def _composite(plane: Plane, source: Any, zoom: Any, maps: Plane, offsets: Floats, phase: float32, limits: Any) -> None:
+    """`source` is the two frames' stacks and the plane's channel. `zoom` is its samples for each analysis pixel."""
+    (earlier, later, channel), step = source, int((ROW - 2) * zoom[1])
+    for y in range(len(plane)):
+        row = float32(y) / zoom[0] + float32(MARGIN)
+        for start in range(0, plane.shape[1], step):
+            left = int(float32(start) / zoom[1]) + MARGIN
+            if not total(load(maps[TAKEN], int(row), left) + load(maps[TAKEN], int(row) + 1, left)):
+                continue
+            for x in range(start, min(start + step, plane.shape[1])):
+                opacity, owner = _cover(maps, row, float32(x) / zoom[1] + float32(MARGIN))
+                if opacity > FAINTEST:
+                    value, mix = float32(plane[y, x]), float32(0)
+                    for end, (stack, weight) in enumerate(((earlier, ONE - phase), (later, phase))):
+                        dx, dy = offsets[owner, end, 0] * zoom[1], offsets[owner, end, 1] * zoom[0]
+                        mix += weight * _sample(stack, channel, float32(y) + dy, float32(x) + dx)
+                    plane[y, x] = clamp(value + opacity * (mix - value) + limits[0], limits[1], limits[2])

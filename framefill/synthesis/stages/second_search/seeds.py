@@ -1,0 +1,117 @@
+"""Find the pixels that the scene's motion explains in neither direction, and take a seed from each few of them.
+
+Background that is being covered still matches the frame before, and what was uncovered matches the frame after. So
+only things that are thinner than their step against the scene are left.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+from numpy.typing import NDArray
+
+from framefill.frame import Plane
+from framefill.jit.cache import inlined, kernel
+from framefill.jit.simd import PATCH, clamp, load_patch, magnitude, store, total
+from framefill.motion.pyramid import MARGIN, Floats
+from framefill.synthesis.stages.second_search.colour import Colours
+
+SPACING = 4  # between seeds, in analysis pixels
+FAINTEST = float32(24)  # the least distance in colour, in 8-bit levels, that makes a seed
+ONE_SIDED = float32(0.3)  # A pixel that is far off one way needs only to be somewhat off the other.
+JERK, JERK_PER_PIXEL = float32(3), float32(0.5)  # A scene that changes its motion by more was not followed.
+
+# `scene` and `shift` are the motions of the scene and of the seed, as (dx, dy). `swerves` say how far from its line
+# it is in each outer frame. `cost` is its mismatch in the later frame, and `score` that in all frames.
+_PAIRS, _NUMBERS = ("scene", "flow", "shift"), ("contrast", "area", "cost", "score", "vote", "trust", "searched")
+_FIELDS = [("y", np.int32), ("x", np.int32), ("colour", float32, 3), ("swerves", float32, (2, 2))]
+SEED = np.dtype([*_FIELDS, *((name, float32, 2) for name in _PAIRS), *((name, float32) for name in _NUMBERS)])
+
+
+class Seeds(NamedTuple):
+    """The first `used` of `seeds` are in use, in reading order. `grid` has the number of each square's, or -1."""
+
+    seeds: NDArray[np.void]
+    grid: NDArray[np.int32]
+    unexplained: Plane  # for each padded pixel, in 8-bit levels
+    used: int
+
+
+def find_seeds(frames: tuple[Colours, ...], flows: tuple[Floats, ...], span: float, masks: tuple[Floats, ...]) -> Seeds:
+    """`frames` are the seeds' own, the other of the gap, and a third that lies `span` intervals behind the first.
+
+    `flows` are the optical flow and the scene's to the second, and the scene's to the third. `masks` are 1 within
+    the bars, and 1 where no overlay hides the scene either.
+    """
+    grid = np.full([side * PATCH // SPACING for side in flows[1].shape[:2]], -1, np.int32)
+    found = Seeds(np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8), 0)
+    return found._replace(used=_find(frames, flows, float32(span), masks, np.empty((3, PATCH**2), float32), found))
+
+
+@inlined
+def _difference(own: Colours, other: Colours, y: int, x: int, dx: float32, dy: float32, tolerant: bool) -> Any:
+    """If `tolerant`, how far each pixel lies outside the colours within a pixel of where the motion leads."""
+    top, left = clamp(y + round(dy), 1, other.shape[1] - PATCH - 1), clamp(x + round(dx), 1, other.shape[2] - PATCH - 1)
+    summed = load_patch(own[0], y, x) * float32(0)
+    for plane in range(3):
+        here = load_patch(own[plane], y, x)
+        lowest = highest = load_patch(other[plane], top, left)
+        if tolerant:
+            for down, across in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+                beside = load_patch(other[plane], top + down, left + across)
+                lowest, highest = min(lowest, beside), max(highest, beside)
+        summed += magnitude(here - clamp(here, lowest, highest))
+    return summed
+
+
+@inlined
+def _has_seed(differences: Any) -> bool:
+    return total(max(differences - FAINTEST, float32(0))) > 0
+
+
+@inlined
+def _measure(frames: Any, y: int, x: int, motion: Floats, back: Floats, span: float32, scratch: Floats) -> bool:
+    """Put how far a patch's pixels are unexplained, and their contrast, in `scratch`, unless none could be a seed."""
+    (own, other, outer), dx, dy, back_x, back_y = frames, motion[0], motion[1], back[0], back[1]
+    contrast = _difference(own, other, y, x, dx, dy, False)
+    if not _has_seed(contrast):
+        return False
+    if span < 0 or abs(back_x + span * dx) + abs(back_y + span * dy) > JERK + JERK_PER_PIXEL * (abs(dx) + abs(dy)):
+        back_x, back_y = -span * dx, -span * dy
+    contrast = min(contrast, _difference(own, outer, y, x, back_x, back_y, False))
+    if not _has_seed(contrast):
+        return False
+    ahead, behind = _difference(own, other, y, x, dx, dy, True), _difference(own, outer, y, x, back_x, back_y, True)
+    store(scratch, 0, 0, min(max(min(ahead, behind), min(contrast, max(ahead, behind) * ONE_SIDED)), 255))
+    store(scratch, 1, 0, contrast)
+    return True
+
+
+@kernel
+def _find(frames: Any, flows: Any, span: float32, masks: Any, scratch: Floats, found: Seeds) -> int:
+    (flow, scene, outward), (inside, clear), count = flows, masks, 0
+    every = -(-flow.shape[0] // scene.shape[0])
+    for row, column in np.ndindex(scene.shape[:2]):
+        top, left, motion = MARGIN + PATCH * row, MARGIN + PATCH * column, scene[row, column]
+        if not _measure(frames, top, left, motion, outward[row, column], span, scratch):
+            continue
+        y, x = top + round(motion[1]), left + round(motion[0])
+        shown = load_patch(clear, clamp(y, 0, len(clear) - PATCH), clamp(x, 0, clear.shape[1] - PATCH))
+        store(scratch, 2, 0, shown * load_patch(inside, top, left))
+        for below, beside in np.ndindex(2, 2):
+            seed, most = found.seeds[count], FAINTEST
+            for y in range(top + SPACING * below, top + SPACING * (below + 1)):
+                for x in range(left + SPACING * beside, left + SPACING * (beside + 1)):
+                    place = (y - top) * PATCH + x - left
+                    unexplained = scratch[0, place] * scratch[2, place]
+                    found.unexplained[y, x] = unexplained * clear[y, x]
+                    if unexplained > most:
+                        most, seed.y, seed.x, seed.contrast = unexplained, y, x, scratch[1, place]
+            if most > FAINTEST:
+                for plane in range(3):
+                    seed.colour[plane] = frames[0][plane, seed.y, seed.x]
+                for axis in range(2):
+                    seed.flow[axis], seed.scene[axis] = flow[row * every, column * every, axis], motion[axis]
+                seed.vote = clear[seed.y, seed.x] > 0.5
+                found.grid[2 * row + below, 2 * column + beside], count = count, count + 1
+    return count

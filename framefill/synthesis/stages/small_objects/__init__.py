@@ -1,1 +1,0 @@
-"""Small, fast objects, which optical flow loses."""

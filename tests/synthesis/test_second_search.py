@@ -1,0 +1,65 @@
+"""What both frames show is in every new frame between them, however thin or fast it is."""
+
+import cv2
+import numpy as np
+import pytest
+from textures import HEIGHT, WIDTH, filled, lettering, scene
+
+
+def strokes(segments, width):
+    mask = np.zeros((HEIGHT, WIDTH), np.uint8)
+    for ends in segments:
+        cv2.line(mask, *np.rint(np.multiply(ends, 16)).astype(int).tolist(), 255, width, cv2.LINE_AA, 4)
+    return mask / 255
+
+
+def flakes(rng):
+    starts, speeds = rng.uniform(0, (WIDTH, HEIGHT - 60), (25, 2)), rng.uniform((-2, 3), (2, 6), (25, 2))
+    return lambda time: strokes([(at, at) for at in starts + speeds * time], 4)
+
+
+def spokes(rng):
+    hub, angles = np.array([130, 88]), np.arange(4) * np.pi / 2 + rng.random()
+    tips = lambda time: 70 * np.column_stack([np.cos(angles + 0.1 * time), np.sin(angles + 0.1 * time)])  # noqa: E731
+    return lambda time: strokes([(hub, hub + tip) for tip in tips(time)], 4)
+
+
+def rods(rng):
+    rods = [(rng.uniform(-9, 9, (2, 2)) + [(x, 30), (x, 150)], (speed, 0)) for x, speed in ((40, 6), (270, -7))]  # noqa: RUF005
+    return lambda time: strokes([ends + np.multiply(speed, time) for ends, speed in rods], 2)
+
+
+def rolling_words(rng):
+    return lambda time: np.roll(lettering("Second unit"), -3 * time, 0) * 1.0
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("kind", [flakes, spokes, rods, rolling_words])
+def test_thin_things_are_not_outvoted_by_their_background(kind, seed):
+    masks = np.array(list(map(kind(np.random.default_rng(seed)), range(11))))
+    truth = np.array([scene(2 * i, seed) for i in range(11)]) * (1 - masks) + 250 * masks
+
+    def lost(**options):
+        wrong = np.abs(filled(truth[::2], **options)[:11] - truth) > 50
+        return wrong[3:8:2][masks[3:8:2] > 0.9].mean()
+
+    assert lost() < min(0.12, lost(skip_stages=["second-search"]) / 2)
+
+
+def test_a_ball_that_differs_only_in_colour_is_followed():
+    truth = np.array([np.dstack([scene(0) / 4 + 90] * 3) for _ in range(11)])
+    for number, frame in enumerate(truth):
+        cv2.circle(frame, (60 + 14 * number, 80), 5, (240, 70, 60), -1)
+    result = filled(truth[::2])
+    assert min(result[number, 80, 60 + 14 * number, 0] for number in range(1, 10, 2)) > 220
+
+
+@pytest.mark.parametrize("quality", ["balanced", "best"])
+@pytest.mark.parametrize(("radius", "speed", "pan"), [(5, 11, 0), (3, 14, 0), (7, -12, 2)])
+def test_a_small_fast_ball_is_drawn_on_its_path_and_nowhere_else(radius, speed, pan, quality):
+    places = [(160 + speed * (i - 6), 40 + round((i - 6) ** 2 * 0.8)) for i in range(13)]
+    truth = np.array([cv2.circle(scene(100 + pan * i), at, radius, 250, -1) for i, at in enumerate(places)])
+    result = filled(truth[::2], quality=quality)
+    for number in range(3, 10, 2):
+        assert result[number][places[number][::-1]] > 235
+        assert np.count_nonzero(np.abs(result[number] - truth[number]) > 50) < 7 * radius  # it may be a pixel off
