@@ -16,10 +16,21 @@ _config: Any = numba.config  # Its names are made at run time.
 _log = logging.getLogger(__name__)
 
 # Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
-_compile = partial(numba.njit, fastmath=True, error_model="numpy", _nrt=False)
-inlined: Any = _compile(forceinline=True, no_cpython_wrapper=True)
-subroutine: Any = _compile(no_cpython_wrapper=True)  # too long to be worth inlining
+_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_IS_TESTED = numba.version_info.short == TESTED_SERIES
 _outlooks: dict[Any, str] = {}  # what to tell the user when each kernel is compiled
+
+
+def subroutine(function: Callable[..., Any], forceinline: bool = False) -> Any:
+    """A function that only kernels call, and that is too long to be worth inlining."""
+    if _IS_TESTED:
+        from framefill.jit.fast_compile import Subroutine
+
+        return Subroutine(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
+
+
+inlined: Any = partial(subroutine, forceinline=True)
 
 
 @cache
@@ -49,7 +60,7 @@ event.register("numba:compile", _Announcer())
 
 def kernel(function: Callable[..., Any], nogil: bool = True) -> Any:
     """A function that is compiled on its first call ever, and runs without the GIL. Only Python may call it."""
-    compiled: Any = _compile(nogil=nogil)(function)
+    compiled: Any = numba.njit(function, nogil=nogil, **_OPTIONS)
     try:
         _enable_caching(compiled, _sources_digest(Path(function.__code__.co_filename).parent))
         _outlooks[compiled] = "Later runs start at once."
@@ -64,7 +75,7 @@ def brief_kernel(function: Callable[..., Any]) -> Any:
 
 
 def _enable_caching(compiled: Any, digest: str) -> None:
-    if numba.version_info.short == TESTED_SERIES:
+    if _IS_TESTED:
         from framefill.jit.fast_cache import KernelCache
 
         compiled._cache = KernelCache(compiled.py_func, digest)

@@ -13,7 +13,7 @@ from typing import Any
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
-from numba.extending import models, overload, register_model
+from numba.extending import models, register_model
 
 from framefill.jit.cache import inlined
 
@@ -173,20 +173,16 @@ def shifted(_: Any, lanes: Any, offset: Any) -> _Typed:
 def _teach(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
     """Let a function of two numbers work lane by lane, on two vectors or on a vector and a number."""
 
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> _Typed:
-        lanes = left if isinstance(left, Lanes) else right
+    @extending.type_callable(function)
+    def result_type(_: Any) -> Callable[[Any, Any], Any]:
+        return lambda left, right: next((kind for kind in (left, right) if isinstance(kind, Lanes)), None)
 
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            operands = zip(args, signature.args, strict=True)
-            return emit(builder, *(_spread(context, builder, *operand, lanes.count) for operand in operands))
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands, count = zip(args, signature.args, strict=True), signature.return_type.count
+        return emit(builder, *(_spread(context, builder, *operand, count) for operand in operands))
 
-        return lanes(left, right), generate
-
-    @overload(function, jit_options={"forceinline": True})
-    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba wants the same signature as the lambda's
-        if isinstance(left, Lanes) or isinstance(right, Lanes):
-            return lambda left, right: apply(left, right)
+    for kinds in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
+        extending.lower_builtin(function, *kinds)(generate)
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():

@@ -1,6 +1,6 @@
 """Frames prepared for matching, and the motion from one to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,25 @@ class FramePyramid:
     luma: Plane
     bars: Bars
     levels: dict[int, Floats]
+    _covered: dict[Bars, dict[int, Floats]] = field(default_factory=dict, init=False)
+    _bare: dict[Bars, "FramePyramid"] = field(default_factory=dict, init=False)
+
+    def levels_without(self, bars: Bars) -> dict[int, Floats]:
+        """With the picture's edge repeated over the bars. The gaps on both sides of the frame share them."""
+        if bars not in self._covered:
+            self._covered[bars] = {n: cover_bars(level, bars, 1 << n) for n, level in self.levels.items()}
+        return self._covered[bars]
+
+    def without(self, bars: Bars) -> "FramePyramid":
+        """The frame to warp from, with the picture's edge repeated over the bars.
+
+        In a corner, one reference sample can lie in each of two bars. They would match, and be drawn as a black block.
+        """
+        if any(bars) and bars not in self._bare:
+            stacks = tuple(_inside(stack, bars, self.frame.planes[0].shape) for stack in self.stacks)
+            luma = stacks[0].samples if stacks[0].indices == (0,) else self.luma
+            self._bare[bars] = replace(self, stacks=stacks, luma=luma, levels=self.levels_without(bars))
+        return self._bare.get(bars, self)
 
     @property
     def grey(self) -> Floats:
@@ -66,32 +85,17 @@ def prepare(frame: Frame, preset: Preset) -> FramePyramid:
     )
 
 
-def without_bars(source: FramePyramid, bars: Bars) -> FramePyramid:
-    """The frame to warp from, with the picture's edge repeated over the bars.
-
-    In a corner, one reference sample can lie in each of two bars. They would match, and be drawn as a black block.
-    """
-    if not any(bars):
-        return source
-    stacks, shape = [], source.frame.planes[0].shape
-    for stack in source.stacks:
-        pixels = unpad(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)))
-        down, across = shrink_of(pixels.shape[:2], shape)
-        top, bottom, left, right = -(-np.array(bars) // (down, down, across, across))
-        inside = pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right]
-        padded = pad(inside, top, bottom, left, right)
-        stacks.append(stack._replace(samples=padded.reshape(len(padded), -1)))
-    number = min(source.levels)
-    levels = source.levels | {number: cover_bars(source.levels[number], bars, 1 << number)}
-    luma = stacks[0].samples if stacks[0].indices == (0,) else source.luma
-    return replace(source, stacks=tuple(stacks), luma=luma, levels=levels)
+def _inside(stack: Stack, bars: Bars, shape: tuple[int, ...]) -> Stack:
+    pixels = unpad(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)))
+    down, across = shrink_of(pixels.shape[:2], shape)
+    top, bottom, left, right = (-(-side // step) for side, step in zip(bars, (down, down, across, across), strict=True))
+    padded = pad(pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right], top, bottom, left, right)
+    return Stack(padded.reshape(len(padded), -1), stack.indices)
 
 
 def estimate_flow(earlier: FramePyramid, later: FramePyramid) -> FlowPair:
     bars, scale = earlier.bars.shared_with(later.bars), 1 << min(earlier.levels)
-    first, second = (
-        [cover_bars(level, bars, 1 << number) for number, level in end.levels.items()] for end in (earlier, later)
-    )
+    first, second = (list(end.levels_without(bars).values()) for end in (earlier, later))
     flows = measure_flows(first, second, earlier.preset)
     length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()
     return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, float(length) * scale)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from framefill.jit.cache import brief_kernel, inlined
+from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import ROW
 from framefill.motion.estimation import FlowPair
 from framefill.motion.patch_matching import look_up
@@ -46,8 +46,7 @@ def follow(before: FlowPair | None, step: FlowPair, after: FlowPair | None, span
     earlier = Side(step.forward, before.backward if before else step.forward, float32(spans[0] if before else 0))
     later = Side(step.backward, after.forward if after else step.backward, float32(spans[1] if after else 0))
     trajectories = np.zeros((2, step.forward[..., 0].size, ROW), np.float32)
-    _follow(earlier, later, False, float32(step.scale), float32(step.cell), trajectories[0])
-    _follow(later, earlier, True, float32(step.scale), float32(step.cell), trajectories[1])
+    _follow_both((earlier, later), float32(step.scale), float32(step.cell), trajectories)
     return trajectories.reshape(-1, ROW)
 
 
@@ -63,7 +62,13 @@ def _agreement(bend: Vector, span: float32, other_bend: Vector, other_span: floa
     return one / (one + dispute / (BEND_NOISE**2 + BEND_AGREEMENT * size))
 
 
-@brief_kernel
+@kernel
+def _follow_both(sides: tuple[Side, Side], scale: float32, cell: float32, trajectories: Floats) -> None:
+    for way in range(2):
+        _follow(sides[way], sides[1 - way], way == 1, scale, cell, trajectories[way])
+
+
+@inlined
 def _follow(home: Side, away: Side, backward: bool, scale: float32, cell: float32, trajectories: Floats) -> None:
     one, half = float32(1), float32(0.5)
     rows, columns = home.inward.shape[:2]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from framefill.frame import Plane, Planes
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
-from framefill.motion.estimation import FramePyramid, prepare, without_bars
+from framefill.motion.estimation import FramePyramid, prepare
 from framefill.motion.letterbox import Bars
 from framefill.motion.masks import clear_inside, clear_view, with_bars
 from framefill.motion.pyramid import Floats
@@ -56,7 +56,7 @@ class References:
     def frames(self) -> list[FramePyramid]:
         """What the draft is warped from."""
         before, *inner, after = self.erased
-        return [before, *(without_bars(_edited(source, self.inpainting), self.bars) for source in inner), after]
+        return [before, *(_edited(source, self.inpainting).without(self.bars) for source in inner), after]
 
     @property
     def inside(self) -> Floats:

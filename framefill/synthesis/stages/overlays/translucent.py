@@ -28,7 +28,7 @@ from framefill.synthesis.stages.overlays.evidence import (
 from framefill.synthesis.stages.stage import Draft, References, Stage, log
 
 LEAST_OUTLIERS = 15  # samples in 3 x 3 blocks
-LEAST_FIT = 0.85  # the correlation of their changes with those of the scene behind
+LEAST_FITS = 0.85, 0.94  # the correlation of their changes with the scene's, for twice as many and for fewer
 THINNEST, THICKEST = 0.85, 0.15  # the fraction of the scene that shows through
 OPAQUE = 0.2
 SURELY_INKED = 0.78  # Chance mismatches look like an overlay that is thinner than this.
@@ -104,18 +104,19 @@ def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
         return []
     sums = np.mean(found, 0)
     own, products, scene = sums[..., OWN_SQUARES], sums[..., PRODUCTS], sums[..., SCENE_SQUARES]
-    is_sheer = (
-        (products > THICKEST * scene) & (products < SURELY_INKED * scene) & (products**2 > LEAST_FIT**2 * own * scene)
-    )
-    is_sheer &= (sums[..., OUTLIERS] > LEAST_OUTLIERS) & (sums[..., STATIC] < 0.9 * sums[..., OUTLIERS])
+    count = sums[..., OUTLIERS]
+    is_sheer = (count > LEAST_OUTLIERS) & (sums[..., STATIC] < 0.9 * count)
+    if is_sheer.sum() < FEWEST_BLOCKS:
+        return []
+    is_sheer &= (products > THICKEST * scene) & (products < SURELY_INKED * scene)
+    is_sheer &= products**2 > np.where(count > 2 * LEAST_OUTLIERS, *LEAST_FITS) ** 2 * own * scene
     if is_sheer.sum() < FEWEST_BLOCKS:
         return []
     shape = frames[left].frame.planes[0].shape
-    count, groups = cv2.connectedComponents(cv2.dilate(is_sheer.view(np.uint8), np.ones(SURROUNDINGS)))
+    number, groups = cv2.connectedComponents(cv2.dilate(is_sheer.view(np.uint8), np.ones(SURROUNDINGS)))
     motions, overlays = np.stack(list(map(scene_motion, steps, frames, frames[1:]))), []
-    for group in sorted(range(1, count), key=lambda group: -products[is_sheer & (groups == group)].sum())[
-        :MOST_OVERLAYS
-    ]:
+    ranked = sorted(range(1, number), key=lambda group: -products[is_sheer & (groups == group)].sum())
+    for group in ranked[:MOST_OVERLAYS]:
         core = is_sheer & (groups == group)
         box = Box.around((groups == group).view(np.uint8), block_of(shape), shape)
         places = np.cumsum([(0, 0), *np.median(motions[:, core], 1)], 0)
