@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ _log = logging.getLogger(__name__)
 # Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
 _OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _IS_TESTED = numba.version_info.short == TESTED_SERIES
-_outlooks: dict[Any, str] = {}  # what to tell the user when each kernel is compiled
+_is_kept: dict[Any, bool] = {}  # for each kernel, whether the cache can be written to
+_is_probing: ContextVar[bool] = ContextVar("is_probing", default=False)
 
 
 def subroutine(function: Callable[..., Any], forceinline: bool = False) -> Any:
@@ -42,15 +44,34 @@ def _sources_digest(folder: Path) -> str:
 
 
 @cache
-def _announce(outlook: str) -> None:
+def announce(is_kept: bool) -> None:
     """Being cached, it speaks once, however many kernels follow."""
-    _log.info("Compiling for this computer, which can take a minute. %s", outlook)
+    outlook = "To keep the result, set NUMBA_CACHE_DIR to a folder that can be written to."
+    outlook = "The result is kept for later runs on this kind of video." if is_kept else outlook
+    _log.info("Compiling for this computer. %s", outlook)
+
+
+class _NotCompiledError(Exception): ...
+
+
+def is_compiled(work: Callable[[], object]) -> bool:
+    """Do the work, unless it needs a kernel that another process could add to the cache."""
+    token = _is_probing.set(True)
+    try:
+        work()
+    except _NotCompiledError:
+        return False
+    finally:
+        _is_probing.reset(token)
+    return True
 
 
 class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
-        if outlook := _outlooks.get(started.data["dispatcher"]):
-            _announce(outlook)
+        if (is_kept := _is_kept.get(started.data["dispatcher"])) is not None:
+            if is_kept and _is_probing.get():
+                raise _NotCompiledError
+            announce(is_kept)
 
     def on_end(self, ended: Any) -> None: ...
 
@@ -63,9 +84,9 @@ def kernel(function: Callable[..., Any], nogil: bool = True) -> Any:
     compiled: Any = numba.njit(function, nogil=nogil, **_OPTIONS)
     try:
         _enable_caching(compiled, _sources_digest(Path(function.__code__.co_filename).parent))
-        _outlooks[compiled] = "Later runs start at once."
+        _is_kept[compiled] = True
     except RuntimeError:  # Numba can write neither beside the code nor in the user's home.
-        _outlooks[compiled] = "To do so only once, set NUMBA_CACHE_DIR to a folder that can be written to."
+        _is_kept[compiled] = False
     return compiled
 
 

@@ -14,6 +14,7 @@ from framefill.media.reading.reader import Frames
 from framefill.pipeline import chain
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.render import Rendered
+from framefill.pipeline.warm_up import warmed_up
 from framefill.pool import LARGEST_BATCH, Pool
 from framefill.timing.chunk import WHOLE, Chunk
 
@@ -47,5 +48,6 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
     source = job.source
     batch = 1 if source.duration is None else LARGEST_BATCH  # A pipe may be live, and batches add to the delay.
     with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch) as pool:
-        rendered = takewhile(feed.is_wanted, chain.fill(feed.frames, feed.plan, pool))
+        frames = warmed_up(feed.frames, feed.plan.preset, workers) if job.settings.method == "motion" else feed.frames
+        rendered = takewhile(feed.is_wanted, chain.fill(frames, feed.plan, pool))
         yield compared(rendered, job) if job.settings.compare else rendered

@@ -29,4 +29,4 @@ def stack_planes(planes: Planes) -> tuple[Stack, ...]:
 def split_planes(samples: Plane, shape: tuple[int, ...], count: int) -> Planes:
     """The planes that are interleaved in the top left of `samples`."""
     pixels = samples[: shape[0], : shape[1] * count]
-    return tuple(cv2.split(np.reshape(pixels, (*shape, count)))) if count > 1 else (pixels,)
+    return tuple(cv2.split(np.reshape(pixels, (*shape, count)))) if count > 1 else (np.ascontiguousarray(pixels),)

@@ -12,7 +12,7 @@ from framefill.synthesis.trajectory_fit import TrajectoryFit
 
 
 @cache
-def _stage_types(names: frozenset[str]) -> list[type[Stage]]:
+def stage_types(names: frozenset[str]) -> list[type[Stage]]:
     return [resolve_name(f"framefill.synthesis.{home}") for name, home in STAGES.items() if name in names]
 
 
@@ -20,7 +20,7 @@ class MotionCurve:
     def __init__(self, interval: Interval) -> None:
         fit = TrajectoryFit(interval)
         references, self._stages = References(interval, fit, fit.references), []
-        for kind in _stage_types(interval.stages):
+        for kind in stage_types(interval.stages):
             if stage := kind.analyse(references):
                 references = stage.remove(references)
                 self._stages.append(stage)

@@ -57,7 +57,7 @@ def next_run(number=21):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
-    compiling._announce.cache_clear()
+    compiling.announce.cache_clear()
     return tmp_path
 
 
@@ -132,7 +132,7 @@ def test_kernels_run_where_nothing_can_be_written(cache, monkeypatch, caplog):
 def test_the_command_says_once_that_it_compiles(cache, capsys, quiet, lines):
     with ProgressBar("clip", quiet):
         next_run(21), next_run(0.25)
-        compiling._announce.cache_clear()
+        compiling.announce.cache_clear()
         assert next_run()
     printed = capsys.readouterr()
     assert printed.err.count("Compiling") == lines and not printed.out
