@@ -31,6 +31,7 @@ LEANING_ONSET = float32(3.0)
 CALM = float32(3.0)  # a candidate whose ends match this well across its tile is hidden at neither
 
 SLACK, SLACK_PER_PIXEL = float32(2.5), float32(0.1)  # by which a candidate may differ from a claimed motion
+SALIENT, MOST_SALIENT = float32(13), float32(5.5)  # Being unexplained by so many levels doubles a match's weight.
 
 _SAMPLES, _MISMATCHES, _BLURRED = 0, 4 * TILE, 7 * TILE  # rows of the scratch array
 _ONE = float32(1)
@@ -40,9 +41,8 @@ class Claims(NamedTuple):
     """What a second search knows of the pixels of the two inner frames.
 
     Attributes:
-        maps: For each frame, five padded planes. A match between two pixels of high SALIENCE counts for more, since
-            nothing else explains them. A pixel that is TAKEN, out of 256, moves by its SHIFT plus 256, and is hidden
-            from other motions.
+        maps: For each frame, four padded planes of bytes. A match between two UNEXPLAINED pixels counts for more. A
+            pixel that is TAKEN, out of 256, moves by its SHIFT less 128, and is hidden from other motions.
         near: Whether the maps have anything near each square of 4 x 4 pixels.
     """
 
@@ -50,8 +50,8 @@ class Claims(NamedTuple):
     near: Plane
 
 
-SALIENCE, TAKEN, SHIFT = 0, 1, 3
-NO_CLAIMS = Claims(np.zeros((0, 0, 0, 0), np.uint16), np.zeros((1, 1), np.uint8))
+TAKEN, SHIFT, UNEXPLAINED = 0, 1, 3
+NO_CLAIMS = Claims(np.zeros((0, 0, 0, 0), np.uint8), np.zeros((1, 1), np.uint8))
 
 
 class AnalysisFrames(NamedTuple):
@@ -121,11 +121,11 @@ def _is_near(near: Plane, y: float32, x: float32) -> bool:
 
 @inlined
 def _claimed(maps: Plane, y: int, x: int, dx: float32, dy: float32) -> Any:
-    """From 0 to 1, how far a row's pixels are free to move like this; and their salience."""
-    apart = magnitude(load(maps[SHIFT], y, x) - (dx + 256)) + magnitude(load(maps[SHIFT + 1], y, x) - (dy + 256))
+    """From 0 to 1, how far a row's pixels are free to move like this; and how far they are unexplained."""
+    apart = magnitude(load(maps[SHIFT], y, x) - (dx + 128)) + magnitude(load(maps[SHIFT + 1], y, x) - (dy + 128))
     per_slack = _ONE / (SLACK + SLACK_PER_PIXEL * (abs(dx) + abs(dy)))
     taken = clamp(apart * per_slack - _ONE, float32(0), _ONE) * load(maps[TAKEN], y, x) * float32(1 / 256)
-    return _ONE - taken, load(maps[SALIENCE], y, x)
+    return _ONE - taken, load(maps[UNEXPLAINED], y, x)
 
 
 @inlined
@@ -145,8 +145,25 @@ def weigh(
             _compare(scratch, max(frame - 1, 0))
     earlier_y, earlier_x = _corner(analysis.clear, top, left, candidate, 1, analysis.scale)
     later_y, later_x = _corner(analysis.clear, top, left, candidate, 2, analysis.scale)
-    maps, near = analysis.claims
-    is_claimed = _is_near(near, earlier_y, earlier_x) or _is_near(near, later_y, later_x)
+    places, support = (earlier_y, earlier_x, later_y, later_x), candidate[SUPPORT]
+    # Each call becomes a loop of its own, so that the usual one is not slowed by the claims.
+    if _is_near(analysis.claims.near, earlier_y, earlier_x) or _is_near(analysis.claims.near, later_y, later_x):
+        return _fill(analysis, places, support, phase, scratch, weights, occlusion, True)
+    return _fill(analysis, places, support, phase, scratch, weights, occlusion, False)
+
+
+@inlined
+def _fill(
+    analysis: AnalysisFrames,
+    places: Any,
+    support: float32,
+    phase: float32,
+    scratch: Floats,
+    weights: Floats,
+    occlusion: bool,
+    is_claimed: bool,
+) -> float32:
+    (earlier_y, earlier_x, later_y, later_x), maps = places, analysis.claims.maps
     dx, dy = later_x - earlier_x, later_y - earlier_y
     half, least, summed = float32(0.5), float32(1e-3), spread(0)
     for row in range(TILE):
@@ -154,10 +171,11 @@ def weigh(
         later_clear = max(load(analysis.clear, int(later_y + half) + row, int(later_x + half)), least)
         boost = spread(1)
         if is_claimed:
-            free, salience = _claimed(maps[0], int(earlier_y + half) + row, int(earlier_x + half), dx, dy)
-            later_free, later_salience = _claimed(maps[1], int(later_y + half) + row, int(later_x + half), dx, dy)
+            free, unexplained = _claimed(maps[0], int(earlier_y + half) + row, int(earlier_x + half), dx, dy)
+            later_free, later_unexplained = _claimed(maps[1], int(later_y + half) + row, int(later_x + half), dx, dy)
             earlier_clear, later_clear = earlier_clear * free, later_clear * later_free
-            boost = (_ONE + min(salience, later_salience) * free * later_free) * max(free, later_free)
+            salience = min(min(unexplained, later_unexplained) * (_ONE / SALIENT), MOST_SALIENT)
+            boost = (_ONE + salience * salience * free * later_free) * max(free, later_free)
         mismatch = load(scratch, _MISMATCHES + TILE + row, 0)
         mismatch -= (_ONE - earlier_clear * later_clear) * max(mismatch - HIDDEN_MISMATCH, 0)
         earlier, later = earlier_clear * (_ONE - phase), later_clear * phase
@@ -172,7 +190,7 @@ def weigh(
             lone_later = later * ONE_SIDED / ((after + OUTER_NOISE) * (after + OUTER_NOISE))
             earlier, later = earlier + earlier * lean, later - later * lean
         agreement = boost / ((mismatch + NOISE) * (mismatch + NOISE) * (earlier + later))
-        window = load(WINDOW, 0, 0) * (WINDOW[0, row] * sqrt(candidate[SUPPORT]))
+        window = load(WINDOW, 0, 0) * (WINDOW[0, row] * sqrt(support))
         earlier, later = (earlier * agreement + lone_earlier) * window, (later * agreement + lone_later) * window
         store(weights, row, 0, earlier)
         store(weights, TILE + row, 0, later)

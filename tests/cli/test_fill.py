@@ -178,7 +178,10 @@ def test_pipes_carry_the_same_frames_as_files(clip):
 
 @pytest.mark.parametrize(
     ("argument", "unwanted"),
-    [("--help", {"numpy"}), ("clip.y4m", {"sklearn", "matplotlib", "imageio", "distributed", "scipy.interpolate"})],
+    [
+        ("--help", {"numpy"}),
+        ("clip.y4m", {"av", "sklearn", "matplotlib", "imageio", "distributed", "scipy.interpolate"}),
+    ],
 )
 def test_slow_imports_wait_until_they_are_needed(clip, argument, unwanted):
     script = "import sys; from framefill.cli import run; assert run(sys.argv[1:]) == 0; print(*sys.modules)"

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from framefill.media.ffmpeg import file_url, running
-from framefill.media.reading.demuxing import open_container
 from framefill.media.tracks import Track
 from framefill.media.writing.impacts import IMPACT_SECONDS, Samples, excerpt, find_impacts
 from framefill.timing.time_map import TimeMap
@@ -32,6 +31,8 @@ def stretch_track(
     reading: Sequence[object], source: Path, track: Track, time_map: TimeMap, stretch: Stretch, folder: Path
 ) -> list[object]:
     """Decode the track with FFmpeg's arguments `reading`, and return those that read the result."""
+    from framefill.media.reading.demuxing import open_container
+
     with open_container(source) as container:
         stream = next(stream for stream in container.streams.audio if stream.index == track.index)
         layout = stream.codec_context.layout.name

@@ -34,7 +34,6 @@ from framefill.media.reading.source import Source
 from framefill.media.writing.containers import FOLDER, MKV, MOV, RAW, STACK, Container
 from framefill.media.writing.editing_codecs import as_dnxhr, as_prores, with_profile_named
 from framefill.media.writing.encoder_options import with_users_options
-from framefill.media.writing.rate_control import choose_quality
 from framefill.media.writing.stream_map import CannotHold
 
 EDITING_CODECS = ("prores", "dnxhd", "cfhd", "v210")
@@ -58,6 +57,8 @@ def choose_codec(
     @cache
     def quality() -> Quality:
         """It takes a trial, which most formats do not need."""
+        from framefill.media.writing.rate_control import choose_quality
+
         is_ours_to_choose = not (encoding.sets_quality or container.is_stream)
         return choose_quality(source, encoding) if is_ours_to_choose else Quality()
 

@@ -16,6 +16,7 @@ from framefill.motion.pyramid import MARGIN, Floats
 from framefill.synthesis.stages.cache import cached_by_first
 
 MODES, BINS = 4, 64  # standing still and the commonest vectors, and the bins, of two pixels, in which they are counted
+RARE, UNTRIED = 0.01, float32(9)  # a fraction of the vectors that makes no mode, and the cost of one that has fewer
 ALIKE = float32(2)  # in analysis pixels
 WRONG = float32(4)  # in 8-bit levels: a pixel that differs by more counts no more
 # On a plain ground any motion will do. So there are charges, as fractions of the pixels: for each pixel of the main
@@ -59,7 +60,8 @@ def _find_modes(vectors: Floats, sums: Floats, modes: Floats) -> None:
                 row, column = _bin(dy), _bin(dx)
         count = max(sums[row, column, 2], float32(1))
         mode[0], mode[1] = sums[row, column, 0] / count, sums[row, column, 1] / count
-        mode[2], sums[row - 1 : row + 2, column - 1 : column + 2] = SPEED * (abs(mode[0]) + abs(mode[1])), 0
+        mode[2] = SPEED * (abs(mode[0]) + abs(mode[1])) if count > RARE * len(vectors) else UNTRIED
+        sums[row - 1 : row + 2, column - 1 : column + 2] = 0
 
 
 @inlined
@@ -75,6 +77,9 @@ def _try_motions(levels: Floats, flow: Floats, vectors: Floats, sums: Floats, mo
     _find_modes(vectors, sums, modes)
     for row, column, option in np.ndindex(costs.shape):
         vector, wrong = modes[option] if option < MODES else flow[2 * row, 2 * column], float32(0)
+        if option < MODES and modes[option, 2] >= UNTRIED:
+            costs[row, column, option] = UNTRIED
+            continue
         for along in range(2):
             y = _staying(2 * row + along, vector[1], levels[0].shape[0])
             x = _staying(2 * column + along, vector[0], levels[0].shape[1])

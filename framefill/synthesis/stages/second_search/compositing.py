@@ -55,7 +55,7 @@ def _cover(maps: Plane, y: float32, x: float32) -> tuple[float32, int]:
         part = float32(maps[TAKEN, row, column]) * (ONE - abs(y - float32(row))) * (ONE - abs(x - float32(column)))
         opacity += part
         if part > most:
-            most, owner = part, maps[SHIFT, row, column]
+            most, owner = part, 256 * maps[SHIFT, row, column] + maps[SHIFT + 1, row, column]
     return opacity / float32(255), owner
 
 

@@ -6,22 +6,24 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.cache import kernel, subroutine
+from framefill.jit.cache import inlined, kernel, subroutine
 from framefill.jit.simd import HALF, ROW, clamp, load, shifted, store
 from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.pyramid import Floats
 from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
 from framefill.synthesis.stages.second_search.template import ONE, RADII, ZERO, Template, aim, likeness, mismatch
 
-RANK = TAKEN + 1  # Of the seeds that cover a pixel, the one of the highest rank gives it its motion.
 PLATEAU, PEAK = np.clip((HALF - RADII) / 3, 0, 1), np.exp(-((RADII / 4) ** 2))
 PRESENT, MISSING = float32(0.07), float32(0.17)  # by so much, the draft matches worse than a mix of the two frames
 _SHARED = ROW  # rows of the template's scratch array, after its likeness
 
 
 @subroutine
-def _stamp(template: Template, seed: Any, later: Colours, maps: Plane, place: Any, mark: Any) -> None:
-    """Mark what resembles the seed in both frames, and a rim where they agree, with an opacity, rank and two values."""
+def _stamp(template: Template, seed: Any, later: Colours, maps: Plane, ranks: Plane, place: Any, mark: Any) -> None:
+    """Mark what resembles the seed in both frames, and a rim where they agree, with an opacity and two bytes.
+
+    Of the seeds that cover a pixel, the one of the highest rank gives it its bytes.
+    """
     opacity, rank, values = mark
     scratch, top, left = template.scratch, seed.y + round(seed.shift[1]) - HALF, seed.x + round(seed.shift[0]) - HALF
     for row in range(ROW):
@@ -35,29 +37,36 @@ def _stamp(template: Template, seed: Any, later: Colours, maps: Plane, place: An
         agreement = clamp(float32(1.5) - apart * (float32(3) / seed.contrast), ZERO, ONE)
         cover = max(max(max(shifted(near, 1), shifted(near, -1)), near) * agreement, shared)
         store(maps[TAKEN], y, x, max(load(maps[TAKEN], y, x), cover * load(PLATEAU, row, 0) * (opacity * float32(255))))
-        own, known = min((cover + shared) * load(PEAK, row, 0) * rank, 65535), load(maps[RANK], y, x)
+        own, known = min((cover + shared) * load(PEAK, row, 0) * rank, 65535), load(ranks, y, x)
         wins = clamp((own - known) * float32(1e30), ZERO, ONE)
-        store(maps[RANK], y, x, max(own, known))
+        store(ranks, y, x, max(own, known))
         for axis in range(2):
             old = load(maps[SHIFT + axis], y, x)
             store(maps[SHIFT + axis], y, x, old + (values[axis] - old) * wins)
 
 
+@inlined
+def _byte(shift: float32) -> float32:
+    return clamp(shift + float32(128.5), ZERO, float32(255))
+
+
 @kernel
-def claim(seeds: Any, template: Template, later: Colours, maps: Plane) -> None:
+def claim(seeds: Any, template: Template, later: Colours, maps: Plane, ranks: Plane) -> None:
     """Fill in the motions of the two frames' `Claims`."""
     for seed in seeds:
         if seed.vote:
             aim(template, seed)
-            motion = max(seed.shift[0] + float32(256.5), ZERO), max(seed.shift[1] + float32(256.5), ZERO)
+            motion = _byte(seed.shift[0]), _byte(seed.shift[1])
             mark = seed.trust, float32(1000) * seed.trust / (seed.score + float32(0.1)), motion
             for side in range(2):
                 place = seed.y + side * round(seed.shift[1]), seed.x + side * round(seed.shift[0])
-                _stamp(template, seed, later, maps[side], place, mark)
+                _stamp(template, seed, later, maps[side], ranks[side], place, mark)
 
 
 @kernel
-def splat(seeds: Any, travels: Floats, template: Template, later: Colours, draft: Colours, maps: Plane) -> int:
+def splat(
+    seeds: Any, travels: Floats, template: Template, later: Colours, draft: Colours, maps: Plane, ranks: Plane
+) -> int:
     """Mark the seeds, each with its number, where their `travels` take them. Returns how many the draft has lost."""
     lost = 0
     for index, seed in enumerate(seeds):
@@ -75,6 +84,6 @@ def splat(seeds: Any, travels: Floats, template: Template, later: Colours, draft
         # Of two things that cross, the one that stands out more is put in front, and above all one that stands still.
         rank = seed.trust * seed.contrast**2 / (float32(30) * seed.score + float32(3))
         rank *= float32(8) if abs(seed.shift[0]) + abs(seed.shift[1]) < ONE else ONE
-        _stamp(template, seed, later, maps, (y, x), (opacity, rank, (float32(index), ZERO)))
+        _stamp(template, seed, later, maps, ranks, (y, x), (opacity, rank, (float32(index >> 8), float32(index & 255))))
         lost += opacity > 0
     return lost

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.frame import Planes
-from framefill.motion.blend_weights import SALIENCE, Claims
+from framefill.motion.blend_weights import UNEXPLAINED, Claims
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.trajectories import TRUST, UNIT
 from framefill.pixels.regions import grown
@@ -24,7 +24,6 @@ from framefill.synthesis.stages.stage import Draft, References, Stage, log
 VOTE, TRUSTED_VOTE = 0.05, 0.15  # of a match, and what trust adds, against 1 for a patch of the optical flow
 MANY, MISTAKEN = 100, 0.25  # If this fraction of so many trusted seeds turn out to be the scene, the search is redone.
 UNEVEN = 1.3  # Thin things can capture the flow, and so the latents. Those may depart from the times by this factor.
-SALIENCES = np.minimum((np.arange(256) / 13) ** 2, 30).astype(np.uint16)  # by how far a pixel is unexplained
 
 
 @dataclass(frozen=True)
@@ -69,10 +68,10 @@ class SecondSearch(Stage):
 
     def remove(self, references: References) -> References:
         earlier, later = map(colours_of, references.erased[1:3])
-        maps = np.zeros((2, 5, *earlier.shape[1:]), np.uint16)
-        for seeds, salience in zip(self.seeds, maps[:, SALIENCE], strict=True):
-            cv2.LUT(cv2.blur(grown(seeds.unexplained, 3), (3, 3)), SALIENCES, salience)
-        claim(self.trusted, make_template(earlier), later, maps)
+        maps = np.zeros((2, 4, *earlier.shape[1:]), np.uint8)
+        for side, seeds in enumerate(self.seeds):
+            cv2.blur(grown(seeds.unexplained, 3), (3, 3), maps[side, UNEXPLAINED])
+        claim(self.trusted, make_template(earlier), later, maps, np.zeros_like(maps[:, 0], np.uint16))
         near = grown((self.seeds[0].grid >= 0) | (self.seeds[1].grid >= 0), 5)
         return references.updated(claims=Claims(maps, near), trajectories=self._trajectories(references))
 
@@ -92,8 +91,8 @@ class SecondSearch(Stage):
         phase, *bends = draft.references.fit.coefficients(draft.phase)
         travels = phase * seeds["shift"] + np.array(bends) @ seeds["swerves"]
         picture = reduced(replace(earlier.frame, planes=planes), min(earlier.levels))
-        maps = np.zeros((5, *picture.shape[1:]), np.uint16)
-        if splat(seeds, travels, make_template(colours_of(earlier)), colours_of(later), picture, maps):
+        maps, ranks = np.zeros_like(picture), np.zeros_like(picture[0], np.uint16)
+        if splat(seeds, travels, make_template(colours_of(earlier)), colours_of(later), picture, maps, ranks):
             composite(planes, maps, np.stack([-travels, seeds["shift"] - travels], 1), draft.phase, (earlier, later))
         return planes
 
