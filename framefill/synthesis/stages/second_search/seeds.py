@@ -18,7 +18,6 @@ from framefill.synthesis.stages.second_search.colour import Colours
 
 SPACING = 4  # between seeds, in analysis pixels
 FAINTEST = float32(24)  # the least distance in colour, in 8-bit levels, that makes a seed
-ONE_SIDED = float32(0.3)  # A pixel that is far off one way needs only to be somewhat off the other.
 JERK, JERK_PER_PIXEL = float32(3), float32(0.5)  # A scene that changes its motion by more was not followed.
 
 # `scene` and `shift` are the motions of the scene and of the seed, as (dx, dy). `swerves` say how far from its line
@@ -82,9 +81,15 @@ def _measure(frames: Any, y: int, x: int, motion: Floats, back: Floats, span: fl
     if not _has_seed(contrast):
         return False
     ahead, behind = _difference(own, other, y, x, dx, dy, True), _difference(own, outer, y, x, back_x, back_y, True)
-    store(scratch, 0, 0, min(max(min(ahead, behind), min(contrast, max(ahead, behind) * ONE_SIDED)), 255))
+    store(scratch, 0, 0, min(min(ahead, behind), 255))
     store(scratch, 1, 0, contrast)
     return True
+
+
+@inlined
+def _moved(mask: Floats, top: int, left: int, motion: Floats) -> Any:
+    y, x = top + round(motion[1]), left + round(motion[0])
+    return load_patch(mask, clamp(y, 0, len(mask) - PATCH), clamp(x, 0, mask.shape[1] - PATCH))
 
 
 @kernel
@@ -95,8 +100,8 @@ def _find(frames: Any, flows: Any, span: float32, masks: Any, scratch: Floats, f
         top, left, motion = MARGIN + PATCH * row, MARGIN + PATCH * column, scene[row, column]
         if not _measure(frames, top, left, motion, outward[row, column], span, scratch):
             continue
-        y, x = top + round(motion[1]), left + round(motion[0])
-        shown = load_patch(clear, clamp(y, 0, len(clear) - PATCH), clamp(x, 0, clear.shape[1] - PATCH))
+        own = flow[row * every, column * every]
+        shown = _moved(clear, top, left, motion) * _moved(inside, top, left, own)
         store(scratch, 2, 0, shown * load_patch(inside, top, left))
         for below, beside in np.ndindex(2, 2):
             seed, most = found.seeds[count], FAINTEST
@@ -111,7 +116,7 @@ def _find(frames: Any, flows: Any, span: float32, masks: Any, scratch: Floats, f
                 for plane in range(3):
                     seed.colour[plane] = frames[0][plane, seed.y, seed.x]
                 for axis in range(2):
-                    seed.flow[axis], seed.scene[axis] = flow[row * every, column * every, axis], motion[axis]
+                    seed.flow[axis], seed.scene[axis] = own[axis], motion[axis]
                 seed.vote = clear[seed.y, seed.x] > 0.5
                 found.grid[2 * row + below, 2 * column + beside], count = count, count + 1
     return count
