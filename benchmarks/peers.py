@@ -2,9 +2,10 @@
 
 quality  Every other frame is hidden and rebuilt, as `framefill evaluate` does: luma PSNR and SSIM.
 speed    Whole processes double raw video: output frames per second (the best round) and peak memory.
+steady   The same without start-up: the further frames of a clip of twice the length, over their further time.
 scaling  For each tier, the gain from a second worker, and the time of factor 8 over that of factor 2.
 
-Speed and scaling use the first clip of each size, played forth and back, and need a quiet machine.
+All but quality use the first clip of each size, played forth and back, and need a quiet machine.
 Results add up in OUT/results.json, so a run may be split in any way. It needs framefill[cluster], for psutil.
 """
 
@@ -64,6 +65,20 @@ def speed(source: Source, frames: int | None, programs: dict[str, Program], roun
     return {name: {"fps": 2 * count / min(t[name] for t in times), "megabytes": megabytes[name]} for name in programs}
 
 
+def steady(source: Source, frames: int | None, programs: dict[str, Program], rounds: int) -> Figures:
+    def timed(count: int | None) -> tuple[int, dict[str, float]]:
+        with forth_and_back(source, count) as (clip, count):
+            result, best = clip.with_name("result.y4m"), dict.fromkeys(programs, float("inf"))
+            for name in [*programs] * rounds:
+                result.unlink(missing_ok=True)
+                best[name] = min(best[name], seconds(programs[name](clip, result)))
+        return count, best
+
+    count, short = timed(frames)
+    _, long = timed(2 * count)
+    return {name: {"steady_fps": 2 * count / (long[name] - short[name])} for name in programs}
+
+
 def scaling(source: Source, frames: int | None, programs: dict[str, Program], rounds: int) -> Figures:
     figures = {}
     with forth_and_back(source, frames) as (clip, _):
@@ -76,7 +91,7 @@ def scaling(source: Source, frames: int | None, programs: dict[str, Program], ro
     return figures
 
 
-PARTS = {"quality": quality, "speed": speed, "scaling": scaling}
+PARTS = {"quality": quality, "speed": speed, "steady": steady, "scaling": scaling}
 
 
 def opening(source: Source, frames: int) -> Source:

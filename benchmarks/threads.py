@@ -1,0 +1,57 @@
+"""Measure what limits framefill on many cores, with py-spy, and estimate the speed-up that is left.
+
+Two things cannot be shared among threads: the time for which Python's lock is held, and the work of the main thread,
+which reads, analyses and writes. Both are given as fractions of all work, without imports and the loading of kernels.
+On N cores, a job takes at least the larger of them and 1/N. A real machine gains less than that.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from peers import forth_and_back
+from programs import Command, framefill, seconds
+
+from framefill.media import open_source
+
+START_UP = ("_find_and_load", "_compile_for_args")
+IN_POOL = ("measure.<locals>.<lambda>", "render.<locals>.fit", "render.<locals>.<lambda>")
+CORES = (8, 16)
+
+
+def stacks(command: Command, *options: str) -> Iterator[tuple[str, int]]:
+    with tempfile.TemporaryDirectory() as folder:
+        record = Path(folder, "stacks")
+        spy = ["py-spy", "record", "--nonblocking", "--rate", "400", "--format", "raw", "--output", record, *options]
+        subprocess.run([*spy, "--", *command], stdout=subprocess.DEVNULL, check=False)  # type: ignore[list-item]
+        for line in record.read_text(encoding="utf-8").splitlines():
+            stack, _, count = line.rpartition(" ")
+            if "write_frames" in stack and not any(name in stack for name in START_UP):
+                yield stack, int(count)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clips", nargs="+", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    print("| Size | Quality | Lock | Main thread | At most, on 8 and 16 cores |\n|---|---|---:|---:|---:|")
+    for source in map(open_source, arguments.clips):
+        with forth_and_back(source, None) as (clip, _):
+            for tier in ("fast", "balanced"):
+                seconds(command := framefill(tier, clip, clip.with_name("result.y4m"), "--workers", "1", "-y"))
+                every, locked = (
+                    [sample for _ in range(arguments.rounds) for sample in stacks(command, *options)]
+                    for options in ([], ["--gil"])
+                )
+                whole = sum(count for _, count in every)
+                lock = sum(count for _, count in locked) / whole
+                serial = sum(count for stack, count in every if not any(name in stack for name in IN_POOL)) / whole
+                gains = " and ".join(f"{1 / max(lock, serial, 1 / cores):.1f}" for cores in CORES)
+                print(f"| {source.width}x{source.height} | {tier} | {lock:.0%} | {serial:.0%} | {gains} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
