@@ -17,7 +17,7 @@ _config: Any = numba.config  # Its names are made at run time.
 _log = logging.getLogger(__name__)
 
 # Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
-_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _IS_TESTED = numba.version_info.short == TESTED_SERIES
 _is_kept: dict[Any, bool] = {}  # for each kernel, whether the cache can be written to
 _is_probing: ContextVar[bool] = ContextVar("is_probing", default=False)
@@ -25,11 +25,12 @@ _is_probing: ContextVar[bool] = ContextVar("is_probing", default=False)
 
 def subroutine(function: Callable[..., Any], forceinline: bool = False) -> Any:
     """A function that only kernels call, and that is too long to be worth inlining."""
+    options = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
     if _IS_TESTED:
         from framefill.jit.fast_compile import Subroutine
 
-        return Subroutine(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
-    return numba.njit(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
+        return Subroutine(function, **options)
+    return numba.njit(function, **options)
 
 
 inlined: Any = partial(subroutine, forceinline=True)

@@ -60,18 +60,18 @@ def _warm_up(kind: Kind, workers: int) -> None:
     """If a process fails, the job itself compiles what is left."""
     if is_compiled(partial(_run, WARP, kind)):
         return
-    missing = [part for part in PARTS if not is_compiled(partial(_run, part, kind))]
+    parts = (part for part in PARTS if part != SEARCH or "second-search" in kind.preset.stages)
+    missing = [part for part in parts if not is_compiled(partial(_run, part, kind))]
     if (count := min(workers, len(missing))) < 2:
         return
     announce(True)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    start = partial(Popen, [sys.executable, "-Pm", __name__], bufsize=0, stdin=PIPE, stderr=DEVNULL, env=environment)
-    reading, writing = os.pipe()
+    command, (reading, writing) = [sys.executable, "-Pm", __name__], os.pipe()
     with os.fdopen(reading) as finished, ExitStack() as running:
         with os.fdopen(writing, "w") as shared:
             for first in range(count):
-                process = running.enter_context(start(stdout=shared))
-                running.callback(process.kill)
+                process = Popen(command, bufsize=0, stdin=PIPE, stdout=shared, stderr=DEVNULL, env=environment)
+                running.callback(running.enter_context(process).kill)
                 assert process.stdin
                 pickle.dump((missing[first::count], kind), process.stdin)
         for number, part in enumerate(finished, 1):
