@@ -25,7 +25,7 @@ _is_probing: ContextVar[bool] = ContextVar("is_probing", default=False)
 
 def subroutine(function: Callable[..., Any], forceinline: bool = False) -> Any:
     """A function that only kernels call, and that is too long to be worth inlining."""
-    options = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
     if _IS_TESTED:
         from framefill.jit.fast_compile import Subroutine
 
