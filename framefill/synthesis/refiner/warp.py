@@ -71,7 +71,7 @@ def warp(draft: Planes, frames: Sequence[FramePyramid], output: RefinerOutput) -
         width = -(-columns * channels // HALF) * HALF
         lefts = (columns / 2 - np.arange(width, dtype=np.float32)[None] // channels).clip(0, 1)
         # Lanes beyond a narrow cell read on into the next row, or a spare one, and are thrown away.
-        filtered = np.zeros((rows + 1, -(-(columns + TAPS - 1) * channels // HALF) * HALF), np.float32)[:rows]
+        filtered = np.zeros((rows + 1, -(-(columns + TAPS - 1) * channels // HALF) * HALF), np.float32)
         sources = tuple(frame.stacks[number].samples for frame in frames)
         pictures = sources, samples, samples.copy()
         scratch = filtered, np.empty((rows, width), np.float32)
@@ -104,7 +104,7 @@ def _add_end(stack: _Stack, frame: Plane, top: int, left: int, shift: tuple[floa
     channels = stack.channels
     across, across_taps = split_shift(stack.filters, shift[0] / float32(stack.shrink[1]))
     down, down_taps = split_shift(stack.filters, shift[1] / float32(stack.shrink[0]))
-    filter_down(_LANES, frame, channels, top + down, left + across * channels, down_taps, stack.filtered)
+    filter_down(_LANES, frame, channels, top + down, left + across * channels, down_taps, stack.filtered[:-1])
     for row in range(stack.cell[0]):
         for strip in range(0, stack.cell[1], HALF):
             samples = load_half(stack.filtered, row, strip) * across_taps[0]
