@@ -18,7 +18,8 @@ from framefill.synthesis.stages.cache import cached_by_first
 MODES, BINS = 4, 64  # standing still and the commonest vectors, and the bins, of two pixels, in which they are counted
 RARE, UNTRIED = 0.01, float32(9)  # a fraction of the vectors that makes no mode, and the cost of one that has fewer
 ALIKE = float32(2)  # in analysis pixels
-WRONG = float32(4)  # in 8-bit levels: a pixel that differs by more counts no more
+# In 8-bit levels. A pixel is wholly wrong if it differs by this much, or by twice the texture. Edges count less.
+WRONG, EDGE = float32(4), float32(10)
 # On a plain ground any motion will do. So there are charges, as fractions of the pixels: for each pixel of the main
 # motion's speed, for each by which a block departs from that motion, and the most for departing.
 SPEED, DEPARTURE, APART = float32(0.005), float32(0.03), float32(0.14)
@@ -37,7 +38,7 @@ def choose_scene_flow(step: FlowPair, earlier: FramePyramid, later: FramePyramid
     flow, vectors = cv2.merge([cv2.medianBlur(part, 5) for part in parts]), cv2.merge(parts).reshape(-1, 2)
     vectors = vectors if more is None else np.concatenate([vectors, np.resize(more, vectors.shape)])
     modes, costs = np.zeros((MODES, 3), float32), np.empty((*flow[::2, ::2].shape[:2], MODES + 1), float32)
-    levels = earlier.levels[number], later.levels[number]
+    levels = tuple(end.levels_without(earlier.bars.shared_with(later.bars))[number] for end in (earlier, later))
     _try_motions(levels, flow, vectors, np.zeros((BINS, BINS, 3), float32), modes, costs)
     _choose(cv2.GaussianBlur(costs, (7, 7), 1.3), modes, modes[modes[:, 2].argmin()], flow)
     return np.asarray(flow)
@@ -84,7 +85,10 @@ def _try_motions(levels: Floats, flow: Floats, vectors: Floats, sums: Floats, mo
             y = _staying(2 * row + along, vector[1], levels[0].shape[0])
             x = _staying(2 * column + along, vector[0], levels[0].shape[1])
             there = sample_patch(levels[1], float32(y) + vector[1], float32(x) + vector[0])
-            wrong += total(min(magnitude(there - load_patch(levels[0], y, x)), WRONG)) / (WRONG * float32(2 * PATCH**2))
+            here = load_patch(levels[0], y, x)
+            texture = total(min(magnitude(here - load_patch(levels[0], y + 1, x + 1)), EDGE)) / float32(PATCH**2)
+            most = max(WRONG, texture + texture)
+            wrong += total(min(magnitude(there - here), most)) / (most * float32(2 * PATCH**2))
         costs[row, column, option] = wrong
         if option < MODES:
             modes[option, 2] += wrong / float32(costs[..., 0].size)
