@@ -17,6 +17,7 @@ from framefill.synthesis.stages.cache import cached_by_first
 
 MODES, BINS = 4, 64  # standing still and the commonest vectors, and the bins, of two pixels, in which they are counted
 RARE, UNTRIED = 0.01, float32(9)  # a fraction of the vectors that makes no mode, and the cost of one that has fewer
+MOSTLY, DOUBT = float32(0.5), float32(3)  # Standing still is charged again for a cost beyond that.
 ALIKE = float32(2)  # in analysis pixels
 # In 8-bit levels. A pixel is wholly wrong if it differs by this much, or by twice the texture. Edges count less.
 WRONG, EDGE = float32(4), float32(10)
@@ -97,10 +98,12 @@ def _try_motions(levels: Floats, flow: Floats, vectors: Floats, sums: Floats, mo
 @brief_kernel
 def _choose(costs: Floats, modes: Floats, main: Floats, flow: Floats) -> None:
     for row, column in np.ndindex(flow.shape[:2]):
-        own, best, least = flow[row, column], main, float32(2)
+        own, best, least = flow[row, column], main, UNTRIED
         for option, cost in enumerate(costs[row // 2, column // 2]):
             vector = modes[option] if option < MODES else own
             cost += min(DEPARTURE * (abs(vector[0] - main[0]) + abs(vector[1] - main[1])), APART)
+            if abs(vector[0]) + abs(vector[1]) < 1:  # Captions vote for standing still, even where nothing else does.
+                cost += DOUBT * max(costs[row // 2, column // 2, option] - MOSTLY, float32(0))
             if cost < least:
                 best, least = vector, cost
         if abs(best[0] - own[0]) + abs(best[1] - own[1]) > ALIKE:
