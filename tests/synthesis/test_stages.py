@@ -31,9 +31,9 @@ def test_a_caption_stays_over_a_sharp_and_noisy_scene_between_wide_bars():
     rng, words = np.random.default_rng(0), lettering("Not here, not now")
     ground = rng.normal(0, 25, (HEIGHT, 2 * WIDTH))
     frames = np.array(
-        [scene(20 * i) + ground[:, 20 * i :][:, :WIDTH] + rng.normal(0, 5, words.shape) for i in range(6)]
+        [scene(20 * i) + ground[:, 20 * i :][:, :WIDTH] + rng.normal(0, 10, words.shape) for i in range(6)]
     )
-    frames[:, words], frames[:, :28], frames[:, -28:] = 235, 16, 16
+    frames[:, words], frames[:, :36], frames[:, -36:] = 235, 16, 16
     assert np.mean(np.abs(filled(frames.clip(0, 255), grain=False)[:, words] - 235) > 12) < 0.002
 
 

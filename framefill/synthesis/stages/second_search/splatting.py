@@ -10,11 +10,12 @@ from framefill.jit.cache import inlined, kernel, subroutine
 from framefill.jit.simd import HALF, ROW, clamp, load, shifted, store
 from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.pyramid import Floats
-from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
+from framefill.synthesis.stages.second_search.colour import Colours, colour_distance, distance, load_row
 from framefill.synthesis.stages.second_search.template import ONE, RADII, ZERO, Template, aim, likeness, mismatch
 
 PLATEAU, PEAK = np.clip((HALF - RADII) / 3, 0, 1), np.exp(-((RADII / 4) ** 2))
 PRESENT, MISSING = float32(0.07), float32(0.17)  # by so much, the draft matches worse than a mix of the two frames
+BOLDEST = float32(3.5)  # in multiples of a seed's contrast
 _SHARED = ROW  # rows of the template's scratch array, after its likeness
 
 
@@ -81,6 +82,8 @@ def splat(
                 drawn = mismatch(template, seed, draft, y + down - 1, x + across - 1, False)
                 excess = min(excess, drawn - seed.cost / float32(2))
         opacity = seed.trust * clamp((excess - PRESENT) / (MISSING - PRESENT), ZERO, ONE)
+        # What is drawn there may be far bolder than the seed ever was. Then that is the thing, and this its background.
+        opacity *= clamp(BOLDEST - colour_distance(seed.colour, draft[:, y, x]) / seed.contrast, ZERO, ONE)
         # Of two things that cross, the one that stands out more is put in front, and above all one that stands still.
         rank = seed.trust * seed.contrast**2 / (float32(30) * seed.score + float32(3))
         rank *= float32(8) if abs(seed.shift[0]) + abs(seed.shift[1]) < ONE else ONE
