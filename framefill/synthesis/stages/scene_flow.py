@@ -4,6 +4,8 @@ Optical flow follows contrast, so bright letters or posts can capture it over a 
 for each block by how many pixels they explain, whatever their contrast.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy import float32
@@ -17,7 +19,7 @@ from framefill.synthesis.stages.cache import cached_by_first
 
 MODES, BINS = 4, 64  # standing still and the commonest vectors, and the bins, of two pixels, in which they are counted
 RARE, UNTRIED = 0.01, float32(9)  # a fraction of the vectors that makes no mode, and the cost of one that has fewer
-MOSTLY, DOUBT = float32(0.5), float32(3)  # Standing still is charged again for a cost beyond that.
+MOSTLY = float32(0.5)  # the cost beyond which standing still may be doubted
 ALIKE = float32(2)  # in analysis pixels
 # In 8-bit levels. A pixel is wholly wrong if it differs by this much, or by twice the texture. Edges count less.
 WRONG, EDGE = float32(4), float32(10)
@@ -26,13 +28,26 @@ WRONG, EDGE = float32(4), float32(10)
 SPEED, DEPARTURE, APART = float32(0.005), float32(0.03), float32(0.14)
 
 
+class Vote(NamedTuple):
+    """The local `flow` and the `modes`, which are (dx, dy, mean cost), and what each of them `costs` in each block."""
+
+    flow: Floats
+    modes: Floats
+    costs: Floats
+
+    def winners(self, doubt: float = 0) -> Floats:
+        """(dx, dy) for each patch of 8 x 8 pixels. A `doubt` counts against standing still, where that fails."""
+        flow = self.flow.copy()
+        _choose(self.costs, self.modes, self.modes[self.modes[:, 2].argmin()], float32(doubt), flow)
+        return flow
+
+
 @cached_by_first
 def scene_flow(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> Floats:
-    """(dx, dy) for each patch of 8 x 8 analysis pixels."""
-    return choose_scene_flow(step, earlier, later)
+    return scene_vote(step, earlier, later).winners()
 
 
-def choose_scene_flow(step: FlowPair, earlier: FramePyramid, later: FramePyramid, more: Floats | None = None) -> Floats:
+def vote(step: FlowPair, earlier: FramePyramid, later: FramePyramid, more: Floats | None = None) -> Vote:
     """The local flow competes with the commonest of its own vectors and of `more`."""
     every, number = PATCH // step.cell, min(earlier.levels)
     parts = cv2.split(step.forward[::every, ::every])[:2]  # OpenCV's median is quick only for a single channel.
@@ -41,8 +56,10 @@ def choose_scene_flow(step: FlowPair, earlier: FramePyramid, later: FramePyramid
     modes, costs = np.zeros((MODES, 3), float32), np.empty((*flow[::2, ::2].shape[:2], MODES + 1), float32)
     levels = tuple(end.levels_without(earlier.bars.shared_with(later.bars))[number] for end in (earlier, later))
     _try_motions(levels, flow, vectors, np.zeros((BINS, BINS, 3), float32), modes, costs)
-    _choose(cv2.GaussianBlur(costs, (7, 7), 1.3), modes, modes[modes[:, 2].argmin()], flow)
-    return np.asarray(flow)
+    return Vote(np.asarray(flow), modes, np.asarray(cv2.GaussianBlur(costs, (7, 7), 1.3)))
+
+
+scene_vote = cached_by_first(vote)
 
 
 @inlined
@@ -96,14 +113,14 @@ def _try_motions(levels: Floats, flow: Floats, vectors: Floats, sums: Floats, mo
 
 
 @brief_kernel
-def _choose(costs: Floats, modes: Floats, main: Floats, flow: Floats) -> None:
+def _choose(costs: Floats, modes: Floats, main: Floats, doubt: float32, flow: Floats) -> None:
     for row, column in np.ndindex(flow.shape[:2]):
         own, best, least = flow[row, column], main, UNTRIED
         for option, cost in enumerate(costs[row // 2, column // 2]):
             vector = modes[option] if option < MODES else own
             cost += min(DEPARTURE * (abs(vector[0] - main[0]) + abs(vector[1] - main[1])), APART)
-            if abs(vector[0]) + abs(vector[1]) < 1:  # Captions vote for standing still, even where nothing else does.
-                cost += DOUBT * max(costs[row // 2, column // 2, option] - MOSTLY, float32(0))
+            if abs(vector[0]) + abs(vector[1]) < 1:
+                cost += doubt * max(costs[row // 2, column // 2, option] - MOSTLY, float32(0))
             if cost < least:
                 best, least = vector, cost
         if abs(best[0] - own[0]) + abs(best[1] - own[1]) > ALIKE:

@@ -20,10 +20,11 @@ from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats, halvings, unpad
 from framefill.pixels.regions import shrink_of
 from framefill.synthesis.stages.cache import cached_by_first
-from framefill.synthesis.stages.scene_flow import scene_flow
+from framefill.synthesis.stages.scene_flow import scene_vote
 
 SMALL_PIXELS = 240_000
 HARMLESS = 2  # in pixels; a scene that moves less cannot drag anything far
+DOUBT = 3  # Captions vote for standing still, even where nothing else does.
 # In 8-bit levels.
 CONTRAST = float32(24.0)  # the least by which an outlier differs from the scene
 STILL = float32(3.0)  # the most that a still sample changes in a step
@@ -73,7 +74,9 @@ def scene_motion(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> 
     """(dx, dy) in pixels for each block, or 0 where that is harmless."""
     shape = earlier.frame.planes[0].shape
     size = [-(-side // block_of(shape)) for side in shape[::-1]]
-    motion = cv2.resize(scene_flow(step, earlier, later), size, interpolation=cv2.INTER_NEAREST) * step.scale
+    motion = (
+        cv2.resize(scene_vote(step, earlier, later).winners(DOUBT), size, interpolation=cv2.INTER_NEAREST) * step.scale
+    )
     return motion * (np.abs(motion).sum(2, keepdims=True) > HARMLESS)
 
 

@@ -12,7 +12,7 @@ from framefill.motion.blend_weights import UNEXPLAINED, Claims
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.trajectories import TRUST, UNIT
 from framefill.pixels.regions import grown
-from framefill.synthesis.stages.scene_flow import ALIKE, choose_scene_flow, scene_flow
+from framefill.synthesis.stages.scene_flow import ALIKE, scene_flow, vote
 from framefill.synthesis.stages.second_search.colour import colours_of, reduced
 from framefill.synthesis.stages.second_search.compositing import composite
 from framefill.synthesis.stages.second_search.matching import match
@@ -42,7 +42,7 @@ class SecondSearch(Stage):
         found = cls._search(references, scenes[0], scenes[int(fit.has_outer[0])], scenes[-1])
         if found and len(trusted := found.trusted) >= MANY:
             # Thin things may have captured all of the flow, so that the scene's motion was not even on offer.
-            other = choose_scene_flow(fit.step, fit.earlier, fit.later, trusted["shift"])
+            other = vote(fit.step, fit.earlier, fit.later, trusted["shift"]).winners()
             there = other[(trusted["y"] - MARGIN) // 8, (trusted["x"] - MARGIN) // 8]
             to_new, to_old = (np.abs(there - trusted[name]).sum(1) for name in ("shift", "scene"))
             if np.mean((to_new < ALIKE) & (to_old > 2 * ALIKE)) > MISTAKEN:
