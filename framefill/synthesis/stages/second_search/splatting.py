@@ -10,12 +10,12 @@ from framefill.jit.cache import inlined, kernel, subroutine
 from framefill.jit.simd import HALF, ROW, clamp, load, shifted, store
 from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.pyramid import Floats
-from framefill.synthesis.stages.second_search.colour import Colours, colour_distance, distance, load_row
+from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
 from framefill.synthesis.stages.second_search.template import ONE, RADII, ZERO, Template, aim, likeness, mismatch
 
 PLATEAU, PEAK = np.clip((HALF - RADII) / 3, 0, 1), np.exp(-((RADII / 4) ** 2))
 PRESENT, MISSING = float32(0.07), float32(0.17)  # by so much, the draft matches worse than a mix of the two frames
-BOLDEST = float32(3.5)  # in multiples of a seed's contrast
+BOLDEST = float32(3.2)  # in multiples of a seed's contrast
 _SHARED = ROW  # rows of the template's scratch array, after its likeness
 
 
@@ -23,7 +23,7 @@ _SHARED = ROW  # rows of the template's scratch array, after its likeness
 def _stamp(template: Template, seed: Any, later: Colours, maps: Plane, ranks: Plane, place: Any, mark: Any) -> None:
     """Mark what resembles the seed in both frames, and a rim where they agree, with an opacity and two bytes.
 
-    Of the seeds that cover a pixel, the one of the highest rank gives it its bytes.
+    `place` is a picture, a row and a column. Of the seeds that cover a pixel, the highest in rank sets its bytes.
     """
     opacity, rank, values = mark
     scratch, top, left = template.scratch, seed.y + round(seed.shift[1]) - HALF, seed.x + round(seed.shift[0]) - HALF
@@ -31,12 +31,14 @@ def _stamp(template: Template, seed: Any, later: Colours, maps: Plane, ranks: Pl
         shared = min(load(scratch, row, 0), likeness(load_row(later, top + row, left), seed))
         store(scratch, _SHARED + row, 0, min(shared + shared, ONE))
     for row in range(1, ROW - 1):
-        shared, y, x = load(scratch, _SHARED + row, 0), place[0] - HALF + row, place[1] - HALF
+        shared, y, x = load(scratch, _SHARED + row, 0), place[1] - HALF + row, place[2] - HALF
         near = max(max(load(scratch, _SHARED + row - 1, 0), load(scratch, _SHARED + row + 1, 0)), shared)
         ours = load_row(template.colours, seed.y - HALF + row, seed.x - HALF)
         apart = distance(ours, load_row(later, top + row, left))
         agreement = clamp(float32(1.5) - apart * (float32(3) / seed.contrast), ZERO, ONE)
         cover = max(max(max(shifted(near, 1), shifted(near, -1)), near) * agreement, shared)
+        # The picture may be far bolder there than the seed ever was. Then that is the thing, and this its background.
+        cover *= clamp(BOLDEST - distance(load_row(place[0], y, x), seed.colour) / seed.contrast, ZERO, ONE)
         store(maps[TAKEN], y, x, max(load(maps[TAKEN], y, x), cover * load(PLATEAU, row, 0) * (opacity * float32(255))))
         own, known = min((cover + shared) * load(PEAK, row, 0) * rank, 65535), load(ranks, y, x)
         wins = clamp((own - known) * float32(1e30), ZERO, ONE)
@@ -59,8 +61,8 @@ def claim(seeds: Any, template: Template, later: Colours, maps: Plane, ranks: Pl
             aim(template, seed)
             motion = _byte(seed.shift[0]), _byte(seed.shift[1])
             mark = seed.trust, float32(1000) * seed.trust / (seed.score + float32(0.1)), motion
-            for side in range(2):
-                place = seed.y + side * round(seed.shift[1]), seed.x + side * round(seed.shift[0])
+            for side, frame in enumerate((template.colours, later)):
+                place = frame, seed.y + side * round(seed.shift[1]), seed.x + side * round(seed.shift[0])
                 _stamp(template, seed, later, maps[side], ranks[side], place, mark)
 
 
@@ -82,11 +84,17 @@ def splat(
                 drawn = mismatch(template, seed, draft, y + down - 1, x + across - 1, False)
                 excess = min(excess, drawn - seed.cost / float32(2))
         opacity = seed.trust * clamp((excess - PRESENT) / (MISSING - PRESENT), ZERO, ONE)
-        # What is drawn there may be far bolder than the seed ever was. Then that is the thing, and this its background.
-        opacity *= clamp(BOLDEST - colour_distance(seed.colour, draft[:, y, x]) / seed.contrast, ZERO, ONE)
         # Of two things that cross, the one that stands out more is put in front, and above all one that stands still.
         rank = seed.trust * seed.contrast**2 / (float32(30) * seed.score + float32(3))
         rank *= float32(8) if abs(seed.shift[0]) + abs(seed.shift[1]) < ONE else ONE
-        _stamp(template, seed, later, maps, ranks, (y, x), (opacity, rank, (float32(index >> 8), float32(index & 255))))
+        _stamp(
+            template,
+            seed,
+            later,
+            maps,
+            ranks,
+            (draft, y, x),
+            (opacity, rank, (float32(index >> 8), float32(index & 255))),
+        )
         lost += opacity > 0
     return lost
