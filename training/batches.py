@@ -1,24 +1,23 @@
 """Batches of small windows, taken mostly where the draft is wrong. A batch depends only on the seed and its number."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.utils.data import Dataset
 
-from framefill.motion.candidates import SUPPORT
-from framefill.synthesis.refiner.inputs import Window
-from training.drafts import Draft
-from training.examples import Examples, draft_of
-from training.scenes.clips import Greys
-from training.views import Sample, sample_of
+from framefill.frame import Plane
+from framefill.motion.candidates import STRIDE
+from framefill.motion.pyramid import MARGIN
+from framefill.synthesis.refiner.flows import CELL
+from training.drafts import Sample
+from training.examples import Example, Examples, scale_of
 
 BLOCKS = 8  # the side of a window
-WINDOWS = 2  # from each example
+REUSE = 48  # windows from each example, since drafting one costs as much as learning from several
+FEWEST, MOST = 150, 700  # of the newest examples that windows are taken from. Each takes 5 MB.
 
 
 class Batch(NamedTuple):
@@ -28,63 +27,82 @@ class Batch(NamedTuple):
     motions: Tensor
     conditioning: Tensor
     stills: Tensor
+    truth: Tensor
     frames: Tensor
     corners: Tensor
 
     @classmethod
-    def of(cls, views: Sequence[Sample]) -> "Batch":
-        return cls(*(torch.from_numpy(np.stack(field)) for field in zip(*views, strict=True)))
+    def of(cls, samples: Sequence[Sample]) -> "Batch":
+        batch = cls(*(torch.from_numpy(np.stack(field)) for field in zip(*samples, strict=True)))
+        return batch._replace(stills=batch.stills.float(), truth=batch.truth.float())
+
+    @property
+    def view(self) -> tuple[Tensor, ...]:
+        return self[:3]
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(field.to(device, non_blocking=True) for field in self))
+        return Batch(*(field.to(device) for field in self))
 
 
-class Batches(Dataset):
-    """Item n is the batch of step n, and its true pictures."""
-
-    def __init__(self, examples: dict[int, Examples], size: int, seed: int) -> None:
+class Batches:
+    def __init__(self, examples: Examples, size: int, seed: int) -> None:
         self._examples, self._size, self._seed = examples, size, seed
+        self._kept: dict[int, Example] = {}
 
-    def __getitem__(self, step: int) -> tuple[Batch, Tensor]:
-        rng, counts = np.random.default_rng([self._seed, step]), np.array([*map(len, self._examples.values())])
-        examples = self._examples[rng.choice(list(self._examples), p=counts / counts.sum())]
-        views, truths = [], []
-        for index in rng.integers(len(examples), size=-(-self._size // WINDOWS)):
-            draft, truth, errors = _varied(rng, examples[index])
-            for window in _windows(rng, errors):
-                views.append(sample_of(draft, window))
-                truths.append(window.cut(truth[None], draft.scale, margin=0).astype(np.float32))
-        return Batch.of(views), torch.from_numpy(np.stack(truths))
+    def at(self, step: int) -> Batch:
+        rng, end = np.random.default_rng([self._seed, step]), FEWEST + step * self._size // REUSE
+        recent = range(max(end - MOST, 0), end)
+        self._kept = {index: example for index, example in self._kept.items() if index in recent}
+        scale = scale_of(rng.choice(recent))
+        chosen = rng.choice([index for index in recent if scale_of(index) == scale], self._size).tolist()
+        self._kept |= {index: self._examples.make(index) for index in set(chosen) - set(self._kept)}
+        batch = Batch.of([_window(rng, self._kept[index]) for index in chosen])
+        for change, odds in ((backwards, 0.5), (mirrored, 0.5), (transposed, 0.25)):
+            batch = change(batch) if rng.random() < odds else batch
+        return batch
 
 
-def _varied(rng: Generator, example: np.void) -> tuple[Draft, Greys, Any]:
-    """The example mirrored, transposed and played backwards, each by chance."""
-    frames, picture, clear, candidates, conditioning = draft_of(example)
-    planes = [*frames, picture, clear, example["truth"], example["errors"]]
-    signs, order = np.ones(SUPPORT + 1, np.float32), np.arange(SUPPORT + 1)
-    if rng.random() < 0.5:
-        planes[:4], order[:SUPPORT] = planes[3::-1], [6, 7, 4, 5, 2, 3, 0, 1]
-        conditioning = np.array(
-            [1 - conditioning[0], 1 - conditioning[1], conditioning[3], conditioning[2], conditioning[4]], np.float32
-        )
-    if rng.random() < 0.25:
-        planes, candidates = [cv2.transpose(plane) for plane in planes], candidates.swapaxes(0, 1)
-        order[:SUPPORT] ^= 1
-    for axis in (0, 1):
-        if rng.random() < 0.5:
-            planes, candidates = [cv2.flip(plane, axis) for plane in planes], np.flip(candidates, axis)
-            signs[1 - axis : SUPPORT : 2] = -1
-    picture, clear, truth, errors = planes[4:]
-    return (
-        Draft(np.stack(planes[:4]), picture, np.array(clear), candidates[..., order] * signs, conditioning),
-        truth,
-        errors,
+def _window(rng: Generator, example: Example) -> Sample:
+    """It is centred on a block that is drawn by its squared error, as a frame's PSNR weighs it."""
+    (pictures, motions, conditioning, stills, truth, frames, _), errors, _ = example
+    odds = errors.ravel().astype(np.float64) + 0.3 * errors.mean() + 1e-3
+    centre = np.unravel_index(rng.choice(odds.size, p=odds / odds.sum()), errors.shape)
+    corner = (centre - rng.integers(BLOCKS // 2 - 2, BLOCKS // 2 + 2, 2)).clip(0, len(errors) - BLOCKS)
+
+    def cut(whole: Plane, block: int) -> Plane:
+        top, left = corner * block
+        return whole[..., top : top + BLOCKS * block, left : left + BLOCKS * block]
+
+    cells, full = STRIDE // CELL, STRIDE * int(conditioning[4])
+    view = cut(pictures, STRIDE), cut(motions, cells), conditioning
+    return Sample(*view, cut(stills, full), cut(truth, full), frames, corner * full)
+
+
+def backwards(batch: Batch) -> Batch:
+    conditioning = batch.conditioning[:, [0, 1, 3, 2, 4]]
+    conditioning[:, :2] = 1 - conditioning[:, :2]
+    return batch._replace(
+        pictures=_ordered(batch.pictures, 1, [3, 2, 1, 0, 5, 4, 7, 6, 8, 10, 9]),
+        motions=_ordered(batch.motions, 2, [6, 7, 4, 5, 2, 3, 0, 1, 8, 10, 9, 12, 11]),
+        conditioning=conditioning,
+        stills=_ordered(batch.stills, 1, [0, 2, 1]),
+        frames=batch.frames.flip(1),
     )
 
 
-def _windows(rng: Generator, errors: Any) -> list[Window]:
-    """Each is centred on a block that is drawn by its squared error, as a frame's PSNR weighs it."""
-    odds = errors.ravel().astype(np.float64) + 0.3 * errors.mean() + 1e-3
-    centres = np.unravel_index(rng.choice(odds.size, WINDOWS, p=odds / odds.sum()), errors.shape)
-    corners = np.transpose(centres) - rng.integers(BLOCKS // 2 - 2, BLOCKS // 2 + 2, (WINDOWS, 2))
-    return [Window(top, left, BLOCKS, BLOCKS) for top, left in corners.clip(0, len(errors) - BLOCKS).tolist()]
+def mirrored(batch: Batch) -> Batch:
+    """Left for right."""
+    batch = Batch(*(field.flip(-1) if field.ndim > 2 else field.clone() for field in batch))
+    batch.motions[:, :, 0:8:2] *= -1
+    batch.corners[:, 1] = batch.frames.shape[3] - 2 * MARGIN - batch.truth.shape[3] - batch.corners[:, 1]
+    return batch
+
+
+def transposed(batch: Batch) -> Batch:
+    batch = Batch(*(field.mT.contiguous() if field.ndim > 2 else field for field in batch))
+    motions = _ordered(batch.motions, 2, [1, 0, 3, 2, 5, 4, 7, 6, *range(8, 13)])
+    return batch._replace(motions=motions, corners=batch.corners.flip(1))
+
+
+def _ordered(field: Tensor, axis: int, order: Sequence[int]) -> Tensor:
+    return field.index_select(axis, torch.tensor(order))

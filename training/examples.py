@@ -1,54 +1,44 @@
-"""Scenes with their drafts, made once and kept on disk, so that a step of training costs little but the network."""
+"""Scenes with their drafts, without end."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from training.drafts import Draft, draw_draft
-from training.scenes.clips import Greys
+from framefill.frame import Plane
+from framefill.motion.candidates import STRIDE
+from training.drafts import Sample, draw_draft
+from training.scenes.clips import Clip
 from training.scenes.mixture import make_scene
 
-Examples = NDArray[np.void]  # records with the fields of `_make_example`
-
-SIDE = 224  # of the guide level
-BLOCK = 8  # the draft's error is noted for squares of this many guide pixels
-OUTER_FRAMES = {(0, 3): 0.79, (0,): 0.03, (3,): 0.03, (): 0.15}  # which of them an example has, and how often
+SIDE = 224  # of the analysis level
+HALVED_EVERY = 10  # One example in so many is twice as large as its analysis level.
+OUTER_FRAMES = {(0, 3): 0.76, (0,): 0.03, (3,): 0.03, (): 0.18}  # which of them an example has, and how often
 
 
-def keep_examples(
-    path: Path, clips: Sequence[Greys], count: int, scale: int, seed: Sequence[int], threads: int
-) -> Examples:
-    """Read the examples at `path`, after making those that it lacks. Each depends only on the seed and its index."""
+class Example(NamedTuple):
+    """A whole draft, and its squared error in each block. It is `real` if nothing in it is generated."""
 
-    def make(index: int) -> dict[str, Any]:
-        return _make_example(np.random.default_rng([*seed, scale, index]), clips, scale)
-
-    record = np.dtype([(name, value.dtype, value.shape) for name, value in make(0).items()])
-    with path.open("ab") as file, ThreadPoolExecutor(threads) as pool:
-        whole = file.tell() // record.itemsize
-        file.truncate(whole * record.itemsize)
-        for example in pool.map(make, range(whole, count)):
-            file.write(np.array(tuple(example.values()), record).tobytes())
-    return np.memmap(path, record, "r", shape=count).view(np.ndarray)
+    sample: Sample
+    errors: Plane
+    real: bool
 
 
-def draft_of(example: np.void) -> Draft:
-    return Draft(*(example[name] for name in Draft._fields))._replace(
-        candidates=example["candidates"].astype(np.float32)
-    )
+class Examples(NamedTuple):
+    clips: Sequence[Clip]
+    seed: Sequence[int]
+
+    def make(self, index: int) -> Example:
+        """It depends only on the seed and the index."""
+        rng, scale = np.random.default_rng([*self.seed, index]), scale_of(index)
+        (before, earlier, truth, later, after), time, real = make_scene(rng, self.clips, SIDE * scale, scale)
+        outer = list(OUTER_FRAMES)[rng.choice(len(OUTER_FRAMES), p=list(OUTER_FRAMES.values()))]
+        given = before if 0 in outer else None, earlier, later, after if 3 in outer else None
+        sample = draw_draft(given, time, truth[..., 0], scale)
+        squares = np.square(sample.stills[0] - sample.truth[0].astype(np.float32))
+        return Example(sample, cv2.resize(squares, (SIDE // STRIDE,) * 2, interpolation=cv2.INTER_AREA), real)
 
 
-def _make_example(rng: np.random.Generator, clips: Sequence[Greys], scale: int) -> dict[str, Any]:
-    (before, earlier, truth, later, after), time, real = make_scene(rng, clips, SIDE * scale, scale)
-    outer = list(OUTER_FRAMES)[rng.choice(len(OUTER_FRAMES), p=list(OUTER_FRAMES.values()))]
-    given = before if 0 in outer else None, earlier, later, after if 3 in outer else None
-    draft = draw_draft(given, time, halvings=scale.bit_length() - 1)
-    squares = np.square(draft.picture - truth.astype(np.float32))
-    errors = cv2.resize(squares, (SIDE // BLOCK,) * 2, interpolation=cv2.INTER_AREA)
-    halved = draft.candidates.astype(np.float16)
-    return draft._asdict() | {"candidates": halved, "truth": truth, "errors": errors, "real": np.bool_(real)}
+def scale_of(index: int) -> int:
+    return 1 if (index + 1) % HALVED_EVERY else 2

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, cast
 
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader
 
 from training.batches import Batches
 from training.corpus import Corpus
@@ -19,7 +18,7 @@ from training.warp import paint
 
 WARM_UP = 100  # steps
 COOL_DOWN = 0.5  # the fraction of the steps over which the rate falls to nothing
-SAVE_EVERY, VALIDATE_EVERY = 500, 5000
+SAVE_EVERY, VALIDATE_EVERY = 500, 4000
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ class Recipe(NamedTuple):
     seed: int
 
 
-def train(network: Refiner, corpus: Corpus, recipe: Recipe, checkpoint: Path, workers: int = 0) -> Refiner:
+def train(network: Refiner, corpus: Corpus, recipe: Recipe, checkpoint: Path) -> Refiner:
     """Go on from the checkpoint if there is one. Returns a running average of the network's weights."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -44,13 +43,13 @@ def train(network: Refiner, corpus: Corpus, recipe: Recipe, checkpoint: Path, wo
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
 
-    batches, steps = Batches(corpus.training, recipe.batch, recipe.seed), range(done + 1, recipe.steps + 1)
-    loader = DataLoader(batches, None, sampler=steps, num_workers=workers, pin_memory=device.type == "cuda")
-    for step, (batch, truth) in zip(steps, loader, strict=True):
-        batch = batch.to(device)
+    _report(averaged, corpus)
+    batches = Batches(corpus.training, recipe.batch, recipe.seed)
+    for step in range(done + 1, recipe.steps + 1):
+        batch = batches.at(step).to(device)
         network.zero_grad()
-        picture = paint(batch, *network(batch.pictures, batch.motions, batch.conditioning))
-        loss_of(picture, truth.to(device), draft=batch.stills[:, :1]).backward()
+        picture = paint(batch, *network(*batch.view))
+        loss_of(picture, batch.truth, draft=batch.stills[:, :1]).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, error_if_nonfinite=True)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = _rate(recipe, step)
@@ -61,9 +60,13 @@ def train(network: Refiner, corpus: Corpus, recipe: Recipe, checkpoint: Path, wo
             unfinished.replace(checkpoint)
             _log.info("step %d of %d, after %.0f s of CPU", step, recipe.steps, time.process_time())
         if step % VALIDATE_EVERY == 0 or step == recipe.steps:
-            for kind, scores in validate(averaged, corpus.validation.values()).items():
-                _log.info("%s: %s", kind, scores)
+            _report(averaged, corpus)
     return averaged
+
+
+def _report(network: Refiner, corpus: Corpus) -> None:
+    for kind, scores in validate(network, corpus.validation).items():
+        _log.info("%s: %s", kind, scores)
 
 
 def _rate(recipe: Recipe, step: int) -> float:

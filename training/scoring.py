@@ -6,16 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from framefill.frame import Plane
 from framefill.pixels.metrics import psnr, ssim
 from training.batches import Batch
-from training.drafts import Draft
-from training.examples import Examples, draft_of
+from training.drafts import Sample
+from training.examples import Example
 from training.network import Refiner
-from training.scenes.clips import Greys
-from training.views import sample_of, whole_window
 from training.warp import paint
-
-Case = tuple[Draft, Greys]  # with its truth
 
 
 class Scores(NamedTuple):
@@ -34,24 +31,24 @@ class Scores(NamedTuple):
 
 
 @torch.no_grad()
-def refine(network: Refiner, draft: Draft) -> Greys:
-    batch = Batch.of([sample_of(draft, whole_window(draft))]).to(network.head.weight.device)
-    picture = paint(batch, *network(batch.pictures, batch.motions, batch.conditioning))
-    height, width = draft.picture.shape
-    return picture[0, 0, :height, :width].round().clamp(0, 255).byte().cpu().numpy()
+def refine(network: Refiner, sample: Sample) -> Plane:
+    batch = Batch.of([sample]).to(network.head.weight.device)
+    return paint(batch, *network(*batch.view))[0, 0].round().clamp(0, 255).byte().cpu().numpy()
 
 
-def score(network: Refiner, cases: Iterable[Case]) -> Scores:
+def score(network: Refiner, examples: Iterable[Example]) -> Scores:
     rows = []
-    for draft, truth in cases:
-        pictures = draft.picture, refine(network, draft)
+    for example in examples:
+        truth, pictures = example.sample.truth[0], (example.sample.stills[0], refine(network, example.sample))
         rows.append([*(min(psnr(truth, p, 255), 60) for p in pictures), *(ssim(truth, p, 255) for p in pictures)])
     return Scores(*np.mean(rows, 0).tolist())
 
 
-def validate(network: Refiner, examples: Iterable[Examples]) -> dict[str, Scores]:
-    """Scores on real scenes and on those with generated parts."""
-    kinds: dict[str, list[np.void]] = {"real": [], "generated": []}
-    for example in (example for part in examples for example in part):
-        kinds["real" if example["real"] else "generated"].append(example)
-    return {kind: score(network, ((draft_of(e), e["truth"]) for e in some)) for kind, some in kinds.items() if some}
+def validate(network: Refiner, examples: Iterable[Example]) -> dict[str, Scores]:
+    kinds: dict[str, list[Example]] = {}
+    for example in examples:
+        has_outer = example.sample.conditioning[2:4].any()
+        kinds.setdefault(("footage" if example.real else "generated") if has_outer else "two frames", []).append(
+            example
+        )
+    return {kind: score(network, some) for kind, some in sorted(kinds.items())}

@@ -6,7 +6,7 @@ import pytest
 from clips import make_clip, moving_luma, read_luma
 
 import framefill
-from framefill.synthesis.refiner import runtime
+from framefill.synthesis.refiner import inference, runtime
 
 
 def limbs(count=9):
@@ -34,6 +34,16 @@ def test_what_is_still_stays_exact():
     frames = np.array([moving_luma(1, 96, 128, seed=2)[0]] * 4)
     frames[:, :32, :40] = moving_luma(4, 32, 40)
     assert np.array_equal(best(frames, factor=3)[4, 56:], frames[0, 56:])
+
+
+def test_a_pan_that_the_flow_follows_is_left_alone(monkeypatch):
+    frames = moving_luma(4, 160, 256, step=2)
+    inside = 3, slice(48, -48), slice(64, -64)
+    draft = best(frames, skip_stages=["refiner"])
+    monkeypatch.setattr(inference, "run_network", lambda inputs: [part + 0.1 for part in runtime.run_network(inputs)])
+    assert np.array_equal(best(frames)[inside], draft[inside])
+    monkeypatch.setattr(inference, "SOUND", 0)
+    assert not np.array_equal(best(frames)[inside], draft[inside])
 
 
 def test_every_type_and_number_of_threads_gets_the_same_picture():

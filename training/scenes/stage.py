@@ -8,17 +8,17 @@ from numpy.random import Generator
 
 from framefill.frame import Plane
 from training.scenes.chance import Reals, course, log_uniform, placed
-from training.scenes.clips import Greys
+from training.scenes.clips import Clip
 
-Cloth = Callable[[tuple[int, ...]], Reals]  # gives a piece of one material in any shape
+Cloth = Callable[[tuple[int, ...]], Reals]  # gives a piece of one material in any shape, in Y, U and V
 
 
 class Stage:
     """Five square frames in the making. Sizes and speeds grow with `scale`."""
 
-    def __init__(self, rng: Generator, clips: Sequence[Greys], side: int, scale: int, times: Reals) -> None:
+    def __init__(self, rng: Generator, clips: Sequence[Clip], side: int, scale: int, times: Reals) -> None:
         self.rng, self.side, self.scale, self.times, self._clips = rng, side, scale, times, clips
-        self.frames: Reals = np.zeros((len(times), side, side), np.float32)
+        self.frames: Reals = np.zeros((len(times), side, side, 3), np.float32)
         self._shutter = rng.uniform(0, 0.35) * (rng.random() < 0.6)
         self._camera = course(rng, times, scale * log_uniform(rng, 0.5, 24) * (rng.random() < 0.8))
 
@@ -33,31 +33,38 @@ class Stage:
         for frame, matrix in zip(self.frames, matrices, strict=True):
             frame[:] = cv2.warpAffine(picture, matrix[:2], size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
-    def add(self, mask: Greys, cloth: Cloth, matrices: Reals, opacity: float = 1.0) -> None:
+    def paint_flat(self) -> None:
+        """A plain ground, as in drawings and slides."""
+        self.frames[:] = self.colour()
+
+    def add(self, mask: Plane, cloth: Cloth, matrices: Reals, opacity: float = 1.0) -> None:
         """Lay a shape over the scene. The matrices place its centre in each frame."""
         softness = self.rng.uniform(0.3, 0.5 + 0.4 * self.scale)
         alpha = cv2.GaussianBlur(np.pad(mask, 8).astype(np.float32) * (opacity / 255), (0, 0), softness)
         height, width = alpha.shape
         matrices = matrices @ placed([[-width / 2, -height / 2]])
-        sprite = self._smeared(np.dstack([cloth(alpha.shape) * alpha, alpha]), matrices)
+        sprite = self._smeared(np.dstack([cloth(alpha.shape) * alpha[..., None], alpha]), matrices)
         corners = (matrices @ np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]))[:, :2]
         boxes = np.hstack([corners.min(2), corners.max(2)]).clip(0, self.side).astype(int).tolist()
         for frame, matrix, (left, top, right, bottom) in zip(self.frames, matrices, boxes, strict=True):
             if right > left and bottom > top:
                 seen = cv2.warpAffine(sprite, matrix[:2] - [[0, 0, left], [0, 0, top]], (right - left, bottom - top))
                 box = frame[top:bottom, left:right]
-                box += seen[..., 0] - seen[..., 1] * box
+                box += seen[..., :3] - seen[..., 3:] * box
 
     def cloth(self) -> Cloth:
         if self.rng.random() < 0.6:
             return self._texture
-        contrast, shade = self.rng.uniform(0.05, 0.5), self.rng.uniform(10, 250)
+        contrast, shade = self.rng.uniform(0.05, 0.5), self.colour()
 
         def plain(shape: tuple[int, ...]) -> Reals:
             picture = self._texture(shape)
-            return (picture - picture.mean()) * contrast + shade
+            return (picture - np.array(cv2.mean(picture)[:3], np.float32)) * contrast + shade
 
         return plain
+
+    def colour(self) -> Reals:
+        return np.array([self.rng.uniform(10, 250), *self.rng.normal(128, log_uniform(self.rng, 3, 35), 2)], np.float32)
 
     def drift(self, speed: float) -> Reals:
         """One number that changes smoothly with time."""
@@ -74,10 +81,10 @@ class Stage:
 
     def _texture(self, shape: tuple[int, ...]) -> Reals:
         rng, clip = self.rng, self._clips[int(self.rng.integers(len(self._clips)))]
-        most = min(np.divide(clip.shape[1:], shape))
+        most = min(np.divide(clip.luma.shape[1:], shape))
         rows, columns = np.maximum(np.multiply(shape, log_uniform(rng, min(1, most), min(most, 3))).astype(int), 1)
-        index, top, left = rng.integers(np.subtract(clip.shape, (0, rows - 1, columns - 1)))
-        piece = clip[index, top : top + rows, left : left + columns]
+        index, top, left = rng.integers(np.subtract(clip.luma.shape, (0, rows - 1, columns - 1)))
+        piece = clip.cut(index, top, left, (rows, columns))
         return cv2.resize(piece, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
 
     def _smeared(self, picture: Reals, matrices: Reals) -> Plane:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from framefill.frame import Plane
 from training.scenes.chance import log_uniform, placed
-from training.scenes.clips import Greys
 from training.scenes.stage import Stage
 
 
@@ -14,7 +14,7 @@ def add_things(stage: Stage, count: int) -> None:
         kinds[index](stage)
 
 
-def _capsule(length: float, thickness: float) -> Greys:
+def _capsule(length: float, thickness: float) -> Plane:
     thick, long = max(int(thickness), 1), int(length)
     mask, end = np.zeros((thick + 3, long + thick + 3), np.uint8), thick // 2 + 1
     cv2.line(mask, (end, len(mask) // 2), (end + long, len(mask) // 2), 255, thick, cv2.LINE_AA)
@@ -68,4 +68,4 @@ def _caption(stage: Stage) -> None:
     mask, stroke = np.zeros((int(40 * size), int(240 * size)), np.uint8), int(rng.integers(1, int(2 + 2 * size)))
     cv2.putText(mask, words, (2, int(28 * size)), cv2.FONT_HERSHEY_SIMPLEX, size, 255, stroke, cv2.LINE_AA)
     ink, opacity = rng.choice([20, 235, 235]), 1 if rng.random() < 0.6 else rng.uniform(0.4, 0.9)
-    stage.add(mask, lambda shape: np.full(shape, ink, np.float32), placed(stage.stand()), opacity)
+    stage.add(mask, lambda shape: np.full((*shape, 3), (ink, 128, 128), np.float32), placed(stage.stand()), opacity)

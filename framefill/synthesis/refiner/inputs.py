@@ -1,15 +1,17 @@
 """What the network sees of a part of the draft. All of it is on the analysis level, in 8-bit units."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from framefill.frame import Plane
-from framefill.motion.blend_weights import AnalysisFrames
+from framefill.frame import Plane, Planes
 from framefill.motion.candidates import STRIDE
-from framefill.motion.pyramid import MARGIN, Floats
+from framefill.motion.pyramid import MARGIN, Floats, brightness, pad
 from framefill.synthesis.refiner.flows import find_motions
 from framefill.synthesis.refiner.sampling import END_FRAMES, sample
+from framefill.synthesis.stages.stage import Draft
 
 
 class Window(NamedTuple):
@@ -39,13 +41,23 @@ class View(NamedTuple):
     conditioning: Floats
 
 
-def view_of(analysis: AnalysisFrames, candidates: Floats, draft: Plane, conditioning: Floats, window: Window) -> View:
-    """`draft` is the padded analysis level of the picture that the candidates give."""
-    top, left, rows, columns = window
-    inside = np.ascontiguousarray(candidates[top : top + rows + 1, left : left + columns + 1])
-    motions = find_motions(analysis, inside, conditioning[1], (top, left))
+def level_of(planes: Planes, draft: Draft) -> Floats:
+    """The padded analysis level of the draft's picture."""
+    frame = replace(draft.references.frames[1].frame, planes=planes)
+    luma = brightness(frame, bitexact=False)
+    for _ in range(draft.references.analysis.scale.bit_length() - 1):
+        luma = cv2.pyrDown(luma)
+    return pad(np.multiply(luma, 255 / frame.layout.peak, dtype=np.float32))
+
+
+def view_of(draft: Draft, level: Floats, window: Window) -> View:
+    """`level` is what `level_of` gives."""
+    analysis, fit, (top, left, rows, columns) = draft.references.analysis, draft.references.fit, window
+    inside = np.ascontiguousarray(draft.candidates[top : top + rows + 1, left : left + columns + 1])
+    motions, corner = find_motions(analysis, inside, draft.phase, (top, left)), (top * STRIDE, left * STRIDE)
     pictures = np.empty((len(END_FRAMES) + 3, rows * STRIDE, columns * STRIDE), np.float32)
     offsets = np.concatenate([motions[0, :8], *motions[1:, 2:6]]).reshape(-1, 2, *motions.shape[2:])
-    sample(analysis.levels, (top * STRIDE, left * STRIDE), offsets, pictures[:-3])
-    pictures[-3:] = [window.cut(level) for level in (draft, *analysis.levels[1:3])]
+    sample(analysis.levels, corner, offsets, pictures[:-3])
+    pictures[-3:] = [window.cut(still) for still in (level, *analysis.levels[1:3])]
+    conditioning = np.array([fit.progress_at(draft.phase), draft.phase, *fit.has_outer, analysis.scale], np.float32)
     return View(pictures, motions, conditioning)

@@ -30,13 +30,18 @@ def run_network(inputs: Mapping[str, Floats]) -> Sequence[Floats]:
     return _this_thread.network.forward(OUTPUTS)
 
 
-@cache
-def _session(weights: Path) -> Any:
+def import_onnx_runtime() -> Any:
     # The import starts the telemetry, which stores a device ID and goes online. No later call can stop that.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # On Windows they go to the system's event tracing.
+    return onnxruntime
+
+
+@cache
+def _session(weights: Path) -> Any:
+    onnxruntime = import_onnx_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Each of our threads runs it on a frame of its own.
     options.enable_mem_pattern = False  # It would keep a plan for every size of window.
