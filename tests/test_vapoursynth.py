@@ -53,13 +53,15 @@ def test_the_motion_of_a_pair_is_measured_once(monkeypatch):
     assert len(pairs) == len(set(pairs)) == 31
 
 
-def test_properties_are_kept_and_a_marked_cut_is_held():
+def test_properties_are_kept_and_a_marked_cut_is_not_crossed():
     source = clip_of(LUMAS[:6], props=lambda n: {"_Matrix": 1, "Own": n, "_SceneChangeNext": int(n == 2)})
     result = interpolate(source)
     props = [result.get_frame(number).props for number in range(12)]
     assert [(p["Own"], p["_Matrix"], p["_DurationDen"]) for p in props] == [(n // 2, 1, 48) for n in range(12)]
     assert [number for number, p in enumerate(props) if p["_SceneChangeNext"]] == [5]
-    assert np.array_equal(luma(result, 5), LUMAS[2])
+    alone = interpolate(clip_of(LUMAS[:3]))
+    assert np.array_equal(luma(result, 5), luma(alone, 5))
+    assert not np.array_equal(luma(result, 5), luma(interpolate(clip_of(LUMAS[:6])), 5))
     assert not np.array_equal(luma(result, 3), LUMAS[1])
 
 

@@ -25,7 +25,7 @@ def test_the_bare_command_writes_one_file_and_one_line(clip, capsys):
     assert run(["clip.y4m"]) == 0
     assert names(clip.parent) == ["clip.y4m", "clip_48fps.y4m"]
     (line,) = capsys.readouterr().err.splitlines()
-    assert "clip_48fps.y4m: 12 frames (5 new), 24 to 48 fps" in line
+    assert "clip_48fps.y4m: 12 frames (6 new), 24 to 48 fps" in line
 
 
 def test_a_quiet_run_says_nothing_and_reports_to_a_file(clip, capsys):

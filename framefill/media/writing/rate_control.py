@@ -121,4 +121,4 @@ def _bit_rate(source: Source) -> int:
         return 0
     with open_container(reader.path, reader.recovery) as container:
         video = next(stream for stream in container.streams.video if stream.index == reader.index)
-        return min(filter(None, (video.bit_rate, container.bit_rate)), default=0)
+        return min(filter(None, (video.codec_context.bit_rate, container.bit_rate)), default=0)
