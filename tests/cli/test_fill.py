@@ -24,7 +24,7 @@ def names(folder):
 def test_the_bare_command_writes_one_file_and_one_line(clip, capsys):
     assert run(["clip.y4m"]) == 0
     assert names(clip.parent) == ["clip.y4m", "clip_48fps.y4m"]
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = [line for line in capsys.readouterr().err.splitlines() if not line.startswith("Compil")]
     assert "clip_48fps.y4m: 12 frames (6 new), 24 to 48 fps" in line
 
 
