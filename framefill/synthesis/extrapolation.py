@@ -12,7 +12,7 @@ import numpy as np
 from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FlowPair
 from framefill.motion.pyramid import unpad
-from framefill.pixels.regions import grown, shrink_of
+from framefill.pixels.regions import Box, grown, shrink_of
 from framefill.synthesis.interval import Interval
 
 SLOWEST = 0.5  # in pixels for each frame. Slower motion shows no hitch.
@@ -36,11 +36,15 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
     side = 2 * round(step.distance / step.scale) + 5
     freedom = 1 - cv2.blur(grown(error > held + HARM, 2 * side - 1).astype(np.float32), (side, side))
     flow = _dense_flow(step, later.shape) * freedom[..., None]
+    shape, bars = frame.planes[0].shape, last.frames[-2].bars.shared_with(last.frames[-1].bars)
+    inside = Box(bars.top, bars.left, shape[0] - bars.bottom, shape[1] - bars.right)
 
     def carried(plane: Plane, ahead: float) -> Plane:
-        down, across = (step.scale / shrink for shrink in shrink_of(plane.shape, frame.planes[0].shape))
+        down, across = (step.scale / shrink for shrink in shrink_of(plane.shape, shape))
         shifts = cv2.resize(flow * np.array([across * ahead, down * ahead], np.float32), plane.shape[::-1])
-        return _warp(plane, shifts).clip(plane.min(), plane.max())
+        result, moves = plane.copy(), np.dstack([inside.of(part, shape) for part in cv2.split(shifts)])
+        inside.of(result, shape)[:] = _warp(inside.of(plane, shape), moves).clip(plane.min(), plane.max())
+        return result
 
     return lambda time: tuple(carried(plane, float((time - frame.time) / period)) for plane in frame.planes)
 

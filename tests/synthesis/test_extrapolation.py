@@ -22,6 +22,14 @@ def test_a_caption_stays_where_it_is_while_the_pan_goes_on():
     assert np.abs(last - truth[-1])[:60, :-10].mean() < np.abs(truth[-2] - truth[-1]).mean() / 5
 
 
+def test_black_bars_stay_as_they_are_while_a_tilt_goes_on():
+    frames = np.array([np.roll(scene(6 * i), 3 * i, 0) // 4 + 25 for i in range(5)])
+    frames[:, :20] = frames[:, -20:] = 16
+    *_, last, after = filled(frames)
+    assert not np.array_equal(last, after)
+    assert (after[:20] == 16).all() and (after[-20:] == 16).all() and after[20:-20].min() > 25
+
+
 @pytest.mark.parametrize("places", [[0, 8, 0, 8, 0], [0, 8], [0, 0, 0, 0, 8]], ids=["shaking", "short", "sudden"])
 def test_motion_that_did_not_foretell_the_last_frame_is_not_carried_on(places):
     *_, last, after = filled([scene(x) for x in places])
