@@ -42,8 +42,8 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
     def carried(plane: Plane, ahead: float) -> Plane:
         down, across = (step.scale / shrink for shrink in shrink_of(plane.shape, shape))
         shifts = cv2.resize(flow * np.array([across * ahead, down * ahead], np.float32), plane.shape[::-1])
-        result, moves = plane.copy(), np.dstack([inside.of(part, shape) for part in cv2.split(shifts)])
-        inside.of(result, shape)[:] = _warp(inside.of(plane, shape), moves).clip(plane.min(), plane.max())
+        result, warped = plane.copy(), _warp(inside.of(plane, shape), inside.of(shifts, shape))
+        inside.of(result, shape)[:] = warped.clip(plane.min(), plane.max())
         return result
 
     return lambda time: tuple(carried(plane, float((time - frame.time) / period)) for plane in frame.planes)

@@ -7,6 +7,7 @@ are a translucent one.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import cv2
@@ -60,6 +61,7 @@ class Evidence(NamedTuple):
     sums: list[Floats]
 
 
+@lru_cache(maxsize=16)
 def unit_of(shape: tuple[int, ...]) -> int:
     """Captions grow with the picture. This many of its pixels are like one of a small picture."""
     return 1 << halvings(shape, SMALL_PIXELS)
