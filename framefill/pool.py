@@ -61,7 +61,8 @@ class Pool:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""
         if self._workers == 1:
-            yield from map(function, items)
+            for batch in batches(items, self._batch_size):
+                yield from [*map(function, batch)]
             return
         running: deque[Future[list[Result]]] = deque()
         for batch in batches(items, self._batch_size):

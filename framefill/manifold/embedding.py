@@ -34,15 +34,21 @@ def phase_at(times: Sequence[Fraction], latents: Sequence[float], left: int, tim
     """
     first = max(left - 1, 0)
     near = range(first, min(left + 2, len(times) - 1))
-    spans = [float(times[i + 1] - times[i]) for i in near]
+    spans = [seconds_between(times[i], times[i + 1]) for i in near]
     speeds = [(latents[i + 1] - latents[i]) / span for i, span in zip(near, spans, strict=True)]
     here = left - first
-    along = float(time - times[left]) / spans[here]
+    along = seconds_between(times[left], time) / spans[here]
     if len(spans) == 1 or speeds[here] == 0:
         return along
     leaving, arriving = (_speed_at(knot, spans, speeds) / speeds[here] for knot in (here, here + 1))
     rest = 1 - along
     return along * (along * (3 - 2 * along) + rest * (rest * leaving - along * arriving))
+
+
+def seconds_between(start: Fraction, end: Fraction) -> float:
+    """`float(end - start)`, several times sooner."""
+    (a, b), (c, d) = start.as_integer_ratio(), end.as_integer_ratio()
+    return (c * b - a * d) / (b * d)
 
 
 def _speed_at(knot: int, spans: list[float], speeds: list[float]) -> float:

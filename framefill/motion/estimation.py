@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from framefill.frame import Frame, Plane
 from framefill.motion.letterbox import Bars, cover_bars, find_bars
-from framefill.motion.optical_flow import measure_flows
+from framefill.motion.optical_flow import mean_length, measure_flows
 from framefill.motion.presets import Preset
 from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, pad, unpad
 from framefill.motion.stacks import Stack, stack_planes
@@ -95,7 +93,6 @@ def _inside(stack: Stack, bars: Bars, shape: tuple[int, ...]) -> Stack:
 
 def estimate_flow(earlier: FramePyramid, later: FramePyramid) -> FlowPair:
     bars, scale = earlier.bars.shared_with(later.bars), 1 << min(earlier.levels)
-    first, second = (list(end.levels_without(bars).values()) for end in (earlier, later))
+    first, second = [*earlier.levels_without(bars).values()], [*later.levels_without(bars).values()]
     flows = measure_flows(first, second, earlier.preset)
-    length = np.sqrt(flows[..., 0] ** 2 + flows[..., 1] ** 2).mean()
-    return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, float(length) * scale)
+    return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, mean_length(flows) * scale)

@@ -1,14 +1,13 @@
 """Find black bars: letterbox and pillarbox, and the narrow, noisy edges that analogue captures have."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
-import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
 from framefill.jit.cache import brief_kernel, inlined
-from framefill.motion.pyramid import MARGIN, Floats
+from framefill.motion.pyramid import MARGIN, Floats, repeat_edges
 
 # In 8-bit levels.
 DARK = float32(45.0)  # the highest mean of a line in a bar
@@ -30,6 +29,8 @@ class Bars(NamedTuple):
 
     def shared_with(self, other: "Bars") -> "Bars":
         """The bars that stay where they are. An edge that moves belongs to the scene."""
+        if self == other:
+            return self
         return Bars(*(min(ours, theirs) * (abs(ours - theirs) <= 1) for ours, theirs in zip(self, other, strict=True)))
 
 
@@ -41,12 +42,17 @@ def cover_bars(level: Floats, bars: Bars, scale: int) -> Floats:
     """A padded pyramid level with the picture's edge repeated over the bars, so that no patch clings to them."""
     if not any(bars):
         return level
-    blur = int(scale > 1)
-    top, bottom, left, right = (MARGIN + -(-width // scale) + blur if width else 0 for width in bars)
+    top, bottom, left, right = _lines_under(bars, scale)
     if min(level.shape[0] - top - bottom, level.shape[1] - left - right) < 1:
         return level
-    inside = level[top : len(level) - bottom, left : level.shape[1] - right]
-    return np.asarray(cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE))
+    repeat_edges(covered := level.copy(), top, bottom, left, right)
+    return covered
+
+
+@lru_cache(maxsize=64)
+def _lines_under(bars: Bars, scale: int) -> tuple[int, ...]:
+    """With the margin, and one more where the pyramid has blurred a bar into it."""
+    return tuple(MARGIN + -(-width // scale) + (scale > 1) if width else 0 for width in bars)
 
 
 @brief_kernel

@@ -11,7 +11,8 @@ from framefill.motion.presets import Preset
 from framefill.motion.pyramid import Floats, unpad
 
 # Neighbours hold a vector firmly while it is being found, and loosely when only its precision is at stake.
-COARSE_PULL, FINE_PULL = 0.04, 0.01
+COARSE_PULL, FINE_PULL = float32(0.04), float32(0.01)
+_UNTRIED = np.full((2, 1, 1, 3), (0, 0, UNKNOWN), np.float32)
 
 
 def measure_flows(earlier: Sequence[Floats], later: Sequence[Floats], preset: Preset) -> Floats:
@@ -19,8 +20,7 @@ def measure_flows(earlier: Sequence[Floats], later: Sequence[Floats], preset: Pr
 
     The pyramids start with their largest level. The two flows take turns and propose vectors to each other.
     """
-    scratch = np.empty(SCRATCH_SHAPE, np.float32)
-    flows = np.full((2, 1, 1, 3), (0, 0, UNKNOWN), np.float32)
+    scratch, flows = np.empty(SCRATCH_SHAPE, np.float32), _UNTRIED
     for number in reversed(range(len(earlier))):
         height, width = unpad(earlier[number]).shape
         cell, pull = (CELL, COARSE_PULL) if number else (preset.cell, FINE_PULL)
@@ -28,8 +28,14 @@ def measure_flows(earlier: Sequence[Floats], later: Sequence[Floats], preset: Pr
         searched = number == len(earlier) - 1 or height * width <= preset.searched_pixels
         sweeps = preset.sweeps[min(number, len(preset.sweeps) - 1)]
         pair = earlier[number], later[number]
-        _refine(pair, coarse, flows, cell, sweeps, searched, float32(pull), np.empty_like(flows), scratch)
+        _refine(pair, coarse, flows, cell, sweeps, searched, pull, np.empty_like(flows), scratch)
     return flows
+
+
+def mean_length(flows: Floats) -> float:
+    """NumPy does the sum, since packed files depend on how it rounds."""
+    squares = np.square(flows).reshape(-1, 3)
+    return float(np.add.reduce(np.sqrt(squares[:, 0] + squares[:, 1])) / len(squares))
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Warp a block at full size: read each of its layers with a sharp filter, and sum them up by their weights."""
 
-from functools import cache
+from functools import lru_cache
 from math import floor
 from typing import Any, NamedTuple
 
@@ -59,7 +59,6 @@ def _whole_vectors(samples: int, lanes: int) -> int:
     return -(-samples // lanes) * lanes
 
 
-@cache
 def _resampling(
     analysis_scale: int, shrink: tuple[int, int], channels: int, lanes: int
 ) -> tuple[NDArray[np.uint8], Floats, Floats]:
@@ -79,6 +78,16 @@ def limits_of(plane: Plane, peak: int) -> Floats:
     return np.array((0, -_VAST, _VAST) if plane.dtype.kind == "f" else (0.5, 0, peak), np.float32)
 
 
+@lru_cache(maxsize=16)
+def _plan(
+    dtype: np.dtype, channels: int, peak: int, shrink: tuple[int, int], analysis_scale: int, lanes: int
+) -> tuple[Any, ...]:
+    """The fields of a target, from `rounding` to `filters`, that all frames of a clip share."""
+    block = STRIDE * analysis_scale // shrink[0], STRIDE * analysis_scale // shrink[1] * channels
+    steps, resampling = (float32(shrink[0]), float32(shrink[1])), _resampling(analysis_scale, shrink, channels, lanes)
+    return tuple(limits_of(np.empty(0, dtype), peak)), channels, steps, block, *resampling, FILTERS
+
+
 def make_target(
     earlier: Plane,
     later: Plane,
@@ -90,16 +99,14 @@ def make_target(
     bitexact: bool,
 ) -> WarpTarget:
     """Unless `bitexact`, large blocks are warped in wider vectors, and a few samples may round the other way."""
-    height, samples = STRIDE * analysis_scale // shrink[0], STRIDE * analysis_scale // shrink[1] * channels
     lanes = HALF if bitexact or analysis_scale == 1 else ROW
+    plan = _plan(earlier.dtype, channels, peak, shrink, analysis_scale, lanes)
+    height, samples = plan[3]
     width = _whole_vectors(samples, lanes)
     picture = np.empty((blocks[0] * height, (blocks[1] - 1) * samples + width), earlier.dtype)
     filtered = np.empty((height, width + _whole_vectors((TAPS - 1) * channels, lanes)), np.float32)
     scratch = filtered, np.empty((SIDE, lanes), np.float32), np.zeros((height, width), np.float32)
-    steps, resampling = (float32(shrink[0]), float32(shrink[1])), _resampling(analysis_scale, shrink, channels, lanes)
-    rounding, lowest, highest = limits_of(earlier, peak)
-    sources = earlier, later, picture, (rounding, lowest, highest), channels
-    return WarpTarget(*sources, steps, (height, samples), *resampling, FILTERS, *scratch, (False,) * lanes)
+    return WarpTarget._make((earlier, later, picture, *plan, *scratch, (False,) * lanes))
 
 
 @inlined

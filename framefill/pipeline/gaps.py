@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 
 from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of
 from framefill.frame import Frame
@@ -33,6 +34,7 @@ class Gap:
 def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
     """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
 
+    @lru_cache(maxsize=2 * reach)  # Several gaps ask of each pair.
     def joined(earlier: AnalysedFrame, later: AnalysedFrame) -> bool:
         # A live frame cannot state how long it stays, so the next one's time is asked too.
         stays = max(earlier.frame.duration, 0 if later.dropped else later.frame.time - earlier.frame.time)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from framefill.manifold.embedding import embed, phase_at
+from framefill.manifold.embedding import embed, phase_at, seconds_between
 from framefill.manifold.regression import quadratic_weights
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
 from framefill.motion.candidates import PathCoefficients, choose_candidates
@@ -34,7 +34,7 @@ class TrajectoryFit:
 
         length = latents[left + 1] - latents[left]
         spans = (latents[left] - latents[0]) / length, (latents[-1] - latents[left + 1]) / length
-        self._sampled_latents = np.array([[0, 1, -(spans[0] or 1)], [0, 1, 1 + (spans[1] or 1)]])[..., None]
+        self._outer_latents = -(spans[0] or 1), 1 + (spans[1] or 1)
         self.steps, self.spans = steps, spans  # The latent distance to each outer frame is in intervals, or 0.
         self.has_outer = spans[0] > 0, spans[1] > 0
         before, after = steps[0] if left else None, steps[-1] if left + 1 < len(steps) else None
@@ -52,7 +52,7 @@ class TrajectoryFit:
     @property
     def time_spans(self) -> tuple[float, float]:
         """As `spans`, but by the frames' times."""
-        before, start, end, after = (float(source.frame.time - self._times[0]) for source in self.references)
+        before, start, end, after = (seconds_between(self._times[0], source.frame.time) for source in self.references)
         return (start - before) / (end - start), (after - end) / (end - start)
 
     @property
@@ -82,9 +82,10 @@ class TrajectoryFit:
     def coefficients(self, phase: float) -> PathCoefficients:
         """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
         if self.earlier.preset.bitexact:
-            before, after = quadratic_weights(self._sampled_latents, np.array([phase]), _RIDGE)[:, 2]
+            sampled = np.array([[0, 1, outer] for outer in self._outer_latents])[..., None]
+            before, after = quadratic_weights(sampled, np.array([phase]), _RIDGE)[:, 2]
         else:  # The same in Lagrange's form, which is quicker and may round differently.
-            before, after = (_lagrange(phase, outer) for outer in self._sampled_latents[:, 2, 0].tolist())
+            before, after = (_lagrange(phase, outer) for outer in self._outer_latents)
         # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
         fade = (1 - phase, phase) if all(self.has_outer) else self.has_outer
         return PathCoefficients(np.float32(phase), np.float32(before * fade[0]), np.float32(after * fade[1]))

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from math import ceil
 from typing import Generic, Protocol, TypeVar
 
-from framefill.timing.time_map import TimeMap
+from framefill.timing.time_map import ZERO, TimeMap
 
 # A frame that stays up longer than this is a real pause, and is held. Repair fills the shorter stalls.
 PAUSE_SECONDS = Fraction(1)
@@ -57,7 +58,7 @@ class Timeline:
     time_map: TimeMap = TimeMap()  # noqa: RUF009
     repair: bool = False
 
-    @property
+    @cached_property
     def factor(self) -> Fraction:
         """Output frames per source frame, where it plays slowest."""
         return self.rate * self.time_map.slowest / self.source_rate
@@ -84,9 +85,15 @@ class Timeline:
         """
         factor, time_map, period = self.factor, self.time_map, 1 / self.rate
 
+        steady_step = period / time_map.slowest  # in source time
+
+        def position(time: Fraction) -> Fraction:
+            """In output frames."""
+            return time / steady_step if time_map.is_steady else time_map.output_time(time) * self.rate
+
         def slot(span: AnySpan, number: int, source_time: Fraction, following: Fraction) -> OutputSlot[AnySpan]:
             if self.constant:
-                return OutputSlot(span, source_time, number * period, period)
+                return OutputSlot(span, source_time, period * number, period)
             return OutputSlot(
                 span, source_time, time_map.output_time(source_time), (following - source_time) * time_map.slowest
             )
@@ -95,12 +102,15 @@ class Timeline:
         waiting: list[tuple[AnySpan, int, Fraction]] = []
         high, end = intervals_before * factor, Fraction(0)
         for span, start, end in self._intervals_in(spans, until):
-            low = time_map.output_time(start) * self.rate if self.constant else high
-            high = time_map.output_time(end) * self.rate if self.constant else high + factor
-            seconds_per_frame = (end - start) / (high - low)
+            low = position(start) if self.constant else high
+            high = position(end) if self.constant else high + factor
             for number in range(ceil(low), ceil(high)):
-                if time_map.is_steady or number == low:
-                    waiting.append((span, number, start + (number - low) * seconds_per_frame))
+                if low == number:
+                    waiting.append((span, number, start))
+                elif time_map.is_steady and self.constant:
+                    waiting.append((span, number, steady_step * number))
+                elif time_map.is_steady:
+                    waiting.append((span, number, start + (number - low) * (end - start) / factor))
                 else:
                     waiting.append((span, number, max(time_map.source_time(number * period), start)))
                 if len(waiting) > 2:
@@ -117,6 +127,6 @@ class Timeline:
         for span in spans:
             for start, end in self.source_intervals(span.times):
                 if end > 0 and (until is None or start < until):
-                    yield span, max(start, Fraction(0)), min(end, until or end)
+                    yield span, max(start, ZERO), min(end, until) if until else end
                 if until and end >= until:
                     return

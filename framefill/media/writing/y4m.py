@@ -16,7 +16,7 @@ from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
 from framefill.media.y4m import MARKER, RANGES, SIGNATURE, SITINGS
 
-BUFFER_BYTES = 1 << 20  # small frames share a system call; larger planes are written from where they lie
+BUFFER_BYTES = 1 << 16  # Smaller planes are copied, under Python's lock. Larger ones are written from where they lie.
 RESERVED_FRAMES = 64
 
 
@@ -73,7 +73,7 @@ def join_y4m(chunks: Sequence[Path], result: Path) -> None:
             with chunk.open("rb") as file:
                 if number:
                     file.readline()  # the header
-                shutil.copyfileobj(file, joined, BUFFER_BYTES)
+                shutil.copyfileobj(file, joined)
 
 
 def _format_tag(picture: Picture) -> str:

@@ -16,8 +16,10 @@ def cached_by_first(function: Callable[Concatenate[Key, Rest], Result]) -> Calla
 
     @wraps(function)
     def recall(key: Key, /, *rest: Rest.args, **named: Rest.kwargs) -> Result:
-        if key not in results:
-            results[key] = function(key, *rest, **named)
-        return results[key]
+        try:
+            return results[key]
+        except KeyError:
+            results[key] = result = function(key, *rest, **named)
+            return result
 
     return recall

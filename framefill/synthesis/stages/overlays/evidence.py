@@ -15,7 +15,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.cache import brief_kernel, inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats, halvings, unpad
@@ -25,7 +25,7 @@ from framefill.synthesis.stages.scene_flow import scene_vote
 
 SMALL_PIXELS = 240_000
 HARMLESS = 2  # in pixels; a scene that moves less cannot drag anything far
-DOUBT = 3  # Captions vote for standing still, even where nothing else does.
+DOUBT = 3.0  # Captions vote for standing still, even where nothing else does.
 # In 8-bit levels.
 CONTRAST = float32(24.0)  # the least by which an outlier differs from the scene
 STILL = float32(3.0)  # the most that a still sample changes in a step
@@ -40,6 +40,7 @@ CHROMA_GAIN = 0.6  # colour differences are smaller
 # over the changes of outliers and of the scene behind them.
 SUSPECTS, HINTS, OUTLIERS, STATIC, CONTRASTS, LIGHTNESS, OWN_SQUARES, PRODUCTS, SCENE_SQUARES, SUMS = range(10)
 CARRIED, SEED = 1, 2
+_NO_MARKS = np.zeros((0, 0), np.uint8)
 
 
 class Samples(NamedTuple):
@@ -74,12 +75,20 @@ def block_of(shape: tuple[int, ...]) -> int:
 @cached_by_first
 def scene_motion(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> Floats:
     """(dx, dy) in pixels for each block, or 0 where that is harmless."""
-    shape = earlier.frame.planes[0].shape
-    size = [-(-side // block_of(shape)) for side in shape[::-1]]
-    motion = (
-        cv2.resize(scene_vote(step, earlier, later).winners(DOUBT), size, interpolation=cv2.INTER_NEAREST) * step.scale
-    )
-    return motion * (np.abs(motion).sum(2, keepdims=True) > HARMLESS)
+    height, width = shape = earlier.frame.planes[0].shape
+    block = block_of(shape)
+    motion = np.empty((-(-height // block), -(-width // block), 2), np.float32)
+    _resample(scene_vote(step, earlier, later).winners(DOUBT), step.scale, motion)
+    return motion
+
+
+@brief_kernel
+def _resample(flow: Floats, scale: int, motion: Floats) -> None:
+    rows, columns, _ = motion.shape
+    for row, column in np.ndindex(rows, columns):
+        dx, dy = flow[row * flow.shape[0] // rows, column * flow.shape[1] // columns]
+        gain = scale if (abs(dx) + abs(dy)) * scale > HARMLESS else 0
+        motion[row, column, 0], motion[row, column, 1] = dx * gain, dy * gain
 
 
 def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
@@ -104,15 +113,14 @@ def evidence_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middl
 @cached_by_first
 def _gather(step: FlowPair, previous: FlowPair, frames: Sequence[FramePyramid]) -> Evidence | None:
     shape = frames[0].frame.planes[0].shape
-    motions = np.stack([scene_motion(previous, *frames[:2]), scene_motion(step, *frames[1:])])
-    if not motions.any():
+    motions = np.array([scene_motion(previous, *frames[:2]), scene_motion(step, *frames[1:])])
+    if not np.count_nonzero(motions):
         return None
     found = []
     thorough = frames[0].preset.dense_overlays
     for samples in samples_of(frames)[: None if thorough else 1]:
         sums, stride = np.zeros((*motions.shape[1:3], SUMS), np.float32), (2 if thorough else 4) * unit_of(shape)
-        _tally(samples, motions, block_of(shape), stride, sums, np.zeros((0, 0), np.uint8))
-        if not thorough and sums[..., HINTS].sum() < FEWEST_HINTS:
+        if _tally(samples, motions, block_of(shape), stride, sums, _NO_MARKS) < FEWEST_HINTS and not thorough:
             return None
         # As if every row of a small picture had been read.
         near = cv2.boxFilter(sums, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
@@ -146,8 +154,9 @@ def _common_difference(one: Any, other: Any) -> Any:
 
 
 @kernel
-def _tally(samples: Samples, motions: Floats, block: int, stride: int, sums: Floats, marks: Plane) -> None:
-    (first, middle, last), channels = samples.frames, samples.channels
+def _tally(samples: Samples, motions: Floats, block: int, stride: int, sums: Floats, marks: Plane) -> float32:
+    """Fill `marks` if it is not empty, or else `sums`. Returns the number of all hints."""
+    (first, middle, last), channels, all_hints = samples.frames, samples.channels, float32(0)
     zero, one, per_level = float32(0), float32(1), float32(1) / samples.level
     showing = SHOWING * float32(samples.shrink[0] * samples.shrink[1])
     height, width = block // samples.shrink[0], block // samples.shrink[1] * channels
@@ -191,3 +200,5 @@ def _tally(samples: Samples, motions: Floats, block: int, stride: int, sums: Flo
             found[OUTLIERS], found[STATIC], found[CONTRASTS] = total(count), total(steady_count), total(boldness)
             found[LIGHTNESS], found[OWN_SQUARES] = total(lightness), total(own) * squared
             found[PRODUCTS], found[SCENE_SQUARES] = total(products) * squared, total(scene) * squared
+            all_hints += found[HINTS]
+    return all_hints
