@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
@@ -198,6 +199,12 @@ _teach(max, lambda builder, a, b: _call(builder, "maxnum", a.type, a, b))
 @intrinsic
 def magnitude(_: Any, lanes: Any) -> _Typed:
     return lanes(lanes), lambda _, builder, signature, args: _call(builder, "fabs", args[0].type, args[0])
+
+
+@inlined
+def floor(value: Any) -> int:
+    """`math.floor` would call the C library, and every vector register would be saved around that."""
+    return int(np.floor(value))
 
 
 @inlined

@@ -3,7 +3,6 @@
 Tiles are 16 x 16 pixels of the analysis level and overlap by half. Tile (r, c) is centred on pixel (8r, 8c).
 """
 
-from math import floor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from framefill.jit.cache import inlined, kernel
-from framefill.jit.simd import ROW, load, store
+from framefill.jit.simd import ROW, floor, load, store
 from framefill.motion.pyramid import Floats
 from framefill.motion.trajectories import AFTER, BEFORE, BEND_AFTER, BEND_BEFORE, CHORD, START, TRUST, UNIT
 

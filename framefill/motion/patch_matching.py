@@ -3,13 +3,13 @@
 A flow has one entry per square cell: (dx, dy, mismatch), for the patch that is centred on the cell.
 """
 
-from math import floor, sqrt
+from math import sqrt
 from typing import Any
 
 from numpy import float32
 
 from framefill.jit.cache import inlined
-from framefill.jit.simd import PATCH, ROW, clamp, load, load_patch, spread, store, total
+from framefill.jit.simd import PATCH, ROW, clamp, floor, load, load_patch, spread, store, total
 from framefill.motion.pyramid import MARGIN, Floats
 
 CELL = 4  # the side of a cell on every level but the largest

@@ -1,7 +1,6 @@
 """Warp a block at full size: read each of its layers with a sharp filter, and sum them up by their weights."""
 
 from functools import lru_cache
-from math import floor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from framefill.frame import Plane
 from framefill.jit.cache import inlined
-from framefill.jit.simd import HALF, ROW, clamp, load_half, load_like, magnitude, prefetch, store, total
+from framefill.jit.simd import HALF, ROW, clamp, floor, load_half, load_like, magnitude, prefetch, store, total
 from framefill.motion.candidates import STRIDE
 from framefill.motion.layers import MASS, SIDE, Layers
 from framefill.motion.pyramid import MARGIN, Floats

@@ -1,7 +1,6 @@
 """Read the ends of the three motions with the warp's filter, at one offset for each cell."""
 
 from collections.abc import Sequence
-from math import floor
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy import float32
 
 from framefill.frame import Plane
 from framefill.jit.cache import inlined, kernel
-from framefill.jit.simd import HALF, clamp, load_half, total
+from framefill.jit.simd import HALF, clamp, floor, load_half, total
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.subpixel import FILTERS, PHASES, TAPS
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from framefill.jit.cache import brief_kernel, inlined, kernel
+from framefill.jit.cache import inlined, kernel
 from framefill.jit.simd import HALF, PATCH, ROW, clamp, load, load_half, load_patch, magnitude, store, total
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.patch_matching import sample_patch
@@ -174,7 +174,7 @@ def _try_motions(levels: tuple[Floats, Floats], flow: Floats, modes: Floats, cos
             modes[option, 2] += wrong / float32(costs[..., 0].size)
 
 
-@brief_kernel
+@kernel
 def _choose(costs: Floats, modes: Floats, doubt: float, flow: Floats) -> None:
     main = modes[0]
     for mode in modes:

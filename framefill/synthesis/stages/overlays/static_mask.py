@@ -91,7 +91,7 @@ def _owns_its_edges(mask: Plane, frame: FramePyramid, box: Box) -> bool:
 def _blocks(sums: Floats, motions: Floats) -> tuple[Plane, Plane] | None:
     """Masks of the blocks that hold a still thing, and of those that hold a caption."""
     steady, is_hinted = sums[..., STATIC], sums[..., HINTS] >= LEAST_STATIC
-    if not is_hinted.any():
+    if not np.count_nonzero(is_hinted):
         return None
     is_swept = grown(~np.all(motions.any(3), 0), 2 * SPREAD + 1) == 0
     found = (steady >= LEAST_STATIC) & (steady >= STATIC_FRACTION * sums[..., OUTLIERS])

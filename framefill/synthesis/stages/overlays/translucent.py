@@ -102,15 +102,15 @@ def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
     found = [evidence.sums[0] for middle in (left, left + 1) if (evidence := evidence_at(frames, steps, middle))]
     if not found:
         return []
-    sums = np.mean(found, 0)
+    sums = (found[0] + found[-1]) / 2
     own, products, scene = sums[..., OWN_SQUARES], sums[..., PRODUCTS], sums[..., SCENE_SQUARES]
     count = sums[..., OUTLIERS]
     is_sheer = (count > LEAST_OUTLIERS) & (sums[..., STATIC] < 0.9 * count)
-    if is_sheer.sum() < FEWEST_BLOCKS:
+    if np.count_nonzero(is_sheer) < FEWEST_BLOCKS:
         return []
     is_sheer &= (products > THICKEST * scene) & (products < SURELY_INKED * scene)
     is_sheer &= products**2 > np.where(count > 2 * LEAST_OUTLIERS, *LEAST_FITS) ** 2 * own * scene
-    if is_sheer.sum() < FEWEST_BLOCKS:
+    if np.count_nonzero(is_sheer) < FEWEST_BLOCKS:
         return []
     shape = frames[left].frame.planes[0].shape
     number, groups = cv2.connectedComponents(cv2.dilate(is_sheer.view(np.uint8), np.ones(SURROUNDINGS)))

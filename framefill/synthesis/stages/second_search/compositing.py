@@ -1,6 +1,5 @@
 """Draw what was splatted at full size, each pixel from both frames along its seed's motion."""
 
-from math import floor
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy import float32
 
 from framefill.frame import Plane, Planes
 from framefill.jit.cache import inlined, kernel
-from framefill.jit.simd import ROW, clamp, load, total
+from framefill.jit.simd import ROW, clamp, floor, load, total
 from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats
