@@ -61,8 +61,7 @@ class Pool:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""
         if self._workers == 1:
-            for batch in batches(items, self._batch_size):  # Code that runs again at once is still in the caches.
-                yield from [*map(function, batch)]
+            yield from map(function, items)
             return
         running: deque[Future[list[Result]]] = deque()
         for batch in batches(items, self._batch_size):
