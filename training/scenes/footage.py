@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from training.scenes.chance import Reals, course, log_uniform
+from training.scenes.chance import Reals, log_uniform
 from training.scenes.clips import Clip, Pictures
 
 GAPS = (2, 2, 2, 2, 2, 3, 4, 4, 6)  # source frames from one given frame to the next
@@ -28,7 +28,9 @@ def _attempt(rng: Generator, clip: Clip, side: int) -> tuple[Pictures, Reals] | 
     zoom = 1 if rng.random() < 0.15 else log_uniform(rng, 1, most_zoom)
     crop = int(side * zoom)
     room = np.array(clip.luma.shape[1:]) - crop
-    pan = course(rng, times, crop * log_uniform(rng, 0.004, 0.07) * (rng.random() < 0.35)).astype(int)
+    # Whole pixels in each frame: a rounded path would shake, and teach the network to blur.
+    speed = crop * log_uniform(rng, 0.004, 0.07) * (rng.random() < 0.35) / gap
+    pan = steps[:, None] * np.rint(rng.normal(0, 0.7 * speed, 2)).astype(int)
     pan = (pan - pan.min(0)) * (np.ptp(pan, axis=0) <= room)
 
     def changes(corner: Reals) -> Reals:
