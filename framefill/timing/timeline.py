@@ -85,15 +85,9 @@ class Timeline:
         """
         factor, time_map, period = self.factor, self.time_map, 1 / self.rate
 
-        steady_step = period / time_map.slowest  # in source time
-
-        def position(time: Fraction) -> Fraction:
-            """In output frames."""
-            return time / steady_step if time_map.is_steady else time_map.output_time(time) * self.rate
-
         def slot(span: AnySpan, number: int, source_time: Fraction, following: Fraction) -> OutputSlot[AnySpan]:
             if self.constant:
-                return OutputSlot(span, source_time, period * number, period)
+                return OutputSlot(span, source_time, number * period, period)
             return OutputSlot(
                 span, source_time, time_map.output_time(source_time), (following - source_time) * time_map.slowest
             )
@@ -102,14 +96,12 @@ class Timeline:
         waiting: list[tuple[AnySpan, int, Fraction]] = []
         high, end = intervals_before * factor, Fraction(0)
         for span, start, end in self._intervals_in(spans, until):
-            low = position(start) if self.constant else high
-            high = position(end) if self.constant else high + factor
+            low = time_map.output_time(start) * self.rate if self.constant else high
+            high = time_map.output_time(end) * self.rate if self.constant else high + factor
             for number in range(ceil(low), ceil(high)):
                 if low == number:
                     waiting.append((span, number, start))
-                elif time_map.is_steady and self.constant:
-                    waiting.append((span, number, steady_step * number))
-                elif time_map.is_steady:
+                elif time_map.is_steady and not self.constant:
                     waiting.append((span, number, start + (number - low) * (end - start) / factor))
                 else:
                     waiting.append((span, number, max(time_map.source_time(number * period), start)))

@@ -16,10 +16,8 @@ def cached_by_first(function: Callable[Concatenate[Key, Rest], Result]) -> Calla
 
     @wraps(function)
     def recall(key: Key, /, *rest: Rest.args, **named: Rest.kwargs) -> Result:
-        try:
-            return results[key]
-        except KeyError:
-            results[key] = result = function(key, *rest, **named)
-            return result
+        if key not in results:
+            results[key] = function(key, *rest, **named)
+        return results[key]
 
     return recall
