@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
+# Even one thread gains by that, since each stage's code stays in the processor's cache.
 PIXELS_PER_TASK = 1_200_000
 LARGEST_BATCH = 12
 
@@ -39,12 +40,12 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 class Pool:
     """A context in which all stages of a stream share `workers` threads. One worker is the caller's own thread.
 
-    `pixels` is the size of the frames in the stream.
+    `pixels` is the size of the frames in the stream. One worker reads no further ahead than it must, unless `is_eager`.
     """
 
-    def __init__(self, workers: int, pixels: int, largest_batch: int = LARGEST_BATCH) -> None:
+    def __init__(self, workers: int, pixels: int, largest_batch: int = LARGEST_BATCH, is_eager: bool = False) -> None:
         self._workers = workers
-        self._batch_size = min(max(PIXELS_PER_TASK // pixels, 1), largest_batch)
+        self._batch_size = min(max(PIXELS_PER_TASK // pixels, 1), largest_batch) if workers > 1 or is_eager else 1
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
 
     def __enter__(self) -> Self:
@@ -61,7 +62,8 @@ class Pool:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""
         if self._workers == 1:
-            yield from map(function, items)
+            for batch in batches(items, self._batch_size):
+                yield from list(map(function, batch))
             return
         running: deque[Future[list[Result]]] = deque()
         for batch in batches(items, self._batch_size):

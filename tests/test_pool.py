@@ -4,7 +4,7 @@ from itertools import count, islice
 import cv2
 import pytest
 
-from framefill.pool import Pool
+from framefill.pool import LARGEST_BATCH, Pool
 
 LARGE, SMALL = 10**7, 100
 
@@ -27,6 +27,14 @@ def test_reading_stays_a_few_items_ahead():
     with Pool(2, LARGE) as pool:
         assert list(islice(pool.map(abs, endless), 5)) == [0, 1, 2, 3, 4]
     assert next(endless) <= 8
+
+
+@pytest.mark.parametrize(("is_eager", "read"), [(False, 1), (True, LARGEST_BATCH)])
+def test_one_worker_reads_ahead_only_if_it_is_eager(is_eager, read):
+    endless = count()
+    with Pool(1, SMALL, is_eager=is_eager) as pool:
+        next(pool.map(abs, endless))
+    assert next(endless) == read
 
 
 def test_a_workers_error_reaches_the_reader_and_all_is_put_back():

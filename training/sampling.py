@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import HALF, load_half, total
 from framefill.motion.pyramid import Floats
 from framefill.motion.subpixel import FILTERS, PHASES

@@ -9,7 +9,7 @@ import numpy as np
 from framefill.frame import Frame, Plane
 from framefill.motion.estimation import GREY_PIXELS, FlowPair, FramePyramid, estimate_flow
 from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import Floats, halvings, unpad
+from framefill.motion.pyramid import Floats, halvings
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
@@ -24,14 +24,14 @@ LARGEST_GAIN = 8.0
 
 def thumbnail(prepared: FramePyramid) -> Floats:
     """The level below `grey`, which every preset has and in which grain has averaged out."""
-    return unpad(prepared.levels[_level(prepared)])
+    return prepared.levels.nearest(thumbnail_level(prepared))
 
 
 def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
     shifts = cv2.blur(cv2.resize(step.forward, first.shape[::-1]), FLOW_BLUR)
-    reduction = step.scale / (1 << _level(earlier))
+    reduction = step.scale / (1 << thumbnail_level(earlier))
     rows, columns = _grid(first.shape)
     across, down = shifts[..., 0] * reduction + columns, shifts[..., 1] * reduction + rows
     followed = cv2.remap(second, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -40,9 +40,12 @@ def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
     energy, error = (cv2.blur(power, PATCH_SIZE)[::3, ::3] for power in (one * one + other * other, (one - other) ** 2))
     weights = 1 / (energy + (FAINTEST_ENERGY + FAINTEST_FRACTION * np.sort(energy, None)[energy.size // 2]))
     detail, unexplained = (float((power * weights).sum()) / energy.size for power in (energy, error))
-    recoloured = min(float(np.abs(_colour(earlier.frame) - _colour(later.frame)).max()) / OTHER_COLOUR, 1.0)
+    changed, plainness = unexplained / max(detail, FEWEST_VOTES), (1 - detail) ** 2
+    if plainness <= changed:
+        return changed
     # Where there is little detail, as in a cartoon or on a title card, the colour speaks for it.
-    return max(unexplained / max(detail, FEWEST_VOTES), recoloured * (1 - detail) ** 2)
+    recoloured = min(float(np.abs(_colour(earlier.frame) - _colour(later.frame)).max()) / OTHER_COLOUR, 1.0)
+    return max(changed, recoloured * plainness)
 
 
 def relit_change(earlier: FramePyramid, later: FramePyramid) -> float:
@@ -51,14 +54,14 @@ def relit_change(earlier: FramePyramid, later: FramePyramid) -> float:
     relit = []
     for end, spread in zip((earlier, later), spreads, strict=True):
         mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)
-        levels = {n: (level - mean) * gain for n, level in end.levels.items() if n >= _level(end) - 1}
-        relit.append(replace(end, preset=PRESETS["fast"], levels=levels))
+        levels = end.levels.from_level(max(thumbnail_level(end) - 1, end.levels.first))
+        relit.append(replace(end, preset=PRESETS["fast"], levels=levels.with_samples((levels.samples - mean) * gain)))
     return change(relit[0], relit[1], estimate_flow(*relit))
 
 
 def _inside_bars(earlier: FramePyramid, later: FramePyramid) -> tuple[slice, slice]:
     """The thumbnails without their black bars, whose edges would match across any cut."""
-    top, bottom, left, right = (-(-width >> _level(earlier)) for width in earlier.bars.shared_with(later.bars))
+    top, bottom, left, right = (-(-width >> thumbnail_level(earlier)) for width in earlier.bars.shared_with(later.bars))
     height, width = thumbnail(earlier).shape
     # One more line at each bar, which the pyramid has blurred it into.
     rows = slice(top + (top > 0), height - bottom - (bottom > 0))
@@ -66,8 +69,8 @@ def _inside_bars(earlier: FramePyramid, later: FramePyramid) -> tuple[slice, sli
     return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else (slice(None), slice(None))
 
 
-def _level(prepared: FramePyramid) -> int:
-    return min(halvings(prepared.luma.shape, GREY_PIXELS) + 1, max(prepared.levels))
+def thumbnail_level(prepared: FramePyramid) -> int:
+    return min(halvings(prepared.luma.shape, GREY_PIXELS) + 1, prepared.levels.last)
 
 
 @lru_cache(maxsize=4)

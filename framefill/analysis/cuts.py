@@ -1,19 +1,19 @@
 """Cuts: steps that motion cannot explain, though it explains the steps around them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from framefill.analysis.change import change, relit_change, thumbnail
+from framefill.analysis.change import change, relit_change, thumbnail, thumbnail_level
+from framefill.analysis.difference import level_difference
 from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
-SUSPECT_RATIOS = (1.6, 2.5)  # A step is looked at only if one of its hints is this many times that of a step nearby.
 CUT_MARGIN = 0.35  # A cut's change exceeds these fractions of its two neighbours' by this much.
 LOWER_NEIGHBOUR, HIGHER_NEIGHBOUR = 0.8, 0.45
 UNRELATED = 0.82  # A neighbour with more change is a cut itself, and does not tell how hard the motion is to follow.
@@ -31,20 +31,19 @@ class _Hints(NamedTuple):
     difference: float
 
 
-@dataclass
+SUSPECT = _Hints(1.6, 2.5)  # A step is looked at only if one of its hints is this many times that of a step nearby.
+
+
 class _Link:
-    """A frame and the step that leads to it. Its measures are taken on demand, since few steps need the dear one."""
+    """A frame and the step that leads to it. Its change is measured on demand, since that is dear and few need it."""
 
-    previous: AnalysedFrame | None
-    measured: AnalysedFrame
-
-    @cached_property
-    def hints(self) -> _Hints:
-        step = self.measured.step
-        if not (self.previous and step):
-            return _Hints(0.0, 0.0)
-        one, other = thumbnail(self.previous.prepared), thumbnail(self.measured.prepared)
-        return _Hints(cv2.mean(step.forward)[2] + cv2.mean(step.backward)[2], cv2.norm(one, other) / one.size**0.5)
+    def __init__(self, previous: AnalysedFrame | None, measured: AnalysedFrame) -> None:
+        self.previous, self.measured, self.hints = previous, measured, _Hints(0.0, 0.0)
+        if previous and measured.step:
+            level = thumbnail_level(later := measured.prepared)
+            self.hints = _Hints(
+                measured.step.mismatch, level_difference(previous.prepared.levels, later.levels, level)[1]
+            )
 
     @cached_property
     def change(self) -> float:
@@ -63,8 +62,12 @@ def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
 
 
 def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> bool:
-    hints = zip(SUSPECT_RATIOS, step.hints, *(link.hints for link in (*before, *after) if link.previous), strict=True)
-    if all(own < ratio * min(nearby, default=0) for ratio, own, *nearby in hints) or step.change <= CUT_MARGIN:
+    nearby = [link.hints for link in (*before, *after) if link.previous] or [_Hints(0.0, 0.0)]
+    mismatch, difference = map(min, zip(*nearby, strict=True))
+    is_usual = (
+        step.hints.mismatch < SUSPECT.mismatch * mismatch and step.hints.difference < SUSPECT.difference * difference
+    )
+    if is_usual or step.change <= CUT_MARGIN:
         return False
     lower, higher = sorted(_usual_change(side) for side in (before, after))
     if step.change <= CUT_MARGIN + LOWER_NEIGHBOUR * lower + HIGHER_NEIGHBOUR * higher:

@@ -13,7 +13,7 @@ import numpy as np
 
 from framefill.analysis.stream import AnalysedFrame, windows, with_previous
 from framefill.frame import Plane
-from framefill.motion.pyramid import Floats, halvings, unpad
+from framefill.motion.pyramid import Floats, halvings
 
 LONGEST = 4  # frames for which a drawing is held
 REACH = 2 * LONGEST + 1
@@ -47,8 +47,7 @@ class _Change(NamedTuple):
 
 
 def small(measured: AnalysedFrame) -> Floats:
-    levels = measured.prepared.levels
-    return unpad(levels[min(max(halvings(measured.frame.planes[0].shape, PIXELS), min(levels)), max(levels))])
+    return measured.prepared.levels.nearest(halvings(measured.frame.planes[0].shape, PIXELS))
 
 
 def with_holds(stream: Iterable[AnalysedFrame]) -> Iterator[tuple[AnalysedFrame, list[Hold]]]:

@@ -12,19 +12,16 @@ from functools import partial
 from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
+from framefill.analysis.difference import level_difference
 from framefill.analysis.stream import AnalysedFrame, Stage, windows, with_levels_of, with_previous
 from framefill.frame import Frame
-from framefill.motion.pyramid import Floats, unpad
+from framefill.motion.pyramid import build_pyramid
 
 LEVEL = 2
 FAINT_NOISE = 3.0
 LOCAL_NOISE = 6.0  # The most that a codec changes in one place while it leaves the rest alone.
 SPREAD_NOISE = 16.0  # The most that it changes when it codes the whole picture again.
 SPREAD_GAIN = 150.0  # From the one to the other, per level of mean difference beyond dither.
-DITHER = 1.0
 COLLAPSE = 3.0  # The steps around a repeat are at least this many times as large as its own.
 FLOW_COLLAPSE = 2.0  # The same for the length of their flow, of which noise has some too.
 AHEAD = 3
@@ -65,7 +62,7 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
     before: Scored | None = None  # The frame that the run repeats. There is none in a pause.
     for window, _ in windows(starmap(_scored, with_previous(stream)), 0, AHEAD):
         here = window[0]
-        movement = max(*recent, *(scored.difference.peak for scored in window), 0)
+        movement = max(*recent, *[scored.difference.peak for scored in window], 0)
         recent.append(here.difference.peak)
         if here.measured.step is None or not here.difference.is_noise(movement):
             yield from _judge(before, run, here, pause) if before and run else ()
@@ -115,19 +112,14 @@ def _scored(previous: AnalysedFrame | None, measured: AnalysedFrame) -> Scored:
     if previous is None:
         return Scored(measured, Difference(0.0))
     earlier, later = with_levels_of(previous, measured).prepared.levels, measured.prepared.levels
-    level = min(max(LEVEL, min(later)), max(later))
-    return Scored(measured, _difference(unpad(earlier[level]), unpad(later[level])))
+    return Scored(measured, _judged(*level_difference(earlier, later, LEVEL)))
 
 
 def _colour_differences(earlier: Frame, later: Frame) -> Iterator[Difference]:
     for planes in zip(earlier.planes[1:], later.planes[1:], strict=True):
-        reduced = (cv2.pyrDown(cv2.pyrDown(plane)) for plane in planes)
-        yield _difference(*(np.multiply(plane, 255 / later.layout.peak, dtype=np.float32) for plane in reduced))
+        one, other = (build_pyramid(plane, later.layout.peak, LEVEL) for plane in planes)
+        yield _judged(*level_difference(one, other, LEVEL))
 
 
-def _difference(one: Floats, other: Floats) -> Difference:
-    peak = cv2.norm(one, other, cv2.NORM_INF)
-    if not LOCAL_NOISE < peak <= SPREAD_NOISE:
-        return Difference(peak)
-    spread = cv2.mean(np.maximum(cv2.absdiff(one, other), DITHER))[0] - DITHER
-    return Difference(peak, concentrated=peak > LOCAL_NOISE + SPREAD_GAIN * spread)
+def _judged(peak: float, _: float, spread: float) -> Difference:
+    return Difference(peak, LOCAL_NOISE + SPREAD_GAIN * spread < peak <= SPREAD_NOISE)

@@ -19,7 +19,7 @@ Examples:
   framefill ui clip.mp4
   framefill ui Holiday
 """
-EXTRA = ("anyio", "platformdirs", "starlette", "uvicorn")
+EXTRA = ("anyio", "starlette", "uvicorn")
 
 
 @click.command(cls=options.Command, epilog=EXAMPLES)

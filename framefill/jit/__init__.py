@@ -1,1 +1,1 @@
-"""Compiled kernels: Numba's cache, and SIMD vectors."""
+"""Kernels: functions that Numba compiles once, and that later runs load without it."""

@@ -1,110 +1,85 @@
-"""How kernels are compiled, and kept for the next run."""
+"""Machine code that is kept on disk for the next run. Whatever is stale or damaged counts as missing."""
 
 import hashlib
 import logging
-from collections.abc import Callable
-from contextvars import ContextVar
-from functools import cache, partial
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-import numba
-from numba.core import event
+import llvmlite.binding as llvm
+import numpy as np
 
-TESTED_SERIES = (0, 68)  # of Numba, for `fast_cache`
 _PACKAGE = Path(__file__).parents[1]
-_config: Any = numba.config  # Its names are made at run time.
+_SHARED_SOURCES = _PACKAGE / "jit", _PACKAGE / "motion"  # Any kernel may depend on their constants.
 _log = logging.getLogger(__name__)
 
-# Without Numba's run time (_nrt) a kernel cannot allocate, and pays for no reference counts on its arrays.
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_IS_TESTED = numba.version_info.short == TESTED_SERIES
-_is_kept: dict[Any, bool] = {}  # for each kernel, whether the cache can be written to
-_is_probing: ContextVar[bool] = ContextVar("is_probing", default=False)
 
+class Entry:
+    """One variant of something that is made from the Python files in the folders `sources`."""
 
-def subroutine(function: Callable[..., Any], forceinline: bool = False) -> Any:
-    """A function that only kernels call, and that is too long to be worth inlining."""
-    options: dict[str, Any] = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
-    if _IS_TESTED:
-        from framefill.jit.fast_compile import Subroutine
+    def __init__(self, name: str, variant: str, sources: Iterable[Path]) -> None:
+        key = f"{name} {variant} {_environment()}".encode(errors="backslashreplace")
+        self._path = (place := folder()) and place / f"{name}.{hashlib.sha256(key).hexdigest()[:16]}.kernel"
+        # The sources are no part of the name, so that new code replaces the old.
+        self._origin = key + b"".join(map(_digest, sorted({*sources, *_SHARED_SOURCES})))
 
-        return Subroutine(function, **options)
-    return numba.njit(function, **options)
+    def read(self) -> bytes | None:
+        with suppress(OSError):
+            checksum, _, content = self._path.read_bytes().partition(b"\n") if self._path else (b"",) * 3
+            if checksum == self._checksum(content):
+                return content
+        return None
 
+    def write(self, content: bytes) -> None:
+        if self._path:
+            try:
+                self._path.write_bytes(self._checksum(content) + b"\n" + content)
+            except OSError:
+                _regret(self._path.parent)
 
-inlined: Any = partial(subroutine, forceinline=True)
+    def _checksum(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._origin + content).hexdigest().encode()
 
 
 @cache
-def _sources_digest(folder: Path) -> str:
-    """Numba watches only a kernel's own file, though it inlines functions from its folder, `jit` and `motion`."""
-    folders = sorted({folder, _PACKAGE / "jit", _PACKAGE / "motion"})
-    sources = b"".join(file.read_bytes() for place in folders for file in sorted(place.glob("*.py")))
-    return hashlib.sha256(sources + bytes([bool(_config.BOUNDSCHECK)])).hexdigest()[:16]
+def folder() -> Path | None:
+    """The first that can be written to."""
+    for place in _places():
+        with suppress(OSError):
+            place.mkdir(parents=True, exist_ok=True)
+            if os.access(place, os.W_OK):
+                return place.absolute()
+    return None
+
+
+def _places() -> Iterator[Path]:
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen, "framefill")
+    yield _PACKAGE / "jit" / "__pycache__"
+    from platformdirs import user_cache_path
+
+    yield user_cache_path("framefill", appauthor=False)
+
+
+def _environment() -> str:
+    """All else that machine code depends on. Computers and installations may share a folder."""
+    names = sorted(name for name in os.environ if name.startswith("NUMBA_") and name != "NUMBA_CACHE_DIR")
+    return str((_PACKAGE, sys.version, np.__version__, _processor(), [(name, os.environ[name]) for name in names]))
 
 
 @cache
-def announce(is_kept: bool) -> None:
-    """Being cached, it speaks once, however many kernels follow."""
-    outlook = "To keep the result, set NUMBA_CACHE_DIR to a folder that can be written to."
-    outlook = "The result is kept for later runs on this kind of video." if is_kept else outlook
-    _log.info("Compiling for this computer. %s", outlook)
+def _processor() -> tuple[str, str, str]:
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
-class _NotCompiledError(Exception): ...
+@cache
+def _digest(sources: Path) -> bytes:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(sources.glob("*.py")))).digest()
 
 
-def is_compiled(work: Callable[[], object]) -> bool:
-    """Do the work, unless it needs a kernel that another process could add to the cache."""
-    token = _is_probing.set(True)
-    try:
-        work()
-    except _NotCompiledError:
-        return False
-    finally:
-        _is_probing.reset(token)
-    return True
-
-
-class _Announcer(event.Listener):
-    def on_start(self, started: Any) -> None:
-        if (is_kept := _is_kept.get(started.data["dispatcher"])) is not None:
-            if is_kept and _is_probing.get():
-                raise _NotCompiledError
-            announce(is_kept)
-
-    def on_end(self, ended: Any) -> None: ...
-
-
-event.register("numba:compile", _Announcer())
-
-
-def kernel(function: Callable[..., Any], nogil: bool = True) -> Any:
-    """A function that is compiled on its first call ever, and runs without the GIL. Only Python may call it."""
-    compiled: Any = numba.njit(function, nogil=nogil, **_OPTIONS)
-    try:
-        _enable_caching(compiled, _sources_digest(Path(function.__code__.co_filename).parent))
-        _is_kept[compiled] = True
-    except RuntimeError:  # Numba can write neither beside the code nor in the user's home.
-        _is_kept[compiled] = False
-    return compiled
-
-
-def brief_kernel(function: Callable[..., Any]) -> Any:
-    """One that is done in less time than it would take to get the GIL back."""
-    return kernel(function, nogil=False)
-
-
-def _enable_caching(compiled: Any, digest: str) -> None:
-    if _IS_TESTED:
-        from framefill.jit.fast_cache import KernelCache
-
-        compiled._cache = KernelCache(compiled.py_func, digest)
-        return
-    chosen = _config.CACHE_DIR
-    _config.CACHE_DIR = str(Path(chosen or Path.home() / ".cache" / "framefill", digest))
-    try:
-        compiled.enable_caching()
-    finally:
-        _config.CACHE_DIR = chosen
+@cache
+def _regret(place: Path) -> None:
+    _log.info("The compiled code could not be kept in %s, so the next run compiles again.", place)

@@ -1,38 +1,50 @@
-"""Compile the functions that only kernels call in half the time.
+"""Let Numba translate a function to LLVM's language in half the time, by leaving out what kernels do not need.
 
-Numba would optimise each of them and make machine code of it, and then do the same again in every caller. This uses
-private names, and so only the series of Numba that `cache.TESTED_SERIES` names.
+It would optimise each function and make machine code of it, and then do the same again in every caller. This uses
+private names, and so only the series of Numba that `compiler.TESTED_SERIES` names.
 """
 
 from collections.abc import Callable
 from functools import partial
+from graphlib import TopologicalSorter
 from typing import Any
 
-from numba.core import codegen, compiler, registry, types
+from numba.core import codegen, compiler, registry, typed_passes, types, untyped_passes
+
+from framefill.jit.fast_lowering import FastLowering
+
+# They serve closures, array expressions and inlining by Numba.
+_IDLE_PASSES = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites, typed_passes.InlineOverloads
 
 
-class _LinkedLibrary(codegen.JITCodeLibrary):
-    """Code that is only ever linked into a kernel, and is optimised there."""
+class _PlainLibrary(codegen.JITCodeLibrary):
+    """One function as it was translated, without those that it calls."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None: ...
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
 class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        steps = (
+            (FastLowering if step is typed_passes.NativeLowering else step, name) for step, name in pipeline.passes
+        )
+        pipeline.passes = [(step, name) for step, name in steps if step not in _IDLE_PASSES]
+        return [pipeline]
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _LinkedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = _PlainLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.flags.no_compile = True
         result = super().compile_extra(function)._replace(entry_point=partial(function))  # It serves only as a key.
         self.state.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
         return result
 
 
-class Subroutine(registry.CPUDispatcher):
+class Translator(registry.CPUDispatcher):
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         super().__init__(function, targetoptions={"nopython": True, **options}, pipeline_class=_Compiler)
 
@@ -42,3 +54,14 @@ class Subroutine(registry.CPUDispatcher):
 
     def add_overload(self, result: Any) -> None:
         self.overloads[tuple(result.signature.args)] = result
+
+    def link_into(self, module: Any, arguments: Any) -> None:
+        """Add a variant and all that it calls, each once. A function is taken only after one that needs it."""
+        compiled: Any = self.overloads[arguments]
+        calls, waiting = {}, [compiled.library]
+        for library in waiting:
+            if library not in calls:
+                calls[library] = library._linking_libraries if isinstance(library, _PlainLibrary) else []
+                waiting += calls[library]
+        for library in reversed([*TopologicalSorter(calls).static_order()]):
+            module.link_in(library._get_module_for_linking(), preserve=True)

@@ -12,9 +12,12 @@ if TYPE_CHECKING:
 
 
 def write_frames(frames: Iterable["Rendered"], writer: Writer, observer: Observer) -> Tally:
-    total = Tally()
-    for rendered in frames:
-        writer.write(rendered.frame)
-        total.extend(rendered.tally)
+    total, first = Tally(), None
+    for frame, tally, _ in frames:
+        writer.write(frame)
+        total.count(tally)
         observer.advance(1)
+        first = frame.time if first is None else first
+    if first is not None:
+        total.start, total.end = first, frame.time + frame.duration
     return total

@@ -47,7 +47,9 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
     """Give the output's frames, or a chunk of them. Leaving the context ends all work."""
     source = job.source
     batch = 1 if source.duration is None else LARGEST_BATCH  # A pipe may be live, and batches add to the delay.
-    with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch) as pool:
-        frames = warmed_up(feed.frames, feed.plan.preset, workers) if job.settings.method == "motion" else feed.frames
+    with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch, is_eager=True) as pool:
+        frames = (
+            warmed_up(feed.frames, job.settings.quality, workers) if job.settings.method == "motion" else feed.frames
+        )
         rendered = takewhile(feed.is_wanted, chain.fill(frames, feed.plan, pool))
         yield compared(rendered, job) if job.settings.compare else rendered

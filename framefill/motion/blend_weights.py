@@ -11,8 +11,8 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.cache import inlined
-from framefill.jit.simd import clamp, load, magnitude, shifted, spread, store, total
+from framefill.jit.kernels import inlined
+from framefill.jit.simd import clamp, load, magnitude, multiply_add, shifted, spread, store, total
 from framefill.motion.candidates import SUPPORT, TILE
 from framefill.motion.pyramid import MARGIN, Floats
 
@@ -99,9 +99,9 @@ def _compare(scratch: Floats, frame: int) -> None:
     here, below = above, far_above
     for row in range(TILE):
         far_below = load(scratch, _BLURRED + min(row + 2, 2 * TILE - 3 - row), 0)
-        store(
-            scratch, _MISMATCHES + frame * TILE + row, 0, here * three + (above + below) * two + far_above + far_below
-        )
+        # The compiler would choose the order of this sum by chance. Packed files were made with this one.
+        summed = multiply_add(here, three, multiply_add(above + below, two, far_above)) + far_below
+        store(scratch, _MISMATCHES + frame * TILE + row, 0, summed)
         far_above, above, here, below = above, here, below, far_below
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty, zeros
 from framefill.jit.simd import ROW, floor, load, store
 from framefill.motion.pyramid import Floats
 from framefill.motion.trajectories import AFTER, BEFORE, BEND_AFTER, BEND_BEFORE, CHORD, START, TRUST, UNIT
@@ -38,10 +39,9 @@ def choose_candidates(
     trajectories: Floats, coefficients: PathCoefficients, analysis_shape: tuple[int, ...], scale: int, most: int
 ) -> Floats:
     """Up to `most` candidates per tile, the strongest first, shaped (rows, columns, most, 9)."""
-    rows, columns = (-(-side // STRIDE) + 1 for side in analysis_shape)
-    candidates = np.zeros((rows, columns, most, SUPPORT + 1), np.float32)
-    sums, counts = np.empty((rows * columns * CLUSTERS, ROW), np.float32), np.zeros((rows, columns), np.int64)
-    _elect(trajectories, coefficients, float32(scale), sums, counts, candidates)
+    height, width = analysis_shape
+    candidates = np.zeros((1 - -height // STRIDE, 1 - -width // STRIDE, most, SUPPORT + 1), float32)
+    _elect(trajectories, coefficients, float32(scale), candidates)
     return candidates
 
 
@@ -88,14 +88,9 @@ def _vote(
 
 
 @kernel
-def _elect(
-    trajectories: Floats,
-    coefficients: PathCoefficients,
-    scale: float32,
-    sums: Floats,
-    counts: NDArray[np.int64],
-    candidates: Floats,
-) -> None:
+def _elect(trajectories: Floats, coefficients: PathCoefficients, scale: float32, candidates: Floats) -> None:
+    counts = zeros(candidates.shape[:2], np.int64)
+    sums = empty((counts.size * CLUSTERS, ROW), float32)
     tolerance, per_pixel = SAME_MOTION * scale, float32(1 / (STRIDE * scale))
     for index in range(len(trajectories)):
         trajectory, chord = load(trajectories, index, 0), (trajectories[index, CHORD], trajectories[index, CHORD + 1])

@@ -1,19 +1,18 @@
 """Frames prepared for matching, and the motion from one to the next."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from framefill.frame import Frame, Plane
 from framefill.motion.letterbox import Bars, cover_bars, find_bars
-from framefill.motion.optical_flow import mean_length, measure_flows
+from framefill.motion.optical_flow import measure_flows
 from framefill.motion.presets import Preset
-from framefill.motion.pyramid import Floats, brightness, build_pyramid, halvings, pad, unpad
+from framefill.motion.pyramid import Floats, Pyramid, brightness, build_pyramid, halvings, pad
 from framefill.motion.stacks import Stack, stack_planes
-from framefill.pixels.regions import shrink_of
 
 GREY_PIXELS = 40_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class FramePyramid:
     """A frame with padded copies: its planes as `stacks`, its `luma`, and the `levels` of that luma's pyramid."""
 
@@ -22,14 +21,14 @@ class FramePyramid:
     stacks: tuple[Stack, ...]
     luma: Plane
     bars: Bars
-    levels: dict[int, Floats]
-    _covered: dict[Bars, dict[int, Floats]] = field(default_factory=dict, init=False)
+    levels: Pyramid
+    _covered: dict[Bars, Pyramid] = field(default_factory=dict, init=False)
     _bare: dict[Bars, "FramePyramid"] = field(default_factory=dict, init=False)
 
-    def levels_without(self, bars: Bars) -> dict[int, Floats]:
+    def levels_without(self, bars: Bars) -> Pyramid:
         """With the picture's edge repeated over the bars. The gaps on both sides of the frame share them."""
         if bars not in self._covered:
-            self._covered[bars] = {n: cover_bars(level, bars, 1 << n) for n, level in self.levels.items()}
+            self._covered[bars] = cover_bars(self.levels, bars)
         return self._covered[bars]
 
     def without(self, bars: Bars) -> "FramePyramid":
@@ -38,18 +37,18 @@ class FramePyramid:
         In a corner, one reference sample can lie in each of two bars. They would match, and be drawn as a black block.
         """
         if any(bars) and bars not in self._bare:
-            stacks = tuple(_inside(stack, bars, self.frame.planes[0].shape) for stack in self.stacks)
+            stacks = stack_planes(self.frame.planes, bars)
             luma = stacks[0].samples if stacks[0].indices == (0,) else self.luma
-            self._bare[bars] = replace(self, stacks=stacks, luma=luma, levels=self.levels_without(bars))
+            self._bare[bars] = FramePyramid(self.frame, self.preset, stacks, luma, self.bars, self.levels_without(bars))
         return self._bare.get(bars, self)
 
     @property
     def grey(self) -> Floats:
         """A small picture in 8-bit units, the same in every preset."""
-        return unpad(self.levels[halvings(self.frame.planes[0].shape, GREY_PIXELS)])
+        return self.levels.nearest(halvings(self.frame.planes[0].shape, GREY_PIXELS))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class FlowPair:
     """The motion between two frames.
 
@@ -60,6 +59,7 @@ class FlowPair:
         scale: How many pixels of the picture one pixel of that copy spans.
         cell: The side of a cell, in that copy's pixels.
         distance: The vectors' mean length, in pixels of the picture.
+        mismatch: The mean of their mismatches.
     """
 
     forward: Floats
@@ -67,12 +67,13 @@ class FlowPair:
     scale: int
     cell: int
     distance: float
+    mismatch: float = 0.0
 
 
 def prepare(frame: Frame, preset: Preset) -> FramePyramid:
     luma = brightness(frame)
     stacks = stack_planes(frame.planes)
-    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, preset.pixels))
+    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, preset.pixels), preset.bitexact)
     return FramePyramid(
         frame,
         preset,
@@ -83,16 +84,7 @@ def prepare(frame: Frame, preset: Preset) -> FramePyramid:
     )
 
 
-def _inside(stack: Stack, bars: Bars, shape: tuple[int, ...]) -> Stack:
-    pixels = unpad(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)))
-    down, across = shrink_of(pixels.shape[:2], shape)
-    top, bottom, left, right = (-(-side // step) for side, step in zip(bars, (down, down, across, across), strict=True))
-    padded = pad(pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right], top, bottom, left, right)
-    return Stack(padded.reshape(len(padded), -1), stack.indices)
-
-
 def estimate_flow(earlier: FramePyramid, later: FramePyramid) -> FlowPair:
-    bars, scale = earlier.bars.shared_with(later.bars), 1 << min(earlier.levels)
-    first, second = [*earlier.levels_without(bars).values()], [*later.levels_without(bars).values()]
-    flows = measure_flows(first, second, earlier.preset)
-    return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, mean_length(flows) * scale)
+    bars, scale = earlier.bars.shared_with(later.bars), 1 << earlier.levels.first
+    flows, length, mismatch = measure_flows(earlier.levels_without(bars), later.levels_without(bars), earlier.preset)
+    return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, length * scale, mismatch)

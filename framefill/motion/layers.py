@@ -6,10 +6,10 @@ tiles mostly move alike, so their candidates merge, and a block is warped far fe
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy import float32
 
-from framefill.jit.cache import inlined
+from framefill.jit.kernels import inlined
+from framefill.jit.scratch import empty, zeros
 from framefill.jit.simd import ROW, load, load_half, spread, store, total
 from framefill.motion.candidates import EARLIER, STRIDE, TILE
 from framefill.motion.pyramid import Floats
@@ -42,14 +42,16 @@ class Layers(NamedTuple):
     weights: Floats
 
 
+@inlined
 def make_weighed(candidates: Floats) -> Weighed:
-    masses = np.zeros((2, *candidates.shape[1:3]), np.float32)
-    return Weighed(np.zeros((masses.size * 2 * TILE + 2, TILE), np.float32), masses)
+    masses = zeros((2, candidates.shape[1], candidates.shape[2]), float32)
+    return Weighed(zeros((masses.size * 2 * TILE + 2, TILE), float32), masses)
 
 
+@inlined
 def make_layers(candidates: Floats) -> Layers:
     most = 2 * 4 * candidates.shape[2]
-    return Layers(np.empty((most, MASS + 1), np.float32), np.empty((most * SIDE, ROW), np.float32))
+    return Layers(empty((most, MASS + 1), float32), empty((most * SIDE, ROW), float32))
 
 
 @inlined

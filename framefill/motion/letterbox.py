@@ -1,13 +1,13 @@
 """Find black bars: letterbox and pillarbox, and the narrow, noisy edges that analogue captures have."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
-from numpy import float32
+from numpy import float32, int64
 
-from framefill.frame import Plane
-from framefill.jit.cache import brief_kernel, inlined
-from framefill.motion.pyramid import MARGIN, Floats, repeat_edges
+from framefill.frame import Plane, Planes
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty, part_of
+from framefill.motion.pyramid import MARGIN, Pyramid, locate, repeat_edges
 
 # In 8-bit levels.
 DARK = float32(45.0)  # the highest mean of a line in a bar
@@ -34,31 +34,44 @@ class Bars(NamedTuple):
         return Bars(*(min(ours, theirs) * (abs(ours - theirs) <= 1) for ours, theirs in zip(self, other, strict=True)))
 
 
+NO_BARS = Bars(0, 0, 0, 0)
+
+
 def find_bars(luma: Plane, peak: int) -> Bars:
-    return Bars(*_measure_sides(luma[::-1], luma.T[::-1], float32(peak / 255)))
+    return Bars(*_measure_sides((luma[::-1], luma.T[::-1]), peak / 255))
 
 
-def cover_bars(level: Floats, bars: Bars, scale: int) -> Floats:
-    """A padded pyramid level with the picture's edge repeated over the bars, so that no patch clings to them."""
+def cover_bars(pyramid: Pyramid, bars: Bars) -> Pyramid:
+    """With the picture's edge repeated over the bars, so that no patch clings to them."""
     if not any(bars):
-        return level
-    top, bottom, left, right = _lines_under(bars, scale)
-    if min(level.shape[0] - top - bottom, level.shape[1] - left - right) < 1:
-        return level
-    repeat_edges(covered := level.copy(), top, bottom, left, right)
+        return pyramid
+    _cover(covered := pyramid.with_samples(pyramid.samples.copy()), bars)
     return covered
 
 
-@lru_cache(maxsize=64)
-def _lines_under(bars: Bars, scale: int) -> tuple[int, ...]:
+@kernel
+def _cover(pyramid: Pyramid, bars: Bars) -> None:
+    for number in range(pyramid.first, pyramid.last + 1):
+        level = part_of(pyramid.samples, locate(pyramid, number))
+        top, bottom = _lines_under(bars.top, number), _lines_under(bars.bottom, number)
+        left, right = _lines_under(bars.left, number), _lines_under(bars.right, number)
+        if top + bottom < level.shape[0] and left + right < level.shape[1]:
+            repeat_edges(level, top, bottom, left, right)
+
+
+@inlined
+def _lines_under(width: int, halvings: int) -> int:
     """With the margin, and one more where the pyramid has blurred a bar into it."""
-    return tuple(MARGIN + -(-width // scale) + (scale > 1) if width else 0 for width in bars)
+    return MARGIN - (-width >> halvings) + (halvings > 0) if width else 0
 
 
-@brief_kernel
-def _measure_sides(upward: Plane, leftward: Plane, level: float32) -> tuple[int, int, int, int]:
-    top, bottom = _width(upward[::-1], level), _width(upward, level)
-    return top, bottom, _width(leftward[::-1], level), _width(leftward, level)
+@kernel
+def _measure_sides(views: Planes, level: float) -> tuple[int, int, int, int]:
+    """The `views` start at the bottom and at the right."""
+    widths = empty((4,), int64)
+    for side in range(4):
+        widths[side] = _width(views[side >> 1][:: 1 if side & 1 else -1], float32(level))
+    return widths[0], widths[1], widths[2], widths[3]
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy import float32
 
-from framefill.jit.cache import inlined
+from framefill.jit.kernels import inlined
 from framefill.jit.simd import PATCH, ROW, clamp, floor, load, load_patch, spread, store, total
 from framefill.motion.pyramid import MARGIN, Floats
 
@@ -230,13 +230,16 @@ def look_up(flow: Floats, row: float32, column: float32) -> Any:
     top, left = int(row), int(column)
     bottom, right = min(top + 1, flow.shape[0] - 1), min(left + 1, flow.shape[1] - 1)
     down, along = row - float32(top), column - float32(left)
+    place = top, left, bottom, right, down, along
+    return _mix(flow, place, 0), _mix(flow, place, 1), _mix(flow, place, 2)
 
-    def mix(part: int) -> float32:
-        upper = flow[top, left, part] + (flow[top, right, part] - flow[top, left, part]) * along
-        lower = flow[bottom, left, part] + (flow[bottom, right, part] - flow[bottom, left, part]) * along
-        return upper + (lower - upper) * down
 
-    return mix(0), mix(1), mix(2)
+@inlined
+def _mix(flow: Floats, place: Any, part: int) -> float32:
+    top, left, bottom, right, down, along = place
+    upper = flow[top, left, part] + (flow[top, right, part] - flow[top, left, part]) * along
+    lower = flow[bottom, left, part] + (flow[bottom, right, part] - flow[bottom, left, part]) * along
+    return upper + (lower - upper) * down
 
 
 @inlined

@@ -24,7 +24,7 @@ class Preset(NamedTuple):
 
     pixels: int
     cell: int
-    sweeps: tuple[int, ...]
+    sweeps: tuple[int, int, int]
     searched_pixels: int
     candidates: int
     occlusion: bool
@@ -38,5 +38,5 @@ _CHEAPEST, _ALL = frozenset({"letterbox", "static"}), frozenset(STAGES)
 PRESETS = {
     "fast": Preset(40_000, 8, (1, 1, 2), 0, 3, occlusion=False, merged=2.2, stages=_CHEAPEST, dense_overlays=False),
     "balanced": Preset(240_000, 8, (1, 2, 3), 2_500, 4, occlusion=True, merged=1.0, stages=_ALL - {"refiner"}),
-    "best": Preset(600_000, 4, (4,), 40_000, 6, occlusion=True, merged=0.3, stages=_ALL),
+    "best": Preset(600_000, 4, (4, 4, 4), 40_000, 6, occlusion=True, merged=0.3, stages=_ALL),
 }

@@ -1,14 +1,17 @@
 """A frame's brightness at ever smaller sizes, with the margins that let kernels read past the edge."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from framefill.frame import Frame, Plane
-from framefill.jit.cache import brief_kernel
-from framefill.jit.simd import ROW, load, spread, store
+from framefill.frame import Frame, Plane, Planes
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty, part_of
+from framefill.jit.simd import HALF, ROW, even_lanes, load, spread, store
 
 Floats = NDArray[np.float32]
 
@@ -17,13 +20,54 @@ SMALLEST_PIXELS = 500  # on the last level, a search of 8 pixels spans about a t
 _LUMA_WEIGHTS = np.array([(0.299, 0.587, 0.114)])
 
 
-def pad(picture: Plane, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> Plane:
-    """By the margin, and so much more on each side."""
-    height, width, *channels = picture.shape
-    # To allocate a result itself, OpenCV would wait for Python's lock once more.
-    padded = np.empty((height + 2 * MARGIN + top + bottom, width + 2 * MARGIN + left + right, *channels), picture.dtype)
-    sides = MARGIN + top, MARGIN + bottom, MARGIN + left, MARGIN + right
-    return cv2.copyMakeBorder(picture, *sides, cv2.BORDER_REPLICATE, padded)
+class Pyramid(NamedTuple):
+    """Padded levels in 8-bit units, numbered by their halvings. Pixel i of level n lies over pixel i * 2**n.
+
+    They follow one another in `samples`, so that one kernel can go through them all. `largest` is level `first`.
+    """
+
+    samples: Floats
+    largest: Floats
+    first: int
+    last: int
+
+    def level(self, number: int) -> Floats:
+        start, end, shape = _places(self.largest.shape)[number - self.first]
+        return self.samples[start:end].reshape(shape)
+
+    def nearest(self, number: int) -> Floats:
+        """That level, or the nearest that there is, without its margin."""
+        return unpad(self.level(min(max(number, self.first), self.last)))
+
+    def from_level(self, number: int) -> "Pyramid":
+        start = _places(self.largest.shape)[number - self.first][0]
+        return Pyramid(self.samples[start:], self.level(number), number, self.last)
+
+    def with_samples(self, samples: Floats) -> "Pyramid":
+        return Pyramid(samples, np.ndarray(self.largest.shape, float32, samples), self.first, self.last)
+
+
+@lru_cache(maxsize=64)
+def _places(shape: tuple[int, ...]) -> list[tuple[int, int, tuple[int, int]]]:
+    """The start, end and shape of each level, given the padded shape of the first."""
+    (height, width), places, end = (side - 2 * MARGIN for side in shape), [], 0
+    for number in range(1 + halvings((height, width), SMALLEST_PIXELS)):
+        rows, columns = (2 * MARGIN - (-side >> number) for side in (height, width))
+        places.append((end, end := end + rows * columns, (rows, columns)))
+    return places
+
+
+@kernel
+def locate(pyramid: Pyramid, number: int) -> tuple[int, tuple[int, int]]:
+    """The start and the shape of a level, for a kernel to take that `part_of` the samples."""
+    (height, width), start = pyramid.largest.shape, 0
+    for _ in range(pyramid.first, number):
+        start, height, width = start + height * width, (height + 1) // 2 + MARGIN, (width + 1) // 2 + MARGIN
+    return start, (height, width)
+
+
+def pad(picture: Plane) -> Plane:
+    return cv2.copyMakeBorder(picture, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
 
 
 def unpad(picture: Plane) -> Plane:
@@ -51,26 +95,61 @@ def halvings(shape: tuple[int, ...], pixels: int) -> int:
     return count
 
 
-def build_pyramid(luma: Plane, peak: int, first: int) -> dict[int, Floats]:
-    """Padded levels in 8-bit units, keyed by their number of halvings, from `first` on.
+def empty_pyramid(shape: tuple[int, ...], first: int) -> Pyramid:
+    """`shape` is that of level `first`, without its margin."""
+    places = _places(padded := (shape[0] + 2 * MARGIN, shape[1] + 2 * MARGIN))
+    samples = np.empty(places[-1][1], float32)
+    return Pyramid(samples, np.ndarray(padded, float32, samples), first, first + len(places) - 1)
 
-    Pixel i of level n lies over pixel i * 2**n of the picture.
-    """
+
+def build_pyramid(luma: Plane, peak: int, first: int, bitexact: bool = False) -> Pyramid:
+    """From level `first` on. Packed files need `bitexact`, since they depend on how OpenCV rounds."""
     for _ in range(first):
-        luma = cv2.pyrDown(luma)
-    levels, (height, width), larger = {}, luma.shape, luma
-    for number in range(first, first + 1 + halvings(luma.shape, SMALLEST_PIXELS)):
-        levels[number] = level = np.empty((height + 2 * MARGIN, width + 2 * MARGIN), np.float32)
-        if number == first:
-            larger = np.multiply(luma, 255 / peak, unpad(level), dtype=np.float32)
-        else:
-            larger = cv2.pyrDown(larger, unpad(level))
+        luma = cv2.pyrDown(luma, np.empty(((len(luma) + 1) // 2, (luma.shape[1] + 1) // 2), luma.dtype))
+    _fill((luma,), 255 / peak, pyramid := empty_pyramid(luma.shape, first))
+    for number in range(first, pyramid.last if bitexact else first):
+        pyramid.level(number + 1)[:] = pad(cv2.pyrDown(pyramid.nearest(number)))
+    return pyramid
+
+
+@kernel
+def _fill(source: Planes, gain: float, pyramid: Pyramid) -> None:
+    luma, largest = source[0], pyramid.largest
+    for y in range(len(luma)):
+        for x in range(uint64(luma.shape[1])):
+            largest[MARGIN + y, uint64(MARGIN + x)] = float32(luma[y, x]) * float32(gain)
+    line, level = empty((1, largest.shape[1]), float32), largest
+    for number in range(pyramid.first, pyramid.last + 1):
+        larger, level = level, part_of(pyramid.samples, locate(pyramid, number))
+        if number > pyramid.first:
+            _halve(larger, line, level)
         repeat_edges(level, MARGIN, MARGIN, MARGIN, MARGIN)
-        height, width = (height + 1) // 2, (width + 1) // 2
-    return levels
 
 
-@brief_kernel
+@inlined
+def mirrored(index: int, count: int) -> int:
+    """An index reflected about the first and the last, as in OpenCV's filters."""
+    return max(min(abs(index), 2 * (count - 1) - abs(index)), 0)
+
+
+@inlined
+def _halve(larger: Floats, line: Floats, level: Floats) -> None:
+    """`cv2.pyrDown` within the margins."""
+    height, width, four, six = len(larger) - 2 * MARGIN, larger.shape[1] - 2 * MARGIN, float32(4), float32(6)
+    for y in range(len(level) - 2 * MARGIN):
+        a, b = MARGIN + mirrored(2 * y - 2, height), MARGIN + mirrored(2 * y - 1, height)
+        d, e = MARGIN + mirrored(2 * y + 1, height), MARGIN + mirrored(2 * y + 2, height)
+        for x in range(MARGIN, MARGIN + width, ROW):
+            near = load(larger, MARGIN + 2 * y, x) * six + (load(larger, b, x) + load(larger, d, x)) * four
+            store(line, 0, x - MARGIN + 2, (near + load(larger, a, x) + load(larger, e, x)) * float32(1 / 256))
+        for x in (-2, -1, width, width + 1):
+            line[0, x + 2] = line[0, mirrored(x, width) + 2]
+        for x in range(0, level.shape[1] - 2 * MARGIN, HALF):
+            near = load(line, 0, 2 * x + 2) * six + (load(line, 0, 2 * x + 1) + load(line, 0, 2 * x + 3)) * four
+            store(level, MARGIN + y, MARGIN + x, even_lanes(near + load(line, 0, 2 * x) + load(line, 0, 2 * x + 4)))
+
+
+@kernel
 def repeat_edges(level: Floats, top: int, bottom: int, left: int, right: int) -> None:
     """Fill so many lines on each side from the nearest pixel within. Each count is 0, or at least a margin."""
     (height, width), last = level.shape, len(level) - bottom - 1

@@ -1,13 +1,20 @@
 """A frame's planes in the form that the warp reads: those of one size interleaved, and padded."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy import uint64
 
 from framefill.frame import Plane, Planes
-from framefill.motion.pyramid import pad
+from framefill.jit.kernels import kernel
+from framefill.jit.scratch import part_of
+from framefill.jit.simd import clamp
+from framefill.motion.letterbox import NO_BARS, Bars
+from framefill.motion.pyramid import MARGIN
+from framefill.pixels.regions import shrink_of
 
 
 class Stack(NamedTuple):
@@ -17,18 +24,55 @@ class Stack(NamedTuple):
     indices: tuple[int, ...]
 
 
-def stack_planes(planes: Planes) -> tuple[Stack, ...]:
-    """The full-size planes, then the smaller chroma planes if there are any."""
-    stacks = []
-    for indices in _by_shape(tuple([plane.shape for plane in planes])):
-        padded = pad(cv2.merge([planes[index] for index in indices]) if indices[1:] else planes[indices[0]])
-        stacks.append(Stack(padded.reshape(len(padded), -1), indices))
+def stack_planes(planes: Planes, bars: Bars = NO_BARS) -> tuple[Stack, ...]:
+    """The full-size planes, then the smaller chroma planes if there are any. Their edge is repeated over the `bars`."""
+    stacks, dtype = [], planes[0].dtype
+    for indices, sides, shape in _plan(tuple([plane.shape for plane in planes]), bars):
+        stacks.append(stack := Stack(np.empty(shape, dtype), indices))
+        _interleave(tuple([planes[index] for index in indices]), sides, stack.samples)
     return tuple(stacks)
 
 
-@lru_cache(maxsize=16)
-def _by_shape(shapes: tuple[tuple[int, ...], ...]) -> list[tuple[int, ...]]:
-    return [tuple(index for index, own in enumerate(shapes) if own == shape) for shape in dict.fromkeys(shapes)]
+def stacked_indices(shapes: Sequence[tuple[int, ...]]) -> tuple[tuple[int, ...], ...]:
+    """Which of the planes with these shapes go in each stack."""
+    return tuple(tuple(index for index, own in enumerate(shapes) if own == shape) for shape in dict.fromkeys(shapes))
+
+
+@lru_cache(maxsize=64)
+def _plan(shapes: tuple[tuple[int, ...], ...], bars: Bars) -> list[tuple[tuple[int, ...], Bars, tuple[int, int]]]:
+    """For each stack: its planes, the bars in their samples, and its shape."""
+    plan = []
+    for indices in stacked_indices(shapes):
+        height, width = shapes[indices[0]]
+        down, across = shrink_of((height, width), shapes[0])
+        sides = Bars(*(-(-side // step) for side, step in zip(bars, (down, down, across, across), strict=True)))
+        plan.append((indices, sides, (height + 2 * MARGIN, (width + 2 * MARGIN) * len(indices))))
+    return plan
+
+
+@kernel
+def _interleave(planes: Planes, bars: Bars, stack: Plane) -> None:
+    """Loops are vectorised only with unsigned indices, and over samples that are known to be adjacent."""
+    (height, width), count = planes[0].shape, len(planes)
+    are_adjacent = True
+    for plane in planes:
+        are_adjacent &= plane.strides[1] == plane.itemsize
+    for y in range(len(stack)):
+        row, pixels = (
+            clamp(y - MARGIN, bars.top, height - bars.bottom - 1),
+            part_of(stack[y], (0, (width + 2 * MARGIN, count))),
+        )
+        for x in range(uint64(width)):
+            for channel in range(count):
+                plane = planes[channel]
+                sample = part_of(plane[row], (0, (width,)))[x] if are_adjacent else plane[row, x]
+                pixels[uint64(MARGIN) + x, channel] = sample
+        first, last = MARGIN + bars.left, MARGIN + width - bars.right - 1
+        for start, end, edge in ((0, first, first), (last + 1, len(pixels), last)):
+            for channel in range(count):
+                sample = pixels[edge, channel]
+                for x in range(uint64(start), uint64(end)):
+                    pixels[x, channel] = sample
 
 
 def split_planes(samples: Plane, shape: tuple[int, ...], count: int) -> Planes:
@@ -36,4 +80,5 @@ def split_planes(samples: Plane, shape: tuple[int, ...], count: int) -> Planes:
     pixels = samples[: shape[0], : shape[1] * count]
     if count == 1:
         return (np.ascontiguousarray(pixels),)
+    # To allocate the results itself, OpenCV would wait for Python's lock once more for each.
     return tuple(cv2.split(pixels.reshape(*shape, count), [np.empty(shape, samples.dtype) for _ in range(count)]))

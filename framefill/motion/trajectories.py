@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from framefill.jit.cache import inlined, kernel
-from framefill.jit.simd import ROW
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.simd import ROW, spread, store
 from framefill.motion.estimation import FlowPair
 from framefill.motion.patch_matching import look_up
 from framefill.motion.pyramid import Floats
@@ -28,6 +28,7 @@ ROUND_TRIP = float32(12.0)  # loss of trust per squared flow pixel by which ther
 WORST_ROUND_TRIP = float32(16.0)
 
 Vector = tuple[float32, float32]
+Pair = tuple[Floats, Floats]
 
 
 class Side(NamedTuple):
@@ -43,11 +44,11 @@ class Side(NamedTuple):
 
 def follow(before: FlowPair | None, step: FlowPair, after: FlowPair | None, spans: tuple[float, float]) -> Floats:
     """The trajectories of all patches of both frames of `step`."""
-    earlier = Side(step.forward, before.backward if before else step.forward, float32(spans[0] if before else 0))
-    later = Side(step.backward, after.forward if after else step.backward, float32(spans[1] if after else 0))
-    trajectories = np.zeros((2, step.forward[..., 0].size, ROW), np.float32)
-    _follow_both((earlier, later), float32(step.scale), float32(step.cell), trajectories)
-    return trajectories.reshape(-1, ROW)
+    behind, beyond = before.backward if before else step.forward, after.forward if after else step.backward
+    trajectories = np.empty((2 * step.forward.size // 3, ROW), float32)
+    spans = float(spans[0] if before else 0), float(spans[1] if after else 0)
+    _follow_both((step.forward, step.backward), (behind, beyond), spans, step.scale, step.cell, trajectories)
+    return trajectories
 
 
 @inlined
@@ -63,9 +64,11 @@ def _agreement(bend: Vector, span: float32, other_bend: Vector, other_span: floa
 
 
 @kernel
-def _follow_both(sides: tuple[Side, Side], scale: float32, cell: float32, trajectories: Floats) -> None:
+def _follow_both(inward: Pair, outward: Pair, spans: tuple[float, float], scale: int, cell: int, found: Floats) -> None:
     for way in range(2):
-        _follow(sides[way], sides[1 - way], way == 1, scale, cell, trajectories[way])
+        home = Side(inward[way], outward[way], float32(spans[way]))
+        away = Side(inward[1 - way], outward[1 - way], float32(spans[1 - way]))
+        _follow(home, away, way == 1, float32(scale), float32(cell), found[way * len(found) // 2 :])
 
 
 @inlined
@@ -89,6 +92,7 @@ def _follow(home: Side, away: Side, backward: bool, scale: float32, cell: float3
             else:
                 shrink = LONE_BEND * (home_faith if home.span else away_faith)
 
+            store(trajectories, row * columns + column, 0, spread(0))
             trajectory = trajectories[row * columns + column]
             centre = cell * (float32(column) + half) - half, cell * (float32(row) + half) - half
             behind, chord, beyond = (behind_x, behind_y), (dx, dy), (beyond_x, beyond_y)

@@ -8,38 +8,45 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from framefill.frame import Plane
-from framefill.jit.cache import inlined
-from framefill.jit.simd import HALF, ROW, clamp, floor, load_half, load_like, magnitude, prefetch, store, total
+from framefill.jit.kernels import inlined
+from framefill.jit.scratch import empty, zeros
+from framefill.jit.simd import (
+    HALF,
+    ROW,
+    clamp,
+    floor,
+    load_half,
+    load_like,
+    magnitude,
+    multiply_add,
+    prefetch,
+    store,
+    total,
+)
 from framefill.motion.candidates import STRIDE
 from framefill.motion.layers import MASS, SIDE, Layers
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.subpixel import FILTERS, PHASES, TAPS
+from framefill.pixels.regions import shrink_of
 
 AHEAD = 96  # samples. The processor does not foresee reads that run down the columns of a large frame.
 EVEN = float32(0.5)  # Weights that differ by less in all, over twice their 72 pixels, are taken as one.
 _VAST = 1e30
 
 
-class WarpTarget(NamedTuple):
-    """One stack of planes of a new frame in the making.
+class WarpPlan(NamedTuple):
+    """How one stack of planes is warped in every frame of a clip.
 
     Attributes:
-        earlier, later: The padded stacks that it is made from.
-        picture: The result, in whole blocks.
         rounding: What is added to a sample before it is stored, and then its lowest and highest value.
         channels: Planes in the stack.
         shrink: Pixels of the picture per pixel of the stack, down and across.
         block: A block's rows, and the samples in each.
         above, below: For each row of a block, the row of a layer's weights at or above it, and how far it lies below.
         widener: The matrix that takes a row of weights to a row of the block.
-        filters: The taps for each fraction of a pixel.
-        filtered, widened, sums: Scratch space for one block.
         lanes: Its length is that of a vector.
     """
 
-    earlier: Plane
-    later: Plane
-    picture: Plane
     rounding: tuple[float32, float32, float32]
     channels: int
     shrink: tuple[float32, float32]
@@ -47,11 +54,25 @@ class WarpTarget(NamedTuple):
     above: NDArray[np.uint8]
     below: Floats
     widener: Floats
-    filters: Floats
+    lanes: tuple[bool, ...]
+
+
+class WarpTarget(NamedTuple):
+    """One stack of a new frame in the making.
+
+    Attributes:
+        earlier, later: The padded stacks that it is made from.
+        picture: The result, in whole blocks.
+        filtered, widened, sums: Scratch space for one block.
+    """
+
+    earlier: Plane
+    later: Plane
+    picture: Plane
+    plan: WarpPlan
     filtered: Floats
     widened: Floats
     sums: Floats
-    lanes: tuple[bool, ...]
 
 
 def _whole_vectors(samples: int, lanes: int) -> int:
@@ -78,34 +99,36 @@ def limits_of(plane: Plane, peak: int) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def _plan(
-    dtype: np.dtype, channels: int, peak: int, shrink: tuple[int, int], analysis_scale: int, lanes: int
-) -> tuple[Any, ...]:
-    """The fields of a target, from `rounding` to `filters`, that all frames of a clip share."""
-    block = STRIDE * analysis_scale // shrink[0], STRIDE * analysis_scale // shrink[1] * channels
-    steps, resampling = (float32(shrink[0]), float32(shrink[1])), _resampling(analysis_scale, shrink, channels, lanes)
-    return tuple(limits_of(np.empty(0, dtype), peak)), channels, steps, block, *resampling, FILTERS
-
-
-def make_target(
-    earlier: Plane,
-    later: Plane,
+def plan_warp(
+    shape: tuple[int, ...],
+    whole: tuple[int, ...],
     channels: int,
+    dtype: np.dtype,
     peak: int,
-    shrink: tuple[int, int],
     analysis_scale: int,
-    blocks: tuple[int, int],
     bitexact: bool,
-) -> WarpTarget:
-    """Unless `bitexact`, large blocks are warped in wider vectors, and a few samples may round the other way."""
-    lanes = HALF if bitexact or analysis_scale == 1 else ROW
-    plan = _plan(earlier.dtype, channels, peak, shrink, analysis_scale, lanes)
-    height, samples = plan[3]
-    width = _whole_vectors(samples, lanes)
-    picture = np.empty((blocks[0] * height, (blocks[1] - 1) * samples + width), earlier.dtype)
-    filtered = np.empty((height, width + _whole_vectors((TAPS - 1) * channels, lanes)), np.float32)
-    scratch = filtered, np.empty((SIDE, lanes), np.float32), np.zeros((height, width), np.float32)
-    return WarpTarget._make((earlier, later, picture, *plan, *scratch, (False,) * lanes))
+) -> tuple[WarpPlan, tuple[int, int]]:
+    """For planes of this `shape` in a picture of the `whole` size. The shape of the target's picture follows.
+
+    Unless `bitexact`, large blocks are warped in wider vectors, and a few samples may round the other way.
+    """
+    lanes, side = HALF if bitexact or analysis_scale == 1 else ROW, STRIDE * analysis_scale
+    down, across = shrink = shrink_of(shape, whole)
+    height, samples = block = side // down, side // across * channels
+    resampling = _resampling(analysis_scale, shrink, channels, lanes)
+    rounding, steps = tuple(limits_of(np.empty(0, dtype), peak)), (float32(down), float32(across))
+    rows, columns = (-(-length // side) for length in whole)
+    size = rows * height, (columns - 1) * samples + _whole_vectors(samples, lanes)
+    return WarpPlan(rounding, channels, steps, block, *resampling, (False,) * lanes), size
+
+
+@inlined
+def make_target(earlier: Plane, later: Plane, picture: Plane, plan: WarpPlan) -> WarpTarget:
+    height, width, lanes = plan.block[0], plan.widener.shape[1], len(plan.lanes)
+    filtered = empty((height, width - (1 - TAPS) * plan.channels // lanes * lanes), float32)
+    return WarpTarget(
+        earlier, later, picture, plan, filtered, empty((SIDE, lanes), float32), zeros((height, width), float32)
+    )
 
 
 @inlined
@@ -131,7 +154,9 @@ def filter_down(lanes: Any, stack: Plane, channels: int, top: int, left: int, ta
         e = load_like(lanes, stack, clamp(top + 4, 0, bottom), x)
         for row in range(len(filtered)):
             f = load_like(lanes, stack, clamp(top + row + 5, 0, bottom), x)
-            summed = a * taps[0] + b * taps[1] + c * taps[2] + d * taps[3] + e * taps[4] + f * taps[5]
+            # The compiler would choose the order of this sum by chance. Packed files were made with this one.
+            summed = multiply_add(d, taps[3], multiply_add(c, taps[2], e * taps[4]))
+            summed = multiply_add(f, taps[5], multiply_add(b, taps[1], multiply_add(a, taps[0], summed)))
             store(filtered, row, strip, summed)
             a, b, c, d, e = b, c, d, e, f
 
@@ -139,15 +164,16 @@ def filter_down(lanes: Any, stack: Plane, channels: int, top: int, left: int, ta
 @inlined
 def _widen(target: WarpTarget, weights: Floats, top: int, strip: int) -> None:
     """Resample a layer's weights across, for one vector's width of the block."""
-    samples = target.block[1]
-    first, end = strip * STRIDE // samples, min((strip + len(target.lanes)) * STRIDE // samples + 2, SIDE)
+    plan = target.plan
+    samples = plan.block[1]
+    first, end = strip * STRIDE // samples, min((strip + len(plan.lanes)) * STRIDE // samples + 2, SIDE)
     for row in range(0, SIDE, 3):  # three rows at a time, so that no sum waits for the last
-        parts = load_like(target.lanes, target.widener, first, strip)
+        parts = load_like(plan.lanes, plan.widener, first, strip)
         a = parts * weights[top + row, first]
         b = parts * weights[top + row + 1, first]
         c = parts * weights[top + row + 2, first]
         for column in range(first + 1, end):
-            parts = load_like(target.lanes, target.widener, column, strip)
+            parts = load_like(plan.lanes, plan.widener, column, strip)
             a += parts * weights[top + row, column]
             b += parts * weights[top + row + 1, column]
             c += parts * weights[top + row + 2, column]
@@ -159,20 +185,19 @@ def _widen(target: WarpTarget, weights: Floats, top: int, strip: int) -> None:
 @inlined
 def _add_layer(target: WarpTarget, weights: Floats, top: int, taps: Any) -> None:
     """Filter across what was filtered down, and add it to the sums by the weights that start at row `top`."""
-    for strip in range(0, target.block[1], len(target.lanes)):
+    plan = target.plan
+    for strip in range(0, plan.block[1], len(plan.lanes)):
         widened, first = weights, top
-        if target.channels > 1 or target.block[1] != STRIDE:
+        if plan.channels > 1 or plan.block[1] != STRIDE:
             _widen(target, weights, top, strip)
             widened, first = target.widened, 0
-        for row in range(np.uint32(target.block[0])):  # unsigned, so that no index is checked for wrapping
-            samples = load_like(target.lanes, target.filtered, row, strip) * taps[0]
+        for row in range(np.uint32(plan.block[0])):  # unsigned, so that no index is checked for wrapping
+            samples = load_like(plan.lanes, target.filtered, row, strip) * taps[0]
             for tap in range(1, TAPS):
-                samples += load_like(target.lanes, target.filtered, row, strip + tap * target.channels) * taps[tap]
-            upper = load_like(target.lanes, widened, first + target.above[row], 0)
-            weight = (
-                upper + (load_like(target.lanes, widened, first + target.above[row] + 1, 0) - upper) * target.below[row]
-            )
-            store(target.sums, row, strip, load_like(target.lanes, target.sums, row, strip) + samples * weight)
+                samples += load_like(plan.lanes, target.filtered, row, strip + tap * plan.channels) * taps[tap]
+            upper = load_like(plan.lanes, widened, first + plan.above[row], 0)
+            weight = upper + (load_like(plan.lanes, widened, first + plan.above[row] + 1, 0) - upper) * plan.below[row]
+            store(target.sums, row, strip, load_like(plan.lanes, target.sums, row, strip) + samples * weight)
 
 
 @inlined
@@ -186,37 +211,39 @@ def _even_weight(weights: Floats, top: int) -> float32:
 
 @inlined
 def _add_even_layer(target: WarpTarget, weight: float32, taps: Any) -> None:
+    plan = target.plan
     scaled = taps[0] * weight, taps[1] * weight, taps[2] * weight, taps[3] * weight, taps[4] * weight, taps[5] * weight
-    for row in range(np.uint32(target.block[0])):
-        for strip in range(0, target.block[1], len(target.lanes)):
-            summed = load_like(target.lanes, target.sums, row, strip)
+    for row in range(np.uint32(plan.block[0])):
+        for strip in range(0, plan.block[1], len(plan.lanes)):
+            summed = load_like(plan.lanes, target.sums, row, strip)
             for tap in range(TAPS):
-                summed += load_like(target.lanes, target.filtered, row, strip + tap * target.channels) * scaled[tap]
+                summed += load_like(plan.lanes, target.filtered, row, strip + tap * plan.channels) * scaled[tap]
             store(target.sums, row, strip, summed)
 
 
 @inlined
 def warp_block(target: WarpTarget, row: int, column: int, layers: Layers, count: int) -> None:
     """Write block (row, column) of the picture. Blocks go from left to right, since a narrow one spills over."""
-    top, left = row * target.block[0], column * target.block[1]
+    plan = target.plan
+    top, left = row * plan.block[0], column * plan.block[1]
     for layer in range(count):
         if layers.shifts[layer, MASS]:
-            across, across_taps = split_shift(target.filters, layers.shifts[layer, 0] / target.shrink[1])
-            down, down_taps = split_shift(target.filters, layers.shifts[layer, 1] / target.shrink[0])
+            across, across_taps = split_shift(FILTERS, layers.shifts[layer, 0] / plan.shrink[1])
+            down, down_taps = split_shift(FILTERS, layers.shifts[layer, 1] / plan.shrink[0])
             stack = target.later if layer & 1 else target.earlier
-            y, x = top + down, left + across * target.channels
-            for line in range(target.block[0] if target.block[1] >= 2 * ROW and layer < 2 else 0):
-                prefetch(stack, y + line, x + target.block[1] + AHEAD)
-            filter_down(target.lanes, stack, target.channels, y, x, down_taps, target.filtered)
-            weight = _even_weight(layers.weights, layer * SIDE) if len(target.lanes) > HALF else float32(-1)
+            y, x = top + down, left + across * plan.channels
+            for line in range(plan.block[0] if plan.block[1] >= 2 * ROW and layer < 2 else 0):
+                prefetch(stack, y + line, x + plan.block[1] + AHEAD)
+            filter_down(plan.lanes, stack, plan.channels, y, x, down_taps, target.filtered)
+            weight = _even_weight(layers.weights, layer * SIDE) if len(plan.lanes) > HALF else float32(-1)
             if weight < 0:
                 _add_layer(target, layers.weights, layer * SIDE, across_taps)
             else:
                 _add_even_layer(target, weight, across_taps)
-    half, lowest, highest = target.rounding
-    for y in range(target.block[0]):
+    half, lowest, highest = plan.rounding
+    for y in range(plan.block[0]):
         prefetch(target.picture, top + y, left + AHEAD)
-        for strip in range(0, target.block[1], len(target.lanes)):
-            summed = load_like(target.lanes, target.sums, y, strip)
+        for strip in range(0, plan.block[1], len(plan.lanes)):
+            summed = load_like(plan.lanes, target.sums, y, strip)
             store(target.picture, top + y, left + strip, clamp(summed + half, lowest, highest))
             store(target.sums, y, strip, summed * float32(0))

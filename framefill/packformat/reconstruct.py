@@ -59,7 +59,7 @@ def rebuild(frames: Iterator[Frame], entries: Iterable[Entry], method: str, pool
             yield from fill(timed, BitstreamPlan(stretch, method, PRESET), pool)
         else:
             for frame, _ in zip(timed, stretch, strict=True):
-                yield Rendered(frame, Tally(kept=1, start=frame.time, end=frame.time + frame.duration), frame)
+                yield Rendered(frame, Tally(kept=1), frame)
 
 
 def with_intervals(

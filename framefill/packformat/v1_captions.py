@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane, Planes
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, total
 from framefill.motion.estimation import FlowPair
 from framefill.motion.letterbox import Bars

@@ -196,7 +196,7 @@ def _run(
         for rendered in fill(
             frames, dataclasses.replace(plan, cuts=None if cuts is None else cut_times, bad=bad), pool
         ):
-            tally.extend(rendered.tally)
+            tally.count(rendered.tally)
             yield join(rendered.frame.planes, shape)
     if tally.slide_show and cuts is None:
         warnings.warn(tally.slide_show.replace("--scenes none", 'scenes="none"'), stacklevel=2)

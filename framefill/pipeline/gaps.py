@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from math import inf
+from typing import NamedTuple
 
-from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of
+from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
 from framefill.frame import Frame
+from framefill.manifold.embedding import seconds_between
 from framefill.synthesis.interval import Interval
 
 
@@ -31,43 +33,55 @@ class Gap:
     lead_in: Interval | None = field(default=None, kw_only=True)
 
 
+class _Link(NamedTuple):
+    """A frame, and whether it may be mixed with the one before."""
+
+    frame: AnalysedFrame
+    is_joined: bool
+
+
 def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
     """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
 
-    @lru_cache(maxsize=2 * reach)  # Several gaps ask of each pair.
-    def joined(earlier: AnalysedFrame, later: AnalysedFrame) -> bool:
+    longest = inf if pause is None else float(pause)
+
+    def is_joined(earlier: AnalysedFrame | None, later: AnalysedFrame) -> bool:
+        if earlier is None or later.cut or float(earlier.frame.duration) > longest:
+            return False
         # A live frame cannot state how long it stays, so the next one's time is asked too.
-        stays = max(earlier.frame.duration, 0 if later.dropped else later.frame.time - earlier.frame.time)
-        return not later.cut and (pause is None or stays <= pause)
+        return bool(later.dropped) or seconds_between(earlier.frame.time, later.frame.time) <= longest
 
-    def interval_at(window: Sequence[AnalysedFrame], index: int) -> tuple[AnalysedFrame, Interval]:
-        low, high = index, index + 1
-        while low > 0 and not window[low].border and joined(window[low - 1], window[low]):
-            low -= 1
-        while high + 1 < len(window) and not window[high].border and joined(window[high], window[high + 1]):
-            high += 1
-        near = [with_levels_of(measured, window[index + 1]) for measured in window[low : high + 1]]
-        steps = tuple(measured.step for measured in near[1:] if measured.step is not None)
-        return near[index - low], Interval(tuple(measured.prepared for measured in near), steps, index - low)
-
-    def lead_in(window: Sequence[AnalysedFrame], index: int) -> Interval | None:
-        return interval_at(window[: index + 1], index - 1)[1] if index and joined(*window[index - 1 :][:2]) else None
-
-    for window, index in windows(stream, reach - 1, reach):
-        first = window[index]
+    links = (_Link(later, is_joined(earlier, later)) for earlier, later in with_previous(stream))
+    for window, index in windows(links, reach - 1, reach):
+        first = window[index].frame
         start = first.frame.time
         if first.clip_end is not None:
             return
         if index + 1 == len(window):
-            yield Gap(first, first.frame, (start, start + first.frame.duration), None, lead_in=lead_in(window, index))
+            yield Gap(first, first.frame, (start, start + first.frame.duration), None, lead_in=_lead_in(window, index))
             return
-        following = window[index + 1]
+        following, joined = window[index + 1]
         end = following.clip_end or following.frame.time
-        times = (start, *(time for time in following.dropped if start < time < end), end)
-        if joined(first, following):
-            first, interval = interval_at(window, index)
+        times = (start, *[time for time in following.dropped if start < time < end], end)
+        if joined:
+            first, interval = _interval_at(window, index)
             yield Gap(first, following.frame, times, interval)
         elif following.cut:
-            yield Gap(first, following.frame, times, None, before_cut=True, lead_in=lead_in(window, index))
+            yield Gap(first, following.frame, times, None, before_cut=True, lead_in=_lead_in(window, index))
         else:
             yield Gap(first, following.frame, times, None)
+
+
+def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, Interval]:
+    low, high = index, index + 1
+    while low > 0 and window[low].is_joined and not window[low].frame.border:
+        low -= 1
+    while high + 1 < len(window) and window[high + 1].is_joined and not window[high].frame.border:
+        high += 1
+    near = [with_levels_of(link.frame, window[index + 1].frame) for link in window[low : high + 1]]
+    steps = tuple([measured.step for measured in near[1:] if measured.step is not None])
+    return near[index - low], Interval(tuple([measured.prepared for measured in near]), steps, index - low)
+
+
+def _lead_in(window: Sequence[_Link], index: int) -> Interval | None:
+    return _interval_at(window[: index + 1], index - 1)[1] if index and window[index].is_joined else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from itertools import dropwhile, takewhile
 
 import numpy as np
@@ -76,6 +76,8 @@ class RatePlan:
         chunk, slots = self.chunk, self.timeline.slots(gaps, self.chunk.intervals_before, self.end)
         if self.settings.shutter:
             slots = exposures(self.timeline, self.settings.shutter, gaps, self.end)
+        if chunk == WHOLE:
+            return slots
         return takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, slots))
 
     def renderer(self, gap: Gap) -> Renderer | None:
@@ -83,10 +85,15 @@ class RatePlan:
             return extrapolate(gap.lead_in, gap.times[-1])
         if gap.interval is None or _is_still(gap.interval):
             return None
-        skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())
-        interval = replace(gap.interval, skipped_stages=skipped, is_slow_motion=self.timeline.factor > 3)
+        interval = Interval(gap.interval.frames, gap.interval.steps, gap.interval.left, *self._manner)
         curve = METHODS[self.settings.method].fit(interval)
         return lambda time: curve.picture(curve.phase_at(time))
+
+    @cached_property
+    def _manner(self) -> tuple[frozenset[str], bool]:
+        """The stages to skip, and whether this is slow motion."""
+        skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())
+        return skipped, self.timeline.factor > 3
 
     def _stages(self) -> Iterator[Stage]:
         settings = self.settings

@@ -67,7 +67,7 @@ def _averaged(parts: Iterator[tuple[Rendered, bool]]) -> Iterator[Rendered]:
 def draw(renderer: Renderer | None, slot: OutputSlot[AnyGap]) -> Rendered:
     first = slot.span.first
     planes = first.frame.planes
-    tally = Tally(after_repeat=int(first.repeat), start=slot.time, end=slot.time + slot.duration)
+    tally = Tally(after_repeat=int(first.repeat))
     if slot.source_time == first.frame.time:
         tally.kept, tally.new = int(not first.redrawn), int(first.redrawn)
     elif renderer is None:

@@ -43,8 +43,12 @@ class Tally:
         """Add the stretch that follows this one."""
         if later.frames:
             self.start, self.end = self.start if self.frames else later.start, later.end
-            self.kept += later.kept
-            self.new += later.new
-            self.held += later.held
-            self.after_repeat += later.after_repeat
-            self.before_cut += later.before_cut
+            self.count(later)
+
+    def count(self, other: "Tally") -> None:
+        """Add its frames, and leave the times."""
+        self.kept += other.kept
+        self.new += other.new
+        self.held += other.held
+        self.after_repeat += other.after_repeat
+        self.before_cut += other.before_cut

@@ -1,10 +1,16 @@
 """The tables of methods and of stages. Their code loads only when it is used."""
 
+from functools import cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from framefill.synthesis.interval import Curve, Interval
+
+
+@cache
+def _class_at(home: str) -> Any:
+    return resolve_name(f"framefill.{home}")
 
 
 class Method(NamedTuple):
@@ -14,7 +20,7 @@ class Method(NamedTuple):
     reach: int
 
     def fit(self, interval: "Interval") -> "Curve":
-        return resolve_name(f"framefill.{self.curve}")(interval)
+        return _class_at(self.curve)(interval)
 
 
 METHODS = {

@@ -28,7 +28,7 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
     (first, second, frame), (before, step) = (end.frame for end in last.frames[-3:]), last.steps[-2:]
     if end - frame.time > LONGEST * (period := frame.time - second.time):
         return None
-    earlier, later = (unpad(end.levels[min(end.levels)]) for end in last.frames[-2:])
+    earlier, later = (unpad(end.levels.largest) for end in last.frames[-2:])
     predicted = _warp(earlier, _dense_flow(before, later.shape) * float(period / (second.time - first.time)))
     error, held = (cv2.blur(cv2.absdiff(guess, later), (3, 3)) for guess in (predicted, earlier))
     if error.mean() > LEFT_OVER * held.mean():

@@ -8,7 +8,7 @@ from framefill.frame import Planes
 from framefill.motion.estimation import FlowPair, FramePyramid
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Interval:
     """The gap from `frames[left]` to `frames[left + 1]`, with its neighbours in the same scene.
 

@@ -12,6 +12,7 @@ from framefill.motion.candidates import PathCoefficients, choose_candidates
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
 from framefill.motion.trajectories import follow
+from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.interval import Interval
 
 REACH = 2  # frames on each side that shape a path
@@ -37,8 +38,6 @@ class TrajectoryFit:
         self._outer_latents = -(spans[0] or 1), 1 + (spans[1] or 1)
         self.steps, self.spans = steps, spans  # The latent distance to each outer frame is in intervals, or 0.
         self.has_outer = spans[0] > 0, spans[1] > 0
-        before, after = steps[0] if left else None, steps[-1] if left + 1 < len(steps) else None
-        self._trajectories = follow(before, steps[left], after, spans)
 
     def phase_at(self, time: Fraction) -> float:
         return phase_at(self._times, self._latents, self._left, time)
@@ -58,26 +57,24 @@ class TrajectoryFit:
     @property
     def analysis_level(self) -> tuple[tuple[int, ...], int]:
         """Its padded shape, and how many pixels of the picture one of its own spans."""
-        number = min(self.earlier.levels)
-        return self.earlier.levels[number].shape, 1 << number
+        return self.earlier.levels.largest.shape, self.step.scale
 
     def analysis(self, frames: Sequence[FramePyramid], clear: Floats, claims: Claims = NO_CLAIMS) -> AnalysisFrames:
         """`frames` are the four round the gap, as they are warped from."""
-        number = min(self.earlier.levels)
-        before, first, second, after = (end.levels[number] for end in frames)
-        return AnalysisFrames(
-            levels=(before, first, second, after),
-            clear=clear,
-            scale=1 << number,
-            occlusion=self.earlier.preset.occlusion and len(self.frames) == 2 * REACH,
-            claims=claims,
-        )
+        before, first, second, after = [end.levels.largest for end in frames]
+        occlusion = self.earlier.preset.occlusion and len(self.frames) == 2 * REACH
+        return AnalysisFrames((before, first, second, after), clear, self.step.scale, occlusion, claims)
 
     def candidates(self, analysis: AnalysisFrames, phase: float, further: Floats | None = None) -> Floats:
         """`further` trajectories vote too, as if they had been found in both frames."""
-        voters = self._trajectories if further is None else np.concatenate([further, self._trajectories, further])
+        voters = self._trajectories() if further is None else np.concatenate([further, self._trajectories(), further])
         shape, most = unpad(analysis.clear).shape, self.earlier.preset.candidates
         return choose_candidates(voters, self.coefficients(phase), shape, analysis.scale, most)
+
+    @cached_by_first
+    def _trajectories(self) -> Floats:
+        steps, left = self.steps, self._left
+        return follow(steps[0] if left else None, self.step, steps[-1] if left + 1 < len(steps) else None, self.spans)
 
     def coefficients(self, phase: float) -> PathCoefficients:
         """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
@@ -85,7 +82,7 @@ class TrajectoryFit:
             sampled = np.array([[0, 1, outer] for outer in self._outer_latents])[..., None]
             before, after = quadratic_weights(sampled, np.array([phase]), _RIDGE)[:, 2]
         else:  # The same in Lagrange's form, which is quicker and may round differently.
-            before, after = (_lagrange(phase, outer) for outer in self._outer_latents)
+            before, after = _lagrange(phase, self._outer_latents[0]), _lagrange(phase, self._outer_latents[1])
         # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
         fade = (1 - phase, phase) if all(self.has_outer) else self.has_outer
         return PathCoefficients(np.float32(phase), np.float32(before * fade[0]), np.float32(after * fade[1]))

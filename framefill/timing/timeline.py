@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from framefill.timing.time_map import ZERO, TimeMap
 
@@ -26,8 +26,7 @@ class Span(Protocol):
 AnySpan = TypeVar("AnySpan", bound=Span)
 
 
-@dataclass(frozen=True)
-class OutputSlot(Generic[AnySpan]):
+class OutputSlot(NamedTuple, Generic[AnySpan]):
     """An output frame: it shows `source_time`, which lies in `span`, from `time` for `duration`.
 
     One that `is_partial` is averaged with those that follow, up to the first that is not.
@@ -84,10 +83,17 @@ class Timeline:
         To start in mid-clip at a variable rate, say how many source intervals came before.
         """
         factor, time_map, period = self.factor, self.time_map, 1 / self.rate
+        (frames, seconds), is_even = self.rate.as_integer_ratio(), self.constant and time_map.is_steady
+        # Even slots are placed in whole numbers: `Fraction`'s arithmetic would hold Python's lock far longer.
+        count, length = (self.rate * time_map.slowest).as_integer_ratio()
+
+        def even_slots_before(time: Fraction) -> int:
+            numerator, denominator = time.as_integer_ratio()
+            return -(-numerator * count // (denominator * length))
 
         def slot(span: AnySpan, number: int, source_time: Fraction, following: Fraction) -> OutputSlot[AnySpan]:
             if self.constant:
-                return OutputSlot(span, source_time, number * period, period)
+                return OutputSlot(span, source_time, Fraction(number * seconds, frames), period)
             return OutputSlot(
                 span, source_time, time_map.output_time(source_time), (following - source_time) * time_map.slowest
             )
@@ -96,17 +102,24 @@ class Timeline:
         waiting: list[tuple[AnySpan, int, Fraction]] = []
         high, end = intervals_before * factor, Fraction(0)
         for span, start, end in self._intervals_in(spans, until):
-            low = time_map.output_time(start) * self.rate if self.constant else high
-            high = time_map.output_time(end) * self.rate if self.constant else high + factor
-            for number in range(ceil(low), ceil(high)):
-                if low == number:
+            if not is_even:
+                low = time_map.output_time(start) * self.rate if self.constant else high
+                high = time_map.output_time(end) * self.rate if self.constant else high + factor
+            numbers = (
+                range(even_slots_before(start), even_slots_before(end)) if is_even else range(ceil(low), ceil(high))
+            )
+            for number in numbers:
+                if is_even:
+                    waiting.append((span, number, Fraction(number * length, count)))
+                elif low == number:
                     waiting.append((span, number, start))
-                elif time_map.is_steady and not self.constant:
+                elif time_map.is_steady:
                     waiting.append((span, number, start + (number - low) * (end - start) / factor))
                 else:
                     waiting.append((span, number, max(time_map.source_time(number * period), start)))
                 if len(waiting) > 2:
                     yield slot(*waiting.pop(0), following=waiting[0][2])
+        high = end * count / length if is_even else high
         if waiting and ceil(high) > max(round(high), 1):
             waiting.pop()
         while waiting:
@@ -118,7 +131,7 @@ class Timeline:
         """Frames outside the clip serve only as neighbours."""
         for span in spans:
             for start, end in self.source_intervals(span.times):
-                if end > 0 and (until is None or start < until):
-                    yield span, max(start, ZERO), min(end, until) if until else end
+                if end.numerator > 0 and (until is None or start < until):
+                    yield span, start if start.numerator > 0 else ZERO, min(end, until) if until else end
                 if until and end >= until:
                     return

@@ -1,16 +1,14 @@
 import logging
-import pkgutil
+import os
 import subprocess
 import sys
-from importlib import import_module
+from pathlib import Path
 
-import numba
 import pytest
-from numba.core import caching, config
 
-import framefill
 from framefill.cli.progress import ProgressBar
-from framefill.jit import cache as compiling
+from framefill.jit import cache as stored
+from framefill.jit.kernels import announce, is_compiled, kernel
 
 BETWEEN = """
 import sys, numpy, framefill
@@ -19,28 +17,11 @@ print(*sys.modules)
 """
 
 
-needs_fast_cache = pytest.mark.skipif(numba.version_info.short != compiling.TESTED_SERIES, reason="another Numba")
-
-
-def test_kernels_inline_only_from_the_folders_in_their_digest():
-    for found in pkgutil.walk_packages(framefill.__path__, "framefill."):
-        if found.name.startswith(("framefill.motion", "framefill.synthesis", "framefill.packformat")):
-            module = import_module(found.name)
-            homes = {value.__module__ for value in vars(module).values() if numba.extending.is_jitted(value)}
-            assert {home.rpartition(".")[0] for home in homes} <= {
-                module.__package__,
-                "framefill.jit",
-                "framefill.motion",
-            }
-
-
-@needs_fast_cache
-def test_stored_kernels_load_without_the_compiler():
+def test_stored_kernels_run_without_numba():
     for _ in ("may compile", "loads"):
         modules = subprocess.run([sys.executable, "-c", BETWEEN], capture_output=True, check=True).stdout.split()
     assert b"framefill.motion.compensate" in modules
-    assert b"scipy.linalg" not in modules
-    assert b"sklearn" not in modules
+    assert not {b"numba", b"scipy", b"sklearn"} & {*modules}
 
 
 def double(number):
@@ -49,68 +30,60 @@ def double(number):
 
 def next_run(number=21):
     """Call a kernel as a new process would, and say whether it came from the cache."""
-    kernel = compiling.kernel(double)
-    assert kernel(number) == 2 * number
-    return bool(kernel.stats.cache_hits)
+    was_stored = is_compiled(lambda: kernel(double)(number))
+    assert kernel(double)(number) == 2 * number
+    return was_stored
 
 
-@pytest.fixture
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
-    compiling.announce.cache_clear()
-    return tmp_path
+def test_new_code_takes_the_place_of_the_old_when_a_function_that_it_calls_changes(cache):
+    for name in ("caller", "called"):
+        (cache / name).mkdir()
+    header = "from framefill.jit.kernels import kernel\n"
+    (cache / "caller/outer.py").write_text(f"{header}from called.inner import f\n@kernel\ndef run(): return f()")
+    for value in (1, 22):
+        (cache / "called/inner.py").write_text(f"{header}@kernel\ndef f(): return {value}")
+        command = [sys.executable, "-c", "from caller.outer import run; print(run())"]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(cache), *sys.path])}
+        assert int(subprocess.check_output(command, env=environment)) == value
+    assert len([*cache.rglob("*.kernel")]) == 1
 
 
-@pytest.mark.parametrize("series", [compiling.TESTED_SERIES, (0, 0)], ids=["ours", "Numba's"])
-def test_a_kernel_is_stored_under_all_of_its_sources(cache, monkeypatch, series):
-    monkeypatch.setattr(compiling, "TESTED_SERIES", series)
-    assert [next_run(), next_run()] == [False, True]
-    monkeypatch.setattr(compiling, "_sources_digest", lambda folder: "an inlined function changed")
-    assert not next_run()
-    assert str(cache) == config.CACHE_DIR
+def test_another_computers_code_is_neither_run_nor_replaced(cache, monkeypatch):
+    next_run()
+    with monkeypatch.context() as other:
+        other.setattr(stored, "_processor", lambda: "another")
+        assert not next_run()
+    assert next_run()
 
 
 DAMAGE = {
     "empty": lambda data: b"",
     "cut short": lambda data: data[: len(data) // 2],
     "garbage": lambda data: data[::-1],
-    "zeroed within": lambda data: data[:200] + bytes(len(data) - 220) + data[-20:],
+    "one bit": lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:],
 }
 
 
-@needs_fast_cache
-@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_cache_is_rebuilt(cache, files, damage):
+def test_a_damaged_cache_is_rebuilt(cache, damage):
     next_run()
-    (path,) = cache.rglob(files)
+    (path,) = cache.rglob("*.kernel")
     path.write_bytes(DAMAGE[damage](path.read_bytes()))
     assert [next_run(), next_run()] == [False, True]
 
 
-@needs_fast_cache
-def test_damaged_machine_code_is_never_run(cache):
-    next_run()
-    (path,) = cache.rglob("*.nbc")
-    data = bytearray(path.read_bytes())
-    data[len(data) // 8] ^= 1
-    path.write_bytes(data)
-    assert not next_run()
-
-
-@needs_fast_cache
 def test_the_code_for_other_types_is_never_run(cache):
-    next_run(21), next_run(0.25)
-    whole, fractional = sorted(cache.rglob("*.nbc"))
+    next_run(21)
+    (whole,) = cache.rglob("*.kernel")
+    next_run(0.25)
+    (fractional,) = {*cache.rglob("*.kernel")} - {whole}
     fractional.write_bytes(whole.read_bytes())
     assert not next_run(0.25)
 
 
-@needs_fast_cache
-@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
-def test_a_file_that_cannot_be_replaced_stops_nothing(cache, files, caplog):
+def test_a_file_that_cannot_be_replaced_stops_nothing(cache, caplog):
     next_run()
-    (path,) = cache.rglob(files)
+    (path,) = cache.rglob("*.kernel")
     path.unlink()
     path.mkdir()
     with caplog.at_level(logging.INFO, "framefill"):
@@ -118,13 +91,19 @@ def test_a_file_that_cannot_be_replaced_stops_nothing(cache, files, caplog):
     assert "could not be kept" in caplog.text
 
 
-def test_kernels_run_where_nothing_can_be_written(cache, monkeypatch, caplog):
-    def refuse(locator):
-        raise PermissionError
+def test_a_read_only_package_keeps_its_code_in_the_users_cache(cache, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name, appauthor: cache / name)
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).is_relative_to(cache))
+    assert [next_run(), next_run()] == [False, True]
+    assert [*cache.glob("framefill/*.kernel")]
 
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+
+def test_kernels_run_where_nothing_can_be_written(cache, monkeypatch, caplog):
+    (cache / "file").touch()
+    monkeypatch.setattr(stored, "_places", lambda: [cache / "file/folder"])
     with caplog.at_level(logging.INFO, "framefill"):
-        assert not next_run()
+        assert [next_run(), next_run()] == [False, False]
     assert "NUMBA_CACHE_DIR" in caplog.text
 
 
@@ -132,7 +111,7 @@ def test_kernels_run_where_nothing_can_be_written(cache, monkeypatch, caplog):
 def test_the_command_says_once_that_it_compiles(cache, capsys, quiet, lines):
     with ProgressBar("clip", quiet):
         next_run(21), next_run(0.25)
-        compiling.announce.cache_clear()
+        announce.cache_clear()
         assert next_run()
     printed = capsys.readouterr()
     assert printed.err.count("Compiling") == lines and not printed.out

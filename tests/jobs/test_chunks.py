@@ -18,12 +18,14 @@ def check_chunks(source, options, chosen=slice(None)):
 
     def made(*chunk):
         with fill(job, 1, *chunk) as frames:
-            return [(tally, b"".join(plane.tobytes() for plane in frame.planes)) for frame, tally, _ in frames]
+            return [
+                (frame.time, frame.duration, tally, b"".join(map(bytes, frame.planes))) for frame, tally, _ in frames
+            ]
 
     chunks = plan_chunks(job, plan_of(job).look_back)[chosen]
     assert chunks[-1].read_from > 0
     assert [frame for chunk in chunks for frame in made(chunk)] == [
-        frame for frame in made() if frame[0].start >= chunks[0].start
+        frame for frame in made() if frame[0] >= chunks[0].start
     ]
 
 

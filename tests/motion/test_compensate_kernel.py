@@ -106,7 +106,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
     clips = [moving_luma(4, HEIGHT, WIDTH, 0.5, seed)[:, ::down, ::across] for seed, (down, across) in enumerate(steps)]
     clips = [((clip * 2.0 - 126).clip(0, 255) * layout.peak / 255).astype(dtype) for clip in clips]
     frames = [Frame(planes, layout, Fraction(0), Fraction(1)) for planes in zip(*clips, strict=True)]
-    levels = tuple(build_pyramid(luma, layout.peak, halvings)[halvings] for luma in clips[0])
+    levels = tuple(build_pyramid(luma, layout.peak, halvings).largest for luma in clips[0])
     analysis = w.AnalysisFrames(levels, clear_view(None, levels[0].shape, scale), scale, occlusion)
     tiles = [-(-side // 8) + 1 for side in unpad(levels[0]).shape]
     candidates = rng.normal(size=(*tiles, 3, 9)).astype(np.float32) * np.float32([[0.25], [3], [30]]).clip(
@@ -127,7 +127,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
 def test_a_path_far_off_the_picture_repeats_its_edge(shift):
     planes = tuple(moving_luma(1, HEIGHT, WIDTH, seed=seed)[0] for seed in range(3))
     frame = prepare(Frame(planes, Layout("rgb"), Fraction(0), Fraction(1)), PRESETS["balanced"])
-    analysis = w.AnalysisFrames((frame.levels[0],) * 4, clear_view(None, frame.levels[0].shape, 1), 1, True)
+    analysis = w.AnalysisFrames((frame.levels.largest,) * 4, clear_view(None, frame.levels.largest.shape, 1), 1, True)
 
     warped = compensate(frame, frame, analysis, np.tile(np.float32([*shift * 4, 1]), (6, 7, 1, 1)), PHASE)
 

@@ -100,12 +100,11 @@ def refined(pictures, coarse, shape, cell, sweeps, searched):
 def test_a_level_is_refined_as_stated(bits, cell, searched):
     rng, peak = np.random.default_rng(cell), 2**bits - 1
     lumas = (moving_luma(2, 21, 30, step=3.4) + rng.uniform(-2, 2, (2, 21, 30))) * (peak / 255)
-    pair = tuple(build_pyramid(luma.astype(f"uint{bits}"), peak, 0)[0] for luma in lumas)
+    pair = tuple(build_pyramid(luma.astype(f"uint{bits}"), peak, 0).largest for luma in lumas)
     coarse = rng.uniform((-2, -1, 0), (2, 1, 9), (2, 3, 4, 3)).astype(np.float32)
     flows = np.empty((2, -(-21 // cell), -(-30 // cell), 3), np.float32)
-    scratch = np.empty_like(flows), np.empty(m.SCRATCH_SHAPE, np.float32)
 
-    _refine(pair, coarse, flows, cell, 2, searched, np.float32(PULL), *scratch)
+    _refine(pair, coarse, flows, cell, 2, searched, np.float32(PULL))
 
     expected = refined([unpad(level) for level in pair], coarse, flows.shape[1:3], cell, 2, searched)
     np.testing.assert_allclose(flows, expected, atol=0.02)

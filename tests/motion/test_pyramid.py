@@ -1,26 +1,63 @@
-"""Levels are built and covered in place. They must equal padded copies, on which packed files depend."""
+"""Pyramids and stacks against padded copies by OpenCV and NumPy."""
 
 import cv2
 import numpy as np
 import pytest
 
-from framefill.motion.letterbox import Bars, cover_bars
-from framefill.motion.pyramid import build_pyramid, pad, unpad
+from framefill.analysis.difference import DITHER, level_difference
+from framefill.motion.letterbox import NO_BARS, Bars, cover_bars
+from framefill.motion.pyramid import MARGIN, build_pyramid, pad, unpad
+from framefill.motion.stacks import stack_planes
+
+VIEWS = {
+    "whole": lambda plane: plane,
+    "padded": lambda plane: np.pad(plane, 3)[3:-3, 3:-3],
+    "turned": lambda plane: plane[::-1, ::-1],
+}
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 700), (700, 1), (37, 51), (96, 131)])
+def covered(picture, top, bottom, left, right):
+    inside = picture[top : len(picture) - bottom, left : picture.shape[1] - right]
+    return np.pad(inside, np.add([(top, bottom), (left, right)], MARGIN), "edge")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 700), (2, 700), (700, 1), (700, 3), (37, 51), (196, 231)])
 @pytest.mark.parametrize(("dtype", "peak"), [(np.uint8, 255), (np.uint16, 1023), (np.float32, 1)])
-def test_each_level_is_the_last_one_halved(shape, dtype, peak):
+@pytest.mark.parametrize(("bitexact", "tolerance"), [(True, 0), (False, 1e-4)])
+def test_each_level_is_the_last_one_halved(shape, dtype, peak, bitexact, tolerance):
     luma = (np.random.default_rng(0).random(shape) * peak).astype(dtype)
-    expected = np.multiply(luma, 255 / peak, dtype=np.float32)
-    for level in build_pyramid(luma, peak, 0).values():
-        assert np.array_equal(level, pad(expected))
+    expected, pyramid = np.multiply(luma, 255 / peak, dtype=np.float32), build_pyramid(luma, peak, 0, bitexact)
+    for number in range(pyramid.last + 1):
+        np.testing.assert_allclose(pyramid.level(number), pad(expected), 0, tolerance)
         expected = cv2.pyrDown(expected)
 
 
 @pytest.mark.parametrize("bars", [Bars(3, 0, 0, 0), Bars(0, 5, 17, 0), Bars(9, 9, 1, 30)])
 def test_bars_are_covered_by_the_edge_within(bars):
-    level = pad(np.random.default_rng(0).random((40, 70), np.float32))
-    inside = unpad(level)[bars.top : 40 - bars.bottom, bars.left : 70 - bars.right].copy()
-    assert np.array_equal(cover_bars(level, bars, 1), pad(inside, *bars))
-    assert not np.array_equal(level, pad(inside, *bars))
+    pyramid = build_pyramid(np.random.default_rng(0).random((40, 70), np.float32), 1, 0)
+    bare = cover_bars(pyramid, bars)
+    assert np.array_equal(bare.largest, covered(unpad(pyramid.largest), *bars))
+    assert np.array_equal(bare.level(1), covered(pyramid.nearest(1), *(side and (side + 3) // 2 for side in bars)))
+    assert not np.array_equal(pyramid.largest, bare.largest)
+
+
+@pytest.mark.parametrize("bars", [NO_BARS, Bars(3, 0, 0, 4), Bars(0, 6, 9, 1)])
+@pytest.mark.parametrize("view", VIEWS)
+def test_planes_of_one_size_are_interleaved(bars, view):
+    rng = np.random.default_rng(0)
+    luma, alpha = rng.integers(0, 65536, (2, 21, 77), np.uint16)
+    planes = tuple(map(VIEWS[view], (luma, *rng.integers(0, 65536, (2, 11, 39), np.uint16), alpha)))
+    full, small = stack_planes(planes, bars)
+    assert (full.indices, small.indices) == ((0, 3), (1, 2))
+    for (samples, indices), step in ((full, 1), (small, 2)):
+        for channel, index in enumerate(indices):
+            assert np.array_equal(samples[:, channel::2], covered(planes[index], *(-(-side // step) for side in bars)))
+
+
+@pytest.mark.parametrize(("asked", "level"), [(0, 1), (2, 2), (9, 3)])
+def test_a_difference_is_taken_on_the_nearest_level_within_its_margins(asked, level):
+    pictures = np.random.default_rng(0).integers(0, 256, (2, 110, 150), np.uint8)
+    one, other = (build_pyramid(picture, 255, 1) for picture in pictures)
+    apart = abs(unpad(one.level(level)) - unpad(other.level(level)))
+    expected = apart.max(), np.sqrt(np.mean(apart**2)), (apart - DITHER).clip(0).mean()
+    assert level_difference(one, other, asked) == pytest.approx(expected, 1e-4)

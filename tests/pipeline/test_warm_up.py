@@ -4,15 +4,18 @@ import os
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from clips import write_y4m
 from textures import lettering, scene
 
+import framefill
 from framefill.frame import Layout
+from framefill.jit.kernels import Kernel
+from framefill.jit.signature import signature_of
 from framefill.motion.presets import PRESETS
-from framefill.pipeline import warm_up
-from framefill.synthesis.stages.second_search import stage
+from framefill.pipeline.warm_up_parts import Kind, parts_for, run_part
 
 
 def test_a_later_run_compiles_nothing_whatever_its_pictures_show(tmp_path):
@@ -25,17 +28,30 @@ def test_a_later_run_compiles_nothing_whatever_its_pictures_show(tmp_path):
         return subprocess.run([sys.executable, *command], env=environment, capture_output=True, check=True).stderr
 
     first = said([scene(0)] * 2)
-    assert first.count(b"Compiling") == 1 and b"(1 of 3)" in first and b"(3 of 3)" in first
+    assert first.count(b"Compiling") == 1 and b"(1 of 4)" in first and b"(4 of 4)" in first
     captioned = np.array([np.where(lettering("Later"), 255, scene(9 * i)) for i in range(6)])
     captioned[:, :10] = 16
     assert b"Compil" not in said(captioned[:, :, :310])
 
 
-@pytest.mark.parametrize("is_reduced", [False, True])
-def test_the_tiny_frames_give_every_stage_with_kernels_something_to_do(is_reduced, caplog, monkeypatch):
-    drawn = []
-    monkeypatch.setattr(stage, "composite", lambda *arguments: drawn.append(arguments))
-    kind = warm_up.Kind(Layout("yuv"), np.dtype(np.uint8), 3, is_reduced, PRESETS["balanced"])
-    with caplog.at_level("DEBUG", "framefill.stages"):
-        warm_up._run(warm_up.SEARCH, kind), warm_up._run(warm_up.STAGES, kind)
-    assert drawn and "grain:" in caplog.text and "letterbox:" in caplog.text
+@pytest.mark.parametrize("quality", ["fast", "balanced"])
+@pytest.mark.parametrize("size", [(256, 144), (704, 396)])
+def test_the_parts_use_every_variant_that_a_job_uses(quality, size, monkeypatch, tmp_path):
+    """The job is a pan with a bar, a caption and a ball."""
+    used = set()
+
+    def call(kernel, *arguments):
+        used.add((kernel.function.__qualname__, kernel.function.__module__, signature_of(kernel.function, arguments)))
+        return kernel._run(*arguments)
+
+    frames = np.array([np.where(lettering("Later"), 255, scene(9 * i)) for i in range(6)])
+    for number, frame in enumerate(frames):
+        frame[:10], frame[30:36, 30 * number + 20 :][:, :6] = 16, 255
+    clip = write_y4m(tmp_path / "in.y4m", np.array([cv2.resize(frame, size) for frame in frames]))
+    monkeypatch.setattr(Kernel, "__call__", call)
+    framefill.interpolate(clip, tmp_path / "out.y4m", quality=quality, workers=1)
+    by_job, used = used, set()
+    kind = Kind(Layout("yuv"), np.dtype(np.uint8), ((0,), (1, 2)), size[0] * size[1] > PRESETS[quality].pixels, quality)
+    for part in parts_for(kind):
+        run_part(part, kind)
+    assert len(by_job) > 12 and not by_job - used

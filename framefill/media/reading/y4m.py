@@ -18,6 +18,7 @@ from framefill.media.reading.timing import Timing
 from framefill.media.y4m import MARKER, RANGES, SIGNATURE, SITINGS
 
 LONGEST_LINE = 4096
+TAGGED_MARKER = MARKER[:-1] + b" "
 FORMAT_TAG = re.compile(r"(mono|411|420|422|444)(?:p?(9|10|12|14|16)|(jpeg|mpeg2|paldv)|(?<=444)(alpha))?")
 
 
@@ -30,14 +31,14 @@ class Y4mReader(Reader):
         picture, period = self.picture, 1 / self.timing.rate
         shapes, size = picture.plane_shapes, _frame_size(picture)
         offsets = np.cumsum([0] + [rows * columns for rows, columns in shapes]) * np.dtype(picture.dtype).itemsize
-        places = list(zip(shapes, offsets.tolist(), strict=False))
+        places, dtype = list(zip(shapes, offsets.tolist(), strict=False)), np.dtype(picture.dtype)
         first = from_time // period if self.seekable else 0
         with self._opened_at(first) as file:
             for index in itertools.count(first):
                 if not (marker := file.read(len(MARKER))):
                     return
-                if marker == MARKER[:-1] + b" ":
-                    marker = MARKER if file.readline(LONGEST_LINE) else marker  # it carries tags
+                if marker == TAGGED_MARKER:
+                    marker = MARKER if file.readline(LONGEST_LINE) else marker
                 data = np.empty(size, np.uint8)
                 if file.readinto(data.data) < size:
                     self.broken_off_at = index * period
@@ -51,7 +52,7 @@ class Y4mReader(Reader):
                         data[: len(begun)] = np.frombuffer(begun, np.uint8)
                         if file.readinto(data[len(begun) :].data) < size - len(begun):
                             return
-                planes = tuple([np.ndarray(shape, picture.dtype, data, offset) for shape, offset in places])
+                planes = tuple([np.ndarray(shape, dtype, data, offset) for shape, offset in places])
                 yield Frame(planes, picture.layout, index * period, period)
 
     def _opened_at(self, index: int) -> AbstractContextManager[BufferedReader]:

@@ -16,7 +16,6 @@ from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
 from framefill.media.y4m import MARKER, RANGES, SIGNATURE, SITINGS
 
-BUFFER_BYTES = 1 << 16  # Smaller planes are copied, under Python's lock. Larger ones are written from where they lie.
 RESERVED_FRAMES = 64
 
 
@@ -36,9 +35,7 @@ class Y4mWriter:
         file.write(y4m_header(picture, rate))
 
     def write(self, frame: Frame) -> None:
-        self._file.write(MARKER)
-        for plane in frame.planes:
-            self._file.write(np.ascontiguousarray(plane).data)
+        self._file.writelines((MARKER, *[np.ascontiguousarray(plane).data for plane in frame.planes]))
 
 
 class _ReservingWriter(Y4mWriter):
@@ -62,7 +59,7 @@ def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Y4mWri
         with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
             yield Y4mWriter(pipe, picture, rate)
         return
-    with path.open("wb", buffering=BUFFER_BYTES) as file:
+    with path.open("wb") as file:
         yield _ReservingWriter(file, picture, rate)
         file.truncate()
 

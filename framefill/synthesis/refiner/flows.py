@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty
 from framefill.jit.simd import ROW, clamp, load, spread, store
 from framefill.motion.blend_weights import SCRATCH_SHAPE, AnalysisFrames, weigh
 from framefill.motion.candidates import STRIDE, SUPPORT, TILE
@@ -52,25 +53,26 @@ def find_motions(
 ) -> Floats:
     """Shaped (MOTIONS, FIELDS, rows, columns). `candidates` may be those from the tile at `corner` on."""
     motions = np.empty((MOTIONS, FIELDS, *((side - 1) * _SIDE for side in candidates.shape[:2])), float32)
-    most = 4 * candidates.shape[2]
-    shapes = (most, SUPPORT + 1), *[(most, ROW)] * 4, (most, most), (most, most), (most + CLEAR, ROW)
-    block = _Block(*(np.empty(shape, float32) for shape in shapes))
-    scratch = np.empty(SCRATCH_SHAPE, float32)
-    _find(analysis, candidates, float32(phase), corner, make_weighed(candidates), scratch, block, motions)
+    _find(analysis, candidates, float32(phase), corner, motions)
     return motions
+
+
+@inlined
+def _make_block(most: int) -> _Block:
+    cells, pairs, sums = (
+        empty((4, most, ROW), float32),
+        empty((2, most, most), float32),
+        empty((most + CLEAR, ROW), float32),
+    )
+    return _Block(empty((most, SUPPORT + 1), float32), cells[0], cells[1], cells[2], cells[3], pairs[0], pairs[1], sums)
 
 
 @kernel
 def _find(
-    analysis: AnalysisFrames,
-    candidates: Floats,
-    phase: float32,
-    corner: tuple[int, int],
-    weighed: Weighed,
-    scratch: Floats,
-    block: _Block,
-    motions: Floats,
+    analysis: AnalysisFrames, candidates: Floats, phase: float32, corner: tuple[int, int], motions: Floats
 ) -> None:
+    weighed, block = make_weighed(candidates), _make_block(4 * candidates.shape[2])
+    scratch = empty(SCRATCH_SHAPE, float32)
     for row in range(candidates.shape[0]):
         for column in range(candidates.shape[1]):
             top, left = (corner[0] + row - 1) * STRIDE, (corner[1] + column - 1) * STRIDE

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane, Planes
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import HALF, clamp, load_half, store
 from framefill.motion.candidates import STRIDE
 from framefill.motion.estimation import FramePyramid

@@ -11,7 +11,7 @@ import numpy as np
 
 from framefill.motion.estimation import FlowPair, FramePyramid, prepare
 from framefill.motion.pyramid import Floats
-from framefill.synthesis.stages.cache import cached_by_first
+from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.stages.stage import References, Stage, log
 
 NOTICED = 3.0  # in 8-bit levels: the least change of exposure
@@ -68,7 +68,7 @@ class Deflicker(Stage):
         before = self.before.then(forth) if self.before else forth
         after = self.after.then(back) if self.after else back
         relit = list(map(_relit, references.frames, (before, forth, back, after)))
-        return replace(references, sources=relit, erasers=(), inpainting=())
+        return references.changed(sources=relit, erasers=(), inpainting=())
 
 
 @cached_by_first

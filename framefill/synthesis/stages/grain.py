@@ -13,7 +13,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane, Planes
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.pyramid import Floats, brightness, unpad
 from framefill.motion.warp import limits_of

@@ -1,11 +1,13 @@
 """Black bars stay where they are."""
 
-from dataclasses import replace
 from typing import Self
 
-from framefill.frame import Plane, Planes
-from framefill.jit.cache import brief_kernel
-from framefill.pixels.regions import shrink_of
+from numpy import uint64
+
+from framefill.frame import Planes
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.simd import clamp
+from framefill.motion.letterbox import Bars
 from framefill.synthesis.stages.stage import Draft, References, Stage, log
 
 
@@ -18,21 +20,32 @@ class Letterbox(Stage):
         return cls()
 
     def remove(self, references: References) -> References:
-        return replace(references, bars=references.fit.bars)
+        return references.changed(bars=references.fit.bars)
 
     def apply(self, planes: Planes, draft: Draft) -> Planes:
-        fit, bars, (height, width) = draft.references.fit, draft.references.bars, planes[0].shape
-        for same in zip(planes, fit.earlier.frame.planes, fit.later.frame.planes, strict=True):
-            down, across = shrink_of(same[0].shape, (height, width))
-            rows, columns = (-(-bars.top // down), -((bars.bottom - height) // down)), -(-bars.left // across)
-            _hold_outside(*same, *rows, columns, -((bars.right - width) // across))
+        fit = draft.references.fit
+        _hold_outside(planes, fit.earlier.frame.planes, fit.later.frame.planes, fit.bars)
         return planes
 
 
-@brief_kernel
-def _hold_outside(plane: Plane, earlier: Plane, later: Plane, top: int, bottom: int, left: int, right: int) -> None:
-    for y in range(len(plane)):
-        for start, end in ((0, left if top <= y < bottom else right), (right, plane.shape[1])):
-            for x in range(start, end):
-                first, second = earlier[y, x], later[y, x]
-                plane[y, x] = min(max(plane[y, x], min(first, second)), max(first, second))
+@kernel
+def _hold_outside(planes: Planes, earlier: Planes, later: Planes, bars: Bars) -> None:
+    """Keep each sample of the bars between its values in the two frames."""
+    height, width = planes[0].shape
+    for index in range(len(planes)):
+        plane, first, second = planes[index], earlier[index], later[index]
+        top, bottom = _samples_within(bars.top, height - bars.bottom, len(plane), height)
+        left, right = _samples_within(bars.left, width - bars.right, plane.shape[1], width)
+        for y in range(len(plane)):
+            for start, end in ((0, left if top <= y < bottom else right), (right, plane.shape[1])):
+                for x in range(uint64(start), uint64(end)):
+                    plane[y, x] = clamp(plane[y, x], min(first[y, x], second[y, x]), max(first[y, x], second[y, x]))
+
+
+@inlined
+def _samples_within(start: int, end: int, samples: int, pixels: int) -> tuple[int, int]:
+    """The range of those that start in a range of pixels, along a side that has so many of each."""
+    halvings = 0
+    while -(-pixels >> halvings) > samples:
+        halvings += 1
+    return -(-start >> halvings), -(-end >> halvings)

@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from framefill.frame import Plane, Planes
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
 from framefill.motion.estimation import FramePyramid, prepare
-from framefill.motion.letterbox import Bars
+from framefill.motion.letterbox import NO_BARS, Bars
 from framefill.motion.masks import clear_inside, clear_view, with_bars
 from framefill.motion.pyramid import Floats
 from framefill.synthesis.interval import Interval
@@ -20,7 +19,7 @@ Edits = tuple[Callable[[Planes], None], ...]
 _log = logging.getLogger("framefill.stages")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class References:
     """The four frames round a gap, as the stages want them to be warped.
 
@@ -37,38 +36,51 @@ class References:
     erasers: Edits = ()
     inpainting: Edits = ()
     hidden: Plane | None = None
-    bars: Bars = Bars(0, 0, 0, 0)  # noqa: RUF009
+    bars: Bars = NO_BARS
     trajectories: Floats | None = None
     claims: Claims = NO_CLAIMS
+    # Not by `cached_property`: in Python 3.11, its one lock would make all gaps wait for one another.
+    _erased: list[FramePyramid] | None = field(default=None, init=False)
+    _frames: list[FramePyramid] | None = field(default=None, init=False)
+    _analysis: AnalysisFrames | None = field(default=None, init=False)
 
-    def updated(self, **changes: Any) -> Self:
-        """A copy that keeps the frames, which the changes must not affect."""
-        copy = replace(self, **changes)
-        vars(copy).update(erased=self.erased, frames=self.frames)
+    def changed(self, **changes: Any) -> Self:
+        """A copy, as by `dataclasses.replace` but sooner. It keeps the frames if the changes cannot affect them."""
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__ | changes
+        copy._analysis = None
+        if not changes.keys() <= {"hidden", "trajectories", "claims"}:
+            copy._erased = copy._frames = None
         return copy
 
-    @cached_property
+    @property
     def erased(self) -> list[FramePyramid]:
-        before, *inner, after = self.sources
-        return [before, *(_edited(source, self.erasers) for source in inner), after]
+        if self._erased is None:
+            before, earlier, later, after = self.sources
+            self._erased = [before, _edited(earlier, self.erasers), _edited(later, self.erasers), after]
+        return self._erased
 
-    @cached_property
+    @property
     def frames(self) -> list[FramePyramid]:
         """What the draft is warped from."""
-        before, *inner, after = self.erased
-        return [before, *(_edited(source, self.inpainting).without(self.bars) for source in inner), after]
+        if self._frames is None:
+            before, *inner, after = self.erased
+            self._frames = [before, *[_edited(source, self.inpainting).without(self.bars) for source in inner], after]
+        return self._frames
 
     @property
     def inside(self) -> Floats:
         """1 within the bars, on the analysis level."""
         return clear_inside(self.bars, self.fit.earlier.frame.planes[0].shape, *self.fit.analysis_level)
 
-    @cached_property
+    @property
     def analysis(self) -> AnalysisFrames:
-        shape, level = self.fit.earlier.frame.planes[0].shape, self.fit.analysis_level
-        mask = None if self.hidden is None else with_bars(self.hidden, self.bars, shape)
-        clear = self.inside if mask is None else clear_view(mask, *level)
-        return self.fit.analysis(self.frames, clear, self.claims)
+        if self._analysis is None:
+            shape = self.fit.earlier.frame.planes[0].shape
+            mask = None if self.hidden is None else with_bars(self.hidden, self.bars, shape)
+            clear = self.inside if mask is None else clear_view(mask, *self.fit.analysis_level)
+            self._analysis = self.fit.analysis(self.frames, clear, self.claims)
+        return self._analysis
 
 
 def _edited(source: FramePyramid, edits: Edits) -> FramePyramid:
@@ -111,4 +123,5 @@ class Stage:
 
 def log(references: References, message: str, *values: object) -> None:
     """Say what a stage did, and when the interval starts."""
-    _log.debug(f"%.3f s, {message}", references.fit.earlier.frame.time, *values)
+    if _log.isEnabledFor(logging.DEBUG):
+        _log.debug(f"%.3f s, {message}", references.fit.earlier.frame.time, *values)

@@ -10,22 +10,21 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.cache import brief_kernel, inlined, kernel
+from framefill.jit.kernels import brief_kernel, inlined, kernel
+from framefill.jit.scratch import zeros
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats, halvings, unpad
 from framefill.pixels.regions import shrink_of
-from framefill.synthesis.stages.cache import cached_by_first
-from framefill.synthesis.stages.scene_flow import scene_vote
+from framefill.synthesis.cache import cached_by_first
+from framefill.synthesis.stages.scene_flow import scene_flow
 
 SMALL_PIXELS = 240_000
 HARMLESS = 2  # in pixels; a scene that moves less cannot drag anything far
-DOUBT = 3.0  # Captions vote for standing still, even where nothing else does.
 # In 8-bit levels.
 CONTRAST = float32(24.0)  # the least by which an outlier differs from the scene
 STILL = float32(3.0)  # the most that a still sample changes in a step
@@ -35,10 +34,9 @@ FEWEST_HINTS = 12  # in a whole picture, for the fast preset to look further. A 
 MOST_CHANNELS = 4  # Further ones hold no colour.
 CHROMA_GAIN = 0.6  # colour differences are smaller
 
-# The sums for a block. The first two count all outliers and the steady ones, even if the scene is not seen to
-# pass them. The last three are
-# over the changes of outliers and of the scene behind them.
-SUSPECTS, HINTS, OUTLIERS, STATIC, CONTRASTS, LIGHTNESS, OWN_SQUARES, PRODUCTS, SCENE_SQUARES, SUMS = range(10)
+# The sums for a block, in a row vector. The first two count all outliers and the steady ones, even if the scene is
+# not seen to pass them. The last three are over the changes of outliers and of the scene behind them.
+SUSPECTS, HINTS, OUTLIERS, STATIC, CONTRASTS, LIGHTNESS, OWN_SQUARES, PRODUCTS, SCENE_SQUARES = range(9)
 CARRIED, SEED = 1, 2
 _NO_MARKS = np.zeros((0, 0), np.uint8)
 
@@ -49,7 +47,7 @@ class Samples(NamedTuple):
     frames: tuple[Plane, Plane, Plane]
     channels: int
     shrink: tuple[int, int]
-    level: float32
+    level: float
 
     def pictures(self) -> list[Plane]:
         return [unpad(frame.reshape(len(frame), -1, self.channels)) for frame in self.frames]
@@ -58,7 +56,7 @@ class Samples(NamedTuple):
 class Evidence(NamedTuple):
     """`motions` are the scene's in the two steps. There are `sums` for each kind of sample, over 3 x 3 blocks."""
 
-    motions: Floats
+    motions: tuple[Floats, Floats]
     sums: list[Floats]
 
 
@@ -78,7 +76,7 @@ def scene_motion(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> 
     height, width = shape = earlier.frame.planes[0].shape
     block = block_of(shape)
     motion = np.empty((-(-height // block), -(-width // block), 2), np.float32)
-    _resample(scene_vote(step, earlier, later).winners(DOUBT), step.scale, motion)
+    _resample(scene_flow(step, earlier, later).moving, step.scale, motion)
     return motion
 
 
@@ -92,15 +90,14 @@ def _resample(flow: Floats, scale: int, motion: Floats) -> None:
 
 
 def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
-    """The brightness, and the colour if there is any."""
+    """The brightness, and the colour if there is any and the preset looks at it."""
     first, middle, last = frames
-    planes, level = middle.frame.planes, middle.frame.layout.peak / 255
-    kinds = [Samples((first.luma, middle.luma, last.luma), 1, (1, 1), float32(level))]
-    if middle.frame.layout.family != "grey" and len(middle.stacks[-1].indices) <= MOST_CHANNELS:
-        indices, stacks = middle.stacks[-1].indices, (first.stacks[-1][0], middle.stacks[-1][0], last.stacks[-1][0])
-        gain = CHROMA_GAIN if indices[0] else 1
+    layout, planes, indices = middle.frame.layout, middle.frame.planes, middle.stacks[-1].indices
+    kinds = [Samples((first.luma, middle.luma, last.luma), 1, (1, 1), level := layout.peak / 255)]
+    if middle.preset.dense_overlays and layout.family != "grey" and len(indices) <= MOST_CHANNELS:
+        stacks = first.stacks[-1].samples, middle.stacks[-1].samples, last.stacks[-1].samples
         shrink = shrink_of(planes[indices[0]].shape, planes[0].shape)
-        kinds.append(Samples(stacks, len(indices), shrink, float32(level * gain)))
+        kinds.append(Samples(stacks, len(indices), shrink, level * (CHROMA_GAIN if indices[0] else 1)))
     return kinds
 
 
@@ -112,27 +109,22 @@ def evidence_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middl
 
 @cached_by_first
 def _gather(step: FlowPair, previous: FlowPair, frames: Sequence[FramePyramid]) -> Evidence | None:
-    shape = frames[0].frame.planes[0].shape
-    motions = np.array([scene_motion(previous, *frames[:2]), scene_motion(step, *frames[1:])])
-    if not np.count_nonzero(motions):
-        return None
-    found = []
-    thorough = frames[0].preset.dense_overlays
-    for samples in samples_of(frames)[: None if thorough else 1]:
-        sums, stride = np.zeros((*motions.shape[1:3], SUMS), np.float32), (2 if thorough else 4) * unit_of(shape)
-        if _tally(samples, motions, block_of(shape), stride, sums, _NO_MARKS) < FEWEST_HINTS and not thorough:
+    unit, is_dense = unit_of(frames[0].frame.planes[0].shape), frames[0].preset.dense_overlays
+    motions, found = (scene_motion(previous, *frames[:2]), scene_motion(step, *frames[1:])), []
+    for samples in samples_of(frames):
+        found.append(sums := np.empty((*motions[0].shape[:2], ROW), float32))
+        if _tally(samples, motions, unit, (2 if is_dense else 4) * unit, sums, _NO_MARKS) < (
+            0 if is_dense else FEWEST_HINTS
+        ):
             return None
-        # As if every row of a small picture had been read.
-        near = cv2.boxFilter(sums, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
-        found.append(near * float32(stride / unit_of(shape) ** 2))
     return Evidence(motions, found)
 
 
-def marks_of(samples: Samples, motions: Floats, block: int) -> Plane:
-    """Shaped (height, width, channels): SEED where an outlier hardly changes, or else CARRIED
+def marks_of(samples: Samples, motions: tuple[Floats, Floats], blocks: Plane, unit: int) -> Plane:
+    """Shaped (height, width, channels). In the `blocks`, it is SEED where an outlier hardly changes, or else CARRIED
     where the scene's motion explains it."""
-    marks, sums = np.zeros(samples.frames[0].shape, np.uint8), np.zeros((*motions.shape[1:3], SUMS), np.float32)
-    _tally(samples, motions, block, 1, sums, marks)
+    marks, chosen = np.zeros(samples.frames[0].shape, np.uint8), blocks[..., None]
+    _tally(samples, (motions[0] * chosen, motions[1] * chosen), unit, 1, np.empty((*blocks.shape, ROW), float32), marks)
     return unpad(marks.reshape(len(marks), -1, samples.channels))
 
 
@@ -154,16 +146,23 @@ def _common_difference(one: Any, other: Any) -> Any:
 
 
 @kernel
-def _tally(samples: Samples, motions: Floats, block: int, stride: int, sums: Floats, marks: Plane) -> float32:
-    """Fill `marks` if it is not empty, or else `sums`. Returns the number of all hints."""
-    (first, middle, last), channels, all_hints = samples.frames, samples.channels, float32(0)
-    zero, one, per_level = float32(0), float32(1), float32(1) / samples.level
+def _tally(
+    samples: Samples, motions: tuple[Floats, Floats], unit: int, stride: int, near: Floats, marks: Plane
+) -> float32:
+    """Fill `marks` if it is not empty, or else the sums `near` each block.
+
+    Returns the number of all hints, or -1 if the scene moves nowhere.
+    """
+    (first, middle, last), channels, all_hints = samples.frames, samples.channels, float32(-1)
+    zero, one, per_level = float32(0), float32(1), float32(1) / float32(samples.level)
+    (rows, columns, _), block = near.shape, ROW * unit
+    sums = zeros((rows + 2, columns + 2, ROW), float32)
     showing = SHOWING * float32(samples.shrink[0] * samples.shrink[1])
     height, width = block // samples.shrink[0], block // samples.shrink[1] * channels
     bottom, end = first.shape[0] - MARGIN, first.shape[1] - MARGIN * channels
-    for row in range(motions.shape[1]):
-        for column in range(motions.shape[2]):
-            before, after = _shift(samples, motions[0, row, column]), _shift(samples, motions[1, row, column])
+    for row in range(rows):
+        for column in range(columns):
+            before, after = _shift(samples, motions[0][row, column]), _shift(samples, motions[1][row, column])
             if not (before[0] or before[1] or after[0] or after[1]):
                 continue
             top, left = MARGIN + row * height, MARGIN * channels + column * width
@@ -195,10 +194,21 @@ def _tally(samples: Samples, motions: Floats, block: int, stride: int, sums: Flo
                     own += outlier * ((b - a) * (b - a) + (c - b) * (c - b))
                     products += outlier * ((b - a) * early_scene + (c - b) * late_scene)
                     scene += outlier * (early_scene * early_scene + late_scene * late_scene)
-            found, squared = sums[row, column], per_level * per_level
+            found, squared = sums[row + 1, column + 1], per_level * per_level
             found[SUSPECTS], found[HINTS] = total(suspects), total(hints)
             found[OUTLIERS], found[STATIC], found[CONTRASTS] = total(count), total(steady_count), total(boldness)
             found[LIGHTNESS], found[OWN_SQUARES] = total(lightness), total(own) * squared
             found[PRODUCTS], found[SCENE_SQUARES] = total(products) * squared, total(scene) * squared
-            all_hints += found[HINTS]
+            all_hints = max(all_hints, zero) + found[HINTS]
+    _sum_neighbours(sums, float32(stride / unit**2), near)  # as if every row of a small picture had been read
     return all_hints
+
+
+@inlined
+def _sum_neighbours(padded: Floats, gain: float32, near: Floats) -> None:
+    for row in range(near.shape[0]):
+        for column in range(near.shape[1]):
+            summed = spread(0)
+            for neighbour in range(9):
+                summed += load(padded[row + neighbour // 3], column + neighbour % 3, 0)
+            store(near[row], column, 0, summed * gain)

@@ -1,6 +1,6 @@
 """Opaque things that stay put while the scene moves behind them: captions, crosshairs and posts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Self
 
@@ -64,7 +64,7 @@ class StaticOverlay(Stage):
 
     def remove(self, references: References) -> References:
         inpaint = () if self.captions is None else (partial(self._inpaint, self.captions),)
-        return replace(references, hidden=self.mask, inpainting=inpaint)
+        return references.changed(hidden=self.mask, inpainting=inpaint)
 
     def _inpaint(self, covered: Plane, planes: Planes) -> None:
         """Fill captions from their surroundings, so that no copy of them travels with the scene."""

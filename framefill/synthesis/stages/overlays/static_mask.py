@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from framefill.frame import Plane
+from framefill.jit.kernels import brief_kernel
 from framefill.motion.estimation import FlowPair, FramePyramid
-from framefill.motion.pyramid import Floats, unpad
+from framefill.motion.pyramid import Floats, mirrored, unpad
 from framefill.pixels.regions import Box, grown
-from framefill.synthesis.stages.cache import cached_by_first
+from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.stages.overlays.evidence import (
     CARRIED,
     CONTRASTS,
@@ -21,7 +22,6 @@ from framefill.synthesis.stages.overlays.evidence import (
     SEED,
     STATIC,
     SUSPECTS,
-    Evidence,
     Samples,
     block_of,
     evidence_at,
@@ -55,18 +55,22 @@ class StaticMask(NamedTuple):
 
 
 def static_mask_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int) -> StaticMask | None:
-    evidence = evidence_at(frames, steps, middle)
-    return evidence and _static_mask(steps[middle], frames[middle - 1 : middle + 2], evidence)
+    return _static_mask(steps[middle], frames, steps, middle) if 0 < middle < len(frames) - 1 else None
 
 
 @cached_by_first
-def _static_mask(_: FlowPair, frames: Sequence[FramePyramid], evidence: Evidence) -> StaticMask | None:
+def _static_mask(
+    _: FlowPair, frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int
+) -> StaticMask | None:
+    if not (evidence := evidence_at(frames, steps, middle)):
+        return None
+    frames = frames[middle - 1 : middle + 2]
     shape, chosen = frames[0].frame.planes[0].shape, [_blocks(sums, evidence.motions) for sums in evidence.sums]
     if not (found := [blocks for blocks in chosen if blocks]):
         return None
     block, mask = block_of(shape), np.zeros(shape, np.uint8)
     for samples, (blocks, _captions) in zip(compress(samples_of(frames), chosen), found, strict=True):
-        box, marks = Box.around(blocks, block, shape), marks_of(samples, evidence.motions * blocks[..., None], block)
+        box, marks = Box.around(blocks, block, shape), marks_of(samples, evidence.motions, blocks, unit_of(shape))
         traced = _traced(samples, box.of(marks, shape), box, shape)
         traced = traced.repeat(samples.shrink[0], 0).repeat(samples.shrink[1], 1) if samples.channels > 1 else traced
         inside = traced[: box.bottom - box.top, : box.right - box.left] & box.spread(blocks, block)
@@ -88,19 +92,35 @@ def _owns_its_edges(mask: Plane, frame: FramePyramid, box: Box) -> bool:
     return bool(own >= OWN_EDGES * near)
 
 
-def _blocks(sums: Floats, motions: Floats) -> tuple[Plane, Plane] | None:
+@brief_kernel
+def _find(sums: Floats, motions: tuple[Floats, Floats], found: Plane) -> bool:
+    """Mark the blocks with firm evidence of a still thing, and tell whether there are any."""
+    (rows, columns), is_any = found.shape, False
+    for row in range(rows):
+        for column in range(columns):
+            own = sums[row, column]
+            is_found = own[STATIC] >= max(LEAST_STATIC, STATIC_FRACTION * own[OUTLIERS])
+            is_found &= own[HINTS] >= STEADY_FRACTION * own[SUSPECTS]
+            if not is_found and own[HINTS] >= LEAST_STATIC:
+                # Where the scene is too plain to be seen passing, the motion of all that is around must speak for it.
+                is_swept, purity = True, 0.0
+                for down in range(-SPREAD, SPREAD + 1):
+                    for across in range(-SPREAD, SPREAD + 1):
+                        y, x = mirrored(row + down, rows), mirrored(column + across, columns)
+                        purity += sums[y, x, HINTS] - PURE * sums[y, x, SUSPECTS]
+                        for motion in motions:
+                            is_swept &= abs(motion[y, x, 0]) + abs(motion[y, x, 1]) > 0
+                is_found = is_swept and purity > 0
+            found[row, column] = is_found
+            is_any |= is_found
+    return is_any
+
+
+def _blocks(sums: Floats, motions: tuple[Floats, Floats]) -> tuple[Plane, Plane] | None:
     """Masks of the blocks that hold a still thing, and of those that hold a caption."""
-    steady, is_hinted = sums[..., STATIC], sums[..., HINTS] >= LEAST_STATIC
-    if not np.count_nonzero(is_hinted):
+    if not _find(sums, motions, found := np.empty(sums.shape[:2], np.uint8)):
         return None
-    is_swept = grown(~np.all(motions.any(3), 0), 2 * SPREAD + 1) == 0
-    found = (steady >= LEAST_STATIC) & (steady >= STATIC_FRACTION * sums[..., OUTLIERS])
-    found &= sums[..., HINTS] >= STEADY_FRACTION * sums[..., SUSPECTS]
-    # Where the scene is too plain to be seen passing, the motion of all that is around must speak for it.
-    found |= is_swept & is_hinted & (cv2.blur(sums[..., HINTS] - PURE * sums[..., SUSPECTS], (2 * SPREAD + 1,) * 2) > 0)
-    if not found.any():
-        return None
-    hinted = grown(is_hinted, 3)
+    hinted = grown(sums[..., HINTS] >= LEAST_STATIC, 3)
     blocks = hinted & grown(found, 2 * SPREAD + 1)
     near = cv2.boxFilter(sums * found[..., None], -1, (4 * SPREAD + 1, 2 * SPREAD + 1), normalize=False)
     in_caption: Plane = (

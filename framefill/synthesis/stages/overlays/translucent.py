@@ -1,18 +1,21 @@
 """Translucent logos: white or black ink with an opacity, which the scene reveals as it passes behind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from framefill.frame import Layout, Plane, Planes
+from framefill.jit.kernels import brief_kernel
+from framefill.jit.scratch import empty
+from framefill.jit.simd import ROW, load, store
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
 from framefill.pixels.regions import Box, assign, fitted, grown
+from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.interval import Interval
-from framefill.synthesis.stages.cache import cached_by_first
 from framefill.synthesis.stages.overlays.evidence import (
     LIGHTNESS,
     OUTLIERS,
@@ -88,7 +91,7 @@ class TranslucentOverlays(Stage):
         return cls(overlays) if overlays else None
 
     def remove(self, references: References) -> References:
-        return replace(references, erasers=tuple(overlay.remove for overlay in self.overlays))
+        return references.changed(erasers=tuple(overlay.remove for overlay in self.overlays))
 
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         for overlay in self.overlays:
@@ -102,16 +105,9 @@ def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
     found = [evidence.sums[0] for middle in (left, left + 1) if (evidence := evidence_at(frames, steps, middle))]
     if not found:
         return []
-    sums = (found[0] + found[-1]) / 2
-    own, products, scene = sums[..., OWN_SQUARES], sums[..., PRODUCTS], sums[..., SCENE_SQUARES]
-    count = sums[..., OUTLIERS]
-    is_sheer = (count > LEAST_OUTLIERS) & (sums[..., STATIC] < 0.9 * count)
-    if np.count_nonzero(is_sheer) < FEWEST_BLOCKS:
+    if _mark_sheer(found[0], found[-1], is_sheer := np.empty(found[0].shape[:2], bool)) < FEWEST_BLOCKS:
         return []
-    is_sheer &= (products > THICKEST * scene) & (products < SURELY_INKED * scene)
-    is_sheer &= products**2 > np.where(count > 2 * LEAST_OUTLIERS, *LEAST_FITS) ** 2 * own * scene
-    if np.count_nonzero(is_sheer) < FEWEST_BLOCKS:
-        return []
+    products, lightness = (found[0][..., part] + found[-1][..., part] for part in (PRODUCTS, LIGHTNESS))
     shape = frames[left].frame.planes[0].shape
     number, groups = cv2.connectedComponents(cv2.dilate(is_sheer.view(np.uint8), np.ones(SURROUNDINGS)))
     motions, overlays = np.stack(list(map(scene_motion, steps, frames, frames[1:]))), []
@@ -122,10 +118,34 @@ def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
         places = np.cumsum([(0, 0), *np.median(motions[:, core], 1)], 0)
         if core.sum() < FEWEST_BLOCKS or np.abs(places[left + 1] - places[left]).max() < SLOWEST * unit_of(shape):
             continue
-        is_light = bool(sums[core, LIGHTNESS].sum() > 0)
+        is_light = bool(lightness[core].sum() > 0)
         if (transmittance := _transmittance(frames, places, box, is_light)) is not None:
             overlays.append(TranslucentOverlay(box, transmittance, is_light, frames[left].frame.layout, unit_of(shape)))
     return overlays
+
+
+@brief_kernel
+def _mark_sheer(early: Floats, late: Floats, is_sheer: Plane) -> int:
+    """Mark the blocks whose outliers change as the scene does, only less, by the sums at both frames. Count them."""
+    sums, marked = empty((1, ROW), np.float32), 0
+    for row in range(is_sheer.shape[0]):
+        for column in range(is_sheer.shape[1]):
+            store(sums, 0, 0, (load(early[row], column, 0) + load(late[row], column, 0)) * 0.5)
+            count, own, products, scene = (
+                sums[0, OUTLIERS],
+                sums[0, OWN_SQUARES],
+                sums[0, PRODUCTS],
+                sums[0, SCENE_SQUARES],
+            )
+            fit = LEAST_FITS[0] if count > 2 * LEAST_OUTLIERS else LEAST_FITS[1]
+            is_sheer[row, column] = (
+                count > LEAST_OUTLIERS
+                and sums[0, STATIC] < 0.9 * count
+                and THICKEST * scene < products < SURELY_INKED * scene
+                and products * products > fit * fit * own * scene
+            )
+            marked += is_sheer[row, column]
+    return marked
 
 
 def _moved(picture: Plane, corner: Floats, shape: tuple[int, ...], outside: float) -> Plane:

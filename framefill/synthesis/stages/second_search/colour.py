@@ -6,19 +6,18 @@ import cv2
 import numpy as np
 
 from framefill.frame import Frame, Plane
-from framefill.jit.cache import inlined
+from framefill.jit.kernels import inlined
 from framefill.jit.simd import load, magnitude
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import MARGIN, brightness, unpad
-from framefill.synthesis.stages.cache import cached_by_first
+from framefill.synthesis.cache import cached_by_first
 
 Colours = Plane  # shaped (3, height, width) and padded: luma and two chroma planes, in 8 bits
 
 
 @cached_by_first
 def colours_of(source: FramePyramid) -> Colours:
-    number = min(source.levels)
-    return reduced(source.frame, number, cv2.convertScaleAbs(unpad(source.levels[number])))
+    return reduced(source.frame, source.levels.first, cv2.convertScaleAbs(unpad(source.levels.largest)))
 
 
 def reduced(frame: Frame, halvings: int, luma: Plane | None = None) -> Colours:

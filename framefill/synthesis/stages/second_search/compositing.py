@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane, Planes
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import ROW, clamp, floor, load, total
 from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.estimation import FramePyramid
@@ -20,7 +20,7 @@ FAINTEST = 0.04  # the least opacity that is drawn
 
 def composite(planes: Planes, maps: Plane, offsets: Floats, phase: float, ends: tuple[FramePyramid, ...]) -> None:
     """`offsets` are each seed's (dx, dy) to the two frames, in analysis pixels."""
-    limits, scale = limits_of(planes[0], ends[0].frame.layout.peak), 1 << min(ends[0].levels)
+    limits, scale = limits_of(planes[0], ends[0].frame.layout.peak), 1 << ends[0].levels.first
     for stacks in zip(*(end.stacks for end in ends), strict=True):
         sources = tuple(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)) for stack in stacks)
         for channel, index in enumerate(stacks[0].indices):

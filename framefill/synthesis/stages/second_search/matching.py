@@ -9,7 +9,8 @@ import numpy as np
 from numpy import float32, hypot
 from numpy.typing import NDArray
 
-from framefill.jit.cache import inlined, kernel, subroutine
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty
 from framefill.jit.simd import HALF, clamp
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.synthesis.stages.second_search.colour import Colours, colour_distance
@@ -42,12 +43,14 @@ class Search(NamedTuple):
     times: tuple[float32, float32]  # of the outer frames. A missing one has that of its neighbour, 0 or 1.
 
 
-def match(frames: list[Colours], spans: tuple[float, float], own: Seeds, others: Seeds) -> NDArray[np.void]:
-    """The seeds that were found again."""
+def match(
+    frames: list[Colours], spans: tuple[float, float], own: Seeds, others: Seeds
+) -> tuple[NDArray[np.void], NDArray[np.void]]:
+    """The seeds that were found again, and those of them that are trusted."""
     before, earlier, later, after = frames
     search = Search(make_template(earlier), later, (before, after), (float32(-spans[0]), float32(1 + spans[1])))
-    seeds = own.seeds[: _match(search, own, others, np.empty((32, 2), np.int64), np.empty((TARGETS, 3), float32))]
-    return seeds[seeds["score"] < WORST]
+    matched, believed = _match(search, own, others, trusted := np.empty_like(own.seeds))
+    return own.seeds[:matched], trusted[:believed]
 
 
 @inlined
@@ -79,7 +82,7 @@ def _follow(search: Search, seed: Any, side: int, dx: int, dy: int, inner: float
     return (curved, near_x - x, near_y - y) if curved < straight else (straight, 0, 0)
 
 
-@subroutine
+@kernel
 def _judge(search: Search, seed: Any, dx: int, dy: int, tolerant: bool) -> float32:
     """The score of a motion. Unless it is `tolerant`, the seed takes the motion if that is its best so far."""
     speed = SPEED * hypot(dx - seed.scene[0], dy - seed.scene[1]) / (1 + tolerant)
@@ -192,8 +195,9 @@ def _rate(search: Search, own: Seeds, seed: Any) -> None:
 
 
 @kernel
-def _match(search: Search, own: Seeds, others: Seeds, tried: Any, targets: Floats) -> int:
-    """Returns how many seeds there are, with those that it adds."""
+def _match(search: Search, own: Seeds, others: Seeds, trusted: Any) -> tuple[int, int]:
+    """Move the matches to the front of the `own` seeds, copy the `trusted` ones, and count both."""
+    tried, targets = empty((32, 2), np.int64), empty((TARGETS, 3), float32)
     template, count, index = search.template, own.used, 0
     for seed in own.seeds[:count]:
         seed.score, seed.trust, seed.searched, seed.shift[0], seed.shift[1] = WORST, 0, 0, 0, 0
@@ -221,4 +225,9 @@ def _match(search: Search, own: Seeds, others: Seeds, tried: Any, targets: Float
     for seed in own.seeds[:count]:
         if seed.score < WORST:
             _rate(search, own, seed)
-    return count
+    matched = believed = 0
+    for seed in own.seeds[:count]:
+        if seed.score < WORST:
+            own.seeds[matched] = trusted[believed] = seed
+            matched, believed = matched + 1, believed + (seed.trust > 0)
+    return matched, believed

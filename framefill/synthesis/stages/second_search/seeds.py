@@ -11,7 +11,8 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from framefill.frame import Plane
-from framefill.jit.cache import inlined, kernel
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty
 from framefill.jit.simd import PATCH, clamp, load_patch, magnitude, store, total
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.synthesis.stages.second_search.colour import Colours
@@ -43,8 +44,8 @@ def find_seeds(frames: tuple[Colours, ...], flows: tuple[Floats, ...], span: flo
     the bars, and 1 where no overlay hides the scene either.
     """
     grid = np.full([side * PATCH // SPACING for side in flows[1].shape[:2]], -1, np.int32)
-    found = Seeds(np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8), 0)
-    return found._replace(used=_find(frames, flows, float32(span), masks, np.empty((3, PATCH**2), float32), found))
+    arrays = np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8)
+    return Seeds(*arrays, _find(frames, flows, float32(span), masks, Seeds(*arrays, 0)))
 
 
 @inlined
@@ -93,9 +94,9 @@ def _moved(mask: Floats, top: int, left: int, motion: Floats) -> Any:
 
 
 @kernel
-def _find(frames: Any, flows: Any, span: float32, masks: Any, scratch: Floats, found: Seeds) -> int:
+def _find(frames: Any, flows: Any, span: float32, masks: Any, found: Seeds) -> int:
     (flow, scene, outward), (inside, clear), count = flows, masks, 0
-    every = -(-flow.shape[0] // scene.shape[0])
+    every, scratch = -(-flow.shape[0] // scene.shape[0]), empty((3, PATCH * PATCH), float32)
     for row, column in np.ndindex(scene.shape[:2]):
         top, left, motion = MARGIN + PATCH * row, MARGIN + PATCH * column, scene[row, column]
         if not _measure(frames, top, left, motion, outward[row, column], span, scratch):

@@ -6,9 +6,11 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.cache import inlined, kernel, subroutine
+from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import zeros
 from framefill.jit.simd import HALF, ROW, clamp, load, shifted, store
 from framefill.motion.blend_weights import SHIFT, TAKEN
+from framefill.motion.candidates import PathCoefficients
 from framefill.motion.pyramid import Floats
 from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
 from framefill.synthesis.stages.second_search.template import ONE, RADII, ZERO, Template, aim, likeness, mismatch
@@ -19,7 +21,7 @@ BOLDEST = float32(3.2)  # in multiples of a seed's contrast
 _SHARED = ROW  # rows of the template's scratch array, after its likeness
 
 
-@subroutine
+@kernel
 def _stamp(template: Template, seed: Any, later: Colours, maps: Plane, ranks: Plane, place: Any, mark: Any) -> None:
     """Mark what resembles the seed in both frames, and a rim where they agree, with an opacity and two bytes.
 
@@ -54,8 +56,9 @@ def _byte(shift: float32) -> float32:
 
 
 @kernel
-def claim(seeds: Any, template: Template, later: Colours, maps: Plane, ranks: Plane) -> None:
+def claim(seeds: Any, template: Template, later: Colours, maps: Plane) -> None:
     """Fill in the motions of the two frames' `Claims`."""
+    ranks = zeros((2, later.shape[1], later.shape[2]), np.uint16)
     for seed in seeds:
         if seed.vote:
             aim(template, seed)
@@ -68,12 +71,19 @@ def claim(seeds: Any, template: Template, later: Colours, maps: Plane, ranks: Pl
 
 @kernel
 def splat(
-    seeds: Any, travels: Floats, template: Template, later: Colours, draft: Colours, maps: Plane, ranks: Plane
+    seeds: Any, path: PathCoefficients, template: Template, later: Colours, draft: Colours, maps: Plane, offsets: Floats
 ) -> int:
-    """Mark the seeds, each with its number, where their `travels` take them. Returns how many the draft has lost."""
-    lost = 0
+    """Mark the seeds, each with its number, where their `path` takes them. Returns how many the draft has lost.
+
+    `offsets` get each one's (dx, dy) from there to the two frames.
+    """
+    ranks, lost = zeros(draft.shape[1:], np.uint16), 0
     for index, seed in enumerate(seeds):
-        y, x = seed.y + round(travels[index, 1]), seed.x + round(travels[index, 0])
+        for axis in range(2):
+            bend = path.bend_before * seed.swerves[0, axis] + path.bend_after * seed.swerves[1, axis]
+            travel = path.phase * seed.shift[axis] + bend
+            offsets[index, 0, axis], offsets[index, 1, axis] = -travel, seed.shift[axis] - travel
+        y, x = seed.y - round(offsets[index, 0, 1]), seed.x - round(offsets[index, 0, 0])
         if not (ROW <= y < draft.shape[1] - ROW and ROW <= x < draft.shape[2] - ROW):
             continue
         aim(template, seed)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
-from weakref import WeakKeyDictionary
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -11,13 +10,13 @@ Rest = ParamSpec("Rest")
 
 
 def cached_by_first(function: Callable[Concatenate[Key, Rest], Result]) -> Callable[Concatenate[Key, Rest], Result]:
-    """Keep the result while the first argument lives. That must decide the others, and not be in the result."""
-    results: WeakKeyDictionary[Key, Result] = WeakKeyDictionary()
+    """Keep the result in the first argument. That must decide the others, and not be in the result."""
+    name = f"{function.__module__}.{function.__qualname__}"
 
     @wraps(function)
     def recall(key: Key, /, *rest: Rest.args, **named: Rest.kwargs) -> Result:
-        if key not in results:
-            results[key] = function(key, *rest, **named)
-        return results[key]
+        if name not in (results := key.__dict__):
+            results[name] = function(key, *rest, **named)
+        return results[name]
 
     return recall
