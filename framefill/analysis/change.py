@@ -1,7 +1,6 @@
 """How much of a picture's detail motion cannot explain: near 0 within a shot, near 1 between unrelated pictures."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -30,16 +29,14 @@ def thumbnail(prepared: FramePyramid) -> Floats:
 def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
-    shifts = cv2.blur(cv2.resize(step.forward, first.shape[::-1]), FLOW_BLUR)
-    reduction = step.scale / (1 << thumbnail_level(earlier))
-    rows, columns = _grid(first.shape)
-    across, down = shifts[..., 0] * reduction + columns, shifts[..., 1] * reduction + rows
-    followed = cv2.remap(second, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    vectors = step.forward[..., :2] * (step.scale / (1 << thumbnail_level(earlier)))
+    shifts, how = cv2.blur(cv2.resize(vectors, first.shape[::-1]), FLOW_BLUR), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    followed = cv2.remap(second, shifts, None, how, borderMode=cv2.BORDER_REPLICATE)
     inside = _inside_bars(earlier, later)
     one, other = (picture - cv2.blur(picture, DETAIL_SIZE) for picture in (first[inside], followed[inside]))
     energy, error = (cv2.blur(power, PATCH_SIZE)[::3, ::3] for power in (one * one + other * other, (one - other) ** 2))
     weights = 1 / (energy + (FAINTEST_ENERGY + FAINTEST_FRACTION * np.sort(energy, None)[energy.size // 2]))
-    detail, unexplained = (float((power * weights).sum()) / energy.size for power in (energy, error))
+    detail, unexplained = (cv2.mean(power * weights)[0] for power in (energy, error))
     changed, plainness = unexplained / max(detail, FEWEST_VOTES), (1 - detail) ** 2
     if plainness <= changed:
         return changed
@@ -71,11 +68,6 @@ def _inside_bars(earlier: FramePyramid, later: FramePyramid) -> tuple[slice, sli
 
 def thumbnail_level(prepared: FramePyramid) -> int:
     return min(halvings(prepared.luma.shape, GREY_PIXELS) + 1, prepared.levels.last)
-
-
-@lru_cache(maxsize=4)
-def _grid(shape: tuple[int, int]) -> Floats:
-    return np.indices(shape, np.float32)
 
 
 def _colour(frame: Frame) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from framefill.frame import Plane
 from framefill.motion.letterbox import Bars
 from framefill.motion.pyramid import Floats, unpad
+from framefill.pixels.regions import square
 
 
 def with_bars(captions: Plane | None, bars: Bars, shape: tuple[int, ...]) -> Plane | None:
@@ -25,8 +26,8 @@ def clear_view(overlay: Plane | None, analysis_shape: tuple[int, ...], scale: in
     if overlay is None:
         unpad(clear)[:] = 1
     else:
-        # A analysis pixel that an overlay only touches would still carry a ghost of it along.
-        touched = cv2.dilate(overlay, np.ones((scale + 2 | 1,) * 2))
+        # An analysis pixel that an overlay only touches would still carry a ghost of it along.
+        touched = cv2.dilate(overlay, square(scale + 2 | 1))
         unpad(clear)[:] = touched[::scale, ::scale] == 0
     return clear
 

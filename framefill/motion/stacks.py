@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint64
 
 from framefill.frame import Plane, Planes
-from framefill.jit.kernels import kernel
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.scratch import part_of
 from framefill.jit.simd import clamp
 from framefill.motion.letterbox import NO_BARS, Bars
@@ -29,7 +29,8 @@ def stack_planes(planes: Planes, bars: Bars = NO_BARS) -> tuple[Stack, ...]:
     stacks, dtype = [], planes[0].dtype
     for indices, sides, shape in _plan(tuple([plane.shape for plane in planes]), bars):
         stacks.append(stack := Stack(np.empty(shape, dtype), indices))
-        _interleave(tuple([planes[index] for index in indices]), sides, stack.samples)
+        if not _interleave(own := tuple([planes[index] for index in indices]), sides, stack.samples):
+            _interleave(tuple(plane.copy() for plane in own), sides, stack.samples)
     return tuple(stacks)
 
 
@@ -51,28 +52,25 @@ def _plan(shapes: tuple[tuple[int, ...], ...], bars: Bars) -> list[tuple[tuple[i
 
 
 @kernel
-def _interleave(planes: Planes, bars: Bars, stack: Plane) -> None:
-    """Loops are vectorised only with unsigned indices, and over samples that are known to be adjacent."""
-    (height, width), count = planes[0].shape, len(planes)
-    are_adjacent = True
+def _interleave(planes: Planes, bars: Bars, stack: Plane) -> bool:
+    """It fails unless the samples of each row are adjacent. Only then is the loop over them vectorised."""
     for plane in planes:
-        are_adjacent &= plane.strides[1] == plane.itemsize
+        if plane.strides[1] != plane.itemsize and plane.shape[1] > 1:
+            return False
+    (height, width), count = planes[0].shape, len(planes)
     for y in range(len(stack)):
-        row, pixels = (
-            clamp(y - MARGIN, bars.top, height - bars.bottom - 1),
-            part_of(stack[y], (0, (width + 2 * MARGIN, count))),
-        )
+        row = clamp(y - MARGIN, bars.top, height - bars.bottom - 1)
+        pixels = part_of(stack[y], (0, (width + 2 * MARGIN, count)))
         for x in range(uint64(width)):
             for channel in range(count):
-                plane = planes[channel]
-                sample = part_of(plane[row], (0, (width,)))[x] if are_adjacent else plane[row, x]
-                pixels[uint64(MARGIN) + x, channel] = sample
+                pixels[uint64(MARGIN) + x, channel] = part_of(planes[channel][row], (0, (width,)))[x]
         first, last = MARGIN + bars.left, MARGIN + width - bars.right - 1
         for start, end, edge in ((0, first, first), (last + 1, len(pixels), last)):
             for channel in range(count):
                 sample = pixels[edge, channel]
                 for x in range(uint64(start), uint64(end)):
                     pixels[x, channel] = sample
+    return True
 
 
 def split_planes(samples: Plane, shape: tuple[int, ...], count: int) -> Planes:
@@ -82,3 +80,12 @@ def split_planes(samples: Plane, shape: tuple[int, ...], count: int) -> Planes:
         return (np.ascontiguousarray(pixels),)
     # To allocate the results itself, OpenCV would wait for Python's lock once more for each.
     return tuple(cv2.split(pixels.reshape(*shape, count), [np.empty(shape, samples.dtype) for _ in range(count)]))
+
+
+@inlined
+def halvings_to(samples: int, pixels: int) -> int:
+    """How often a side of the picture was halved to that of a plane."""
+    count = 0
+    while -(-pixels >> count) > samples:
+        count += 1
+    return count

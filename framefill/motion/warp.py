@@ -93,9 +93,10 @@ def _resampling(
     return heights.astype(np.uint8), (heights % 1).astype(np.float32), widener
 
 
-def limits_of(plane: Plane, peak: int) -> Floats:
+@lru_cache(maxsize=16)
+def limits_of(dtype: np.dtype, peak: int) -> Floats:
     """What is added to round a sample of this type, and the lowest and the highest that it may be."""
-    return np.array((0, -_VAST, _VAST) if plane.dtype.kind == "f" else (0.5, 0, peak), np.float32)
+    return np.array((0, -_VAST, _VAST) if dtype.kind == "f" else (0.5, 0, peak), np.float32)
 
 
 @lru_cache(maxsize=16)
@@ -116,7 +117,7 @@ def plan_warp(
     down, across = shrink = shrink_of(shape, whole)
     height, samples = block = side // down, side // across * channels
     resampling = _resampling(analysis_scale, shrink, channels, lanes)
-    rounding, steps = tuple(limits_of(np.empty(0, dtype), peak)), (float32(down), float32(across))
+    rounding, steps = tuple(limits_of(dtype, peak)), (float32(down), float32(across))
     rows, columns = (-(-length // side) for length in whole)
     size = rows * height, (columns - 1) * samples + _whole_vectors(samples, lanes)
     return WarpPlan(rounding, channels, steps, block, *resampling, (False,) * lanes), size

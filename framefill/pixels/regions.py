@@ -1,6 +1,6 @@
 """Parts of a picture, in planes of any size."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
 import cv2
@@ -24,7 +24,7 @@ class Box(NamedTuple):
 
     @property
     def area(self) -> tuple[slice, slice]:
-        return np.s_[self.top : self.bottom, self.left : self.right]
+        return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def of(self, plane: Plane, whole: tuple[int, ...]) -> Plane:
         """A view of the samples that start inside the box. `whole` is the first plane's shape."""
@@ -58,6 +58,7 @@ def assign(part: Plane, values: Plane, peak: int) -> None:
     part[:] = values if part.dtype.kind == "f" else np.clip(values + np.float32(0.5), 0, peak)
 
 
+@cache
 def square(side: int) -> Plane:
     return np.ones((side, side), np.uint8)
 
@@ -65,7 +66,3 @@ def square(side: int) -> Plane:
 def grown(mask: Plane, side: int) -> Plane:
     """A mask of 0 and 1, or of truth values, dilated by a square."""
     return cv2.dilate(mask.view(np.uint8), square(side))
-
-
-def between_ends(part: Plane, earlier: Plane, later: Plane) -> Plane:
-    return cv2.min(cv2.max(part, cv2.min(earlier, later)), cv2.max(earlier, later))

@@ -63,7 +63,7 @@ class _Stack(NamedTuple):
 def warp(draft: Planes, frames: Sequence[FramePyramid], output: RefinerOutput) -> Planes:
     """`frames` are the four round the gap."""
     planes, peak = list(draft), frames[1].frame.layout.peak
-    limits = limits_of(draft[0], peak)
+    limits = limits_of(draft[0].dtype, peak)
     for number, (samples, indices) in enumerate(stack_planes(draft)):
         shape, channels = draft[indices[0]].shape, len(indices)
         shrink = shrink_of(shape, draft[0].shape)

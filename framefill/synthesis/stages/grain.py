@@ -7,90 +7,55 @@ made up by raising each tile's own detail.
 """
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy import float32
+from numpy import float32, uint64
 
 from framefill.frame import Plane, Planes
 from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.pyramid import Floats, brightness, unpad
 from framefill.motion.warp import limits_of
+from framefill.synthesis.stages.grain_loss import CHANGE, FACTS, LEFT, OWN, TOP, WANTED, Manner, measure_loss
 from framefill.synthesis.stages.stage import Draft, Stage, log
 
 TALL, BORDER = 8, 2  # a tile's rows, and how far the filter that finds detail reads beyond it
-SAMPLED_TILES, CLASSES = 320, 5
-UNNOTICED = 0.03  # the fraction of the detail that may be missing
-UNNOTICED_LEVELS = 0.05  # and this many 8-bit levels more
-FINEST = 1.3  # The finest detail, whose pulse shows most, loses this many times as much as is measured.
-
-
-class Loss(NamedTuple):
-    """
-    Attributes:
-        strengths, gains: The detail of each class of tiles, and the fraction by which it is to be raised.
-        grain: The strength of the grain to add.
-        excess: The most grain that a tile gets, over the detail that it has.
-        donors: The corners of tiles whose detail is only grain.
-        seed: Decides which of them each tile borrows from. It comes from the picture, so every run agrees.
-    """
-
-    strengths: Floats
-    gains: Floats
-    grain: float32
-    excess: float32
-    donors: Plane
-    seed: int
+SAMPLED_TILES = 320
 
 
 class Grain(Stage):
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         """Only brightness is changed: the first plane, or all three of RGB."""
-        interval, fit, phase = draft.references.interval, draft.references.fit, draft.phase
+        interval, fit, phase = draft.references.interval, draft.references.fit, float(draft.phase)
         layout, step = fit.earlier.frame.layout, fit.step
         if min(planes[0].shape) < 2 * ROW or layout.alpha or not 0 < phase < 1:  # Colour must stay in step with alpha.
             return planes
-        scratch, found = np.empty((2, 2 * TALL + 2 * BORDER, ROW), float32), np.empty((5, SAMPLED_TILES), float32)
-        picture = brightness(replace(fit.earlier.frame, planes=planes), bitexact=False)
-        ends = unpad(fit.earlier.luma), unpad(fit.later.luma)
-        _sample(picture, *ends, step.forward, float32(step.scale), step.scale * step.cell, phase, scratch[0], found)
-        loss = _loss(found, phase, layout.peak / 255, interval.is_slow_motion, "refiner" in interval.stages)
-        if loss is None:
-            return planes
-        log(draft.references, "grain: adds %.1f, and raises detail by up to %.2f", loss.grain, loss.gains.max())
-        limits = limits_of(planes[0], layout.peak)
-        results = [plane.copy() for plane in planes[: 3 if layout.family == "rgb" else 1]]
-        for plane, result in zip(planes, results, strict=False):
-            _raise(plane, *ends, result, loss, limits, scratch)
-        return (*results, *planes[len(results) :])
+        is_rgb = layout.family == "rgb"
+        picture = brightness(replace(fit.earlier.frame, planes=planes), bitexact=False) if is_rgb else planes[0]
+        lumas = picture, unpad(fit.earlier.luma), unpad(fit.later.luma)
+        manner = Manner(phase, layout.peak / 255, interval.is_slow_motion, "refiner" in interval.stages)
+        changed, limits = planes[: 3 if is_rgb else 1], limits_of(picture.dtype, layout.peak)
+        if (grain := _restore(changed, lumas, (step.forward, step.scale, step.cell), manner, limits)) >= 0:
+            log(draft.references, "grain: raises the detail, and adds %.1f", grain)
+        return planes
 
 
-def _loss(found: Floats, phase: float, level: float, is_slow: bool, is_refined: bool) -> Loss | None:
-    """A slight loss is left alone, unless the gap `is_slow`: over several frames, even that shows as a pulse."""
-    own, wanted, change = found[:3]
-    moving = np.flatnonzero(change > 0.1 * own)
-    if len(moving) < 4 * CLASSES:
-        return None
-    classes = moving[np.argsort(own[moving], kind="stable")][: len(moving) // CLASSES * CLASSES].reshape(CLASSES, -1)
-    if not is_slow:  # What goes unnoticed fades out towards the two frames, as the loss does.
-        wanted = wanted * (1 - UNNOTICED * 4 * phase * (1 - phase)) - UNNOTICED_LEVELS * level
-    middle, of_grain = classes.shape[1] // 2, (phase**2 + (1 - phase) ** 2) ** -0.5
-    strengths = own[classes[:, middle]] + np.float32(1e-3)
-    most = of_grain**2 if is_refined else of_grain  # The refiner mixes up to four frames.
-    ranked = np.sort(wanted[classes] / (own[classes] + 1e-3), 1).clip(1, most)
-    ratios, surely = ranked[:, middle], ranked[:, middle // 2]
-    if ratios.max() < (1.005 if is_slow else 1.02):
-        return None
-    # Grain takes the same power from nearly every tile, and most of a plain one's. Missed motion takes from some.
-    graininess = np.clip(((surely[0] - 1) / (of_grain - 1) - 0.5) * 4, 0, 1)
-    lost, surely_lost = (ratios**2 - 1) * strengths**2, (surely**2 - 1) * strengths**2
-    grain = graininess * min(lost[0], 1.5 * surely_lost[1:3].min())
-    gains = (np.sqrt(np.maximum(ratios**2 - grain / strengths**2, 1)) - 1) * (FINEST if is_slow else 1)
-    donors, seed = found[3:, classes[0]].T.astype(np.int64, order="C"), int(own.sum() * 100)
-    return Loss(
-        strengths, gains.astype(np.float32), float32(grain**0.5), float32(3**0.5 if is_refined else 1), donors, seed
-    )
+@kernel
+def _restore(planes: Any, lumas: Any, step: tuple[Floats, int, int], manner: Manner, limits: Floats) -> float32:
+    """Change the planes in place. Returns the strength of the grain that they got, or -1 if nothing was lost."""
+    scratch, tiles = empty((2, 2 * TALL + 2 * BORDER, ROW), float32), empty((FACTS, SAMPLED_TILES), float32)
+    _sample(lumas, step, manner.phase, scratch[0], tiles)
+    loss, given = measure_loss(tiles, manner), empty(planes[0].shape, planes[0].dtype)
+    if not len(loss.donors):
+        return float32(-1)
+    for plane in planes:
+        for y in range(len(plane)):
+            for x in range(uint64(plane.shape[1])):
+                given[y, x] = plane[y, x]
+        _raise(given, lumas, plane, (loss, tiles, float32(3**0.5 if manner.is_refined else 1)), limits, scratch)
+    return loss.grain
 
 
 @inlined
@@ -123,20 +88,16 @@ def _change(earlier: Plane, later: Plane, top: int, left: int) -> Any:
     return total(summed) * float32(2 / (TALL * ROW))
 
 
-@kernel
-def _sample(
-    picture: Plane,
-    earlier: Plane,
-    later: Plane,
-    flow: Floats,
-    scale: float32,
-    cell: int,
-    phase: float,
-    scratch: Floats,
-    found: Floats,
-) -> None:
-    """For tiles all over the picture: their detail, that of their ends, how the frames differ, and where."""
-    count = found.shape[1]
+@inlined
+def _sample(lumas: Any, step: tuple[Floats, int, int], phase: float, scratch: Floats, found: Floats) -> None:
+    """Measure tiles all over the picture."""
+    (picture, earlier, later), flow, scale, cell, count = (
+        lumas,
+        step[0],
+        float32(step[1]),
+        step[1] * step[2],
+        found.shape[1],
+    )
     for tile in range(count):
         spot = picture.shape[0] * tile // count, int(picture.shape[1] * (tile * 0.618034 % 1))
         top, left = _inside(picture, spot[0] - TALL // 2, spot[1] - ROW // 2)
@@ -145,23 +106,18 @@ def _sample(
         y, x = _inside(picture, top - int(np.rint(phase * dy)), left - int(np.rint(phase * dx)))
         first = _detail(earlier, y, x, scratch)
         y, x = _inside(picture, top + int(np.rint((1 - phase) * dy)), left + int(np.rint((1 - phase) * dx)))
-        found[1, tile] = first + phase * (_detail(later, y, x, scratch) - first)
-        found[0, tile], found[2, tile] = _detail(picture, top, left, scratch), _change(earlier, later, top, left)
-        found[3, tile], found[4, tile] = top, left
+        found[WANTED, tile] = first + phase * (_detail(later, y, x, scratch) - first)
+        found[OWN, tile], found[CHANGE, tile] = _detail(picture, top, left, scratch), _change(earlier, later, top, left)
+        found[TOP, tile], found[LEFT, tile] = top, left
 
 
-@kernel
-def _raise(
-    picture: Plane,
-    earlier: Plane,
-    later: Plane,
-    result: Plane,
-    loss: Loss,
-    limits: Floats,
-    scratch: Floats,
-) -> None:
-    """No tile changes by more than the two frames differ there."""
-    (strengths, gains, grain, excess, donors, seed), own, borrowed = loss, scratch[0], scratch[1]
+@inlined
+def _raise(picture: Plane, lumas: Any, result: Plane, measured: Any, limits: Floats, scratch: Floats) -> None:
+    """No tile changes by more than the two frames differ there, or gets more grain than `excess` times its detail."""
+    ((strengths, gains, grain, donors), tiles, excess), (_, earlier, later), summed = measured, lumas, 0.0
+    for strength in tiles[OWN]:
+        summed += strength
+    own, borrowed, seed = scratch[0], scratch[1], int(summed * 100)  # From the picture, so that every run agrees.
     for row in range(BORDER, picture.shape[0] - BORDER, TALL):
         for column in range(BORDER, picture.shape[1] - BORDER, ROW):
             top, left = _inside(picture, row, column)
@@ -176,7 +132,7 @@ def _raise(
                 seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
                 donor = donors[(seed >> 8) % len(donors)]
                 amount = min(grain, change, excess * strength)
-                amount /= _detail(picture, donor[0], donor[1], borrowed) + float32(1e-3)
+                amount /= _detail(picture, int(tiles[TOP, donor]), int(tiles[LEFT, donor]), borrowed) + float32(1e-3)
                 amount *= (seed >> 29 & 2) - 1
             for y in range(TALL):
                 raised = load(picture, top + y, left) + load(own, y, 0) * min(gain, change / strength) + limits[0]

@@ -43,7 +43,7 @@ def vote(step: FlowPair, earlier: FramePyramid, later: FramePyramid, more: Float
     patches = step.forward if every == 1 else step.forward[::every, ::every].copy()
     vectors, shape = patches.reshape(-1, 3), (*patches.shape[:2], 2)
     if more is not None:
-        vectors = np.concatenate([vectors, np.resize(np.pad(more, ((0, 0), (0, 1))), vectors.shape)])
+        vectors = np.concatenate([vectors[:, :2], more[np.arange(len(vectors)) % len(more)]])
     result = SceneFlow(np.empty(shape, float32), np.empty(shape, float32))
     _vote((earlier.levels_without(bars).largest, later.levels_without(bars).largest), patches, vectors, result)
     return result

@@ -10,7 +10,8 @@ import numpy as np
 from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import unpad
-from framefill.pixels.regions import Box, between_ends, fitted
+from framefill.pixels.regions import Box, fitted
+from framefill.synthesis.stages.holding import hold_marked
 from framefill.synthesis.stages.overlays.evidence import block_of, unit_of
 from framefill.synthesis.stages.overlays.static_mask import (
     DISTURBED,
@@ -78,13 +79,11 @@ class StaticOverlay(Stage):
 
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         """Holding a pixel between its two values does little harm if it is no still thing. A caption is not faded."""
-        is_late, fit = draft.phase > 0.5, draft.references.fit
-        for number, same in enumerate(zip(planes, fit.earlier.frame.planes, fit.later.frame.planes, strict=True)):
-            part, *ends = (self.box.of(plane, self.mask.shape) for plane in same)
-            for mask, values in ((self.held, between_ends(part, *ends)), (self.switched[is_late], ends[is_late])):
-                if mask is not None:
-                    covered = _covers(mask[self.box.area] & (IN_COLOUR if number else IN_BRIGHTNESS), part)
-                    np.copyto(part, values, where=covered)
+        fit, is_late, bits = draft.references.fit, draft.phase > 0.5, (IN_BRIGHTNESS, IN_COLOUR)
+        ends = fit.earlier.frame.planes, fit.later.frame.planes
+        for mask, limits in ((self.held, ends), (self.switched[is_late], (ends[is_late],) * 2)):
+            if mask is not None:
+                hold_marked(planes, *limits, self.box, mask, bits)
         return planes
 
 

@@ -12,7 +12,7 @@ from framefill.frame import Plane
 from framefill.jit.kernels import brief_kernel
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import Floats, mirrored, unpad
-from framefill.pixels.regions import Box, grown
+from framefill.pixels.regions import Box, grown, square
 from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.stages.overlays.evidence import (
     CARRIED,
@@ -75,7 +75,7 @@ def _static_mask(
         traced = traced.repeat(samples.shrink[0], 0).repeat(samples.shrink[1], 1) if samples.channels > 1 else traced
         inside = traced[: box.bottom - box.top, : box.right - box.left] & box.spread(blocks, block)
         mask[box.area] |= inside * np.uint8(IN_COLOUR if max(samples.shrink) > 1 else IN_COLOUR | IN_BRIGHTNESS)
-    region, in_caption = np.max(found, 0)
+    region, in_caption = found[0][0] | found[-1][0], found[0][1] | found[-1][1]
     box = Box.around(region, block, shape)
     bold = box.spread(in_caption, block)
     if in_caption.any() and not _owns_its_edges(mask[box.area] & IN_BRIGHTNESS * bold, frames[1], box):
@@ -86,7 +86,7 @@ def _static_mask(
 def _owns_its_edges(mask: Plane, frame: FramePyramid, box: Box) -> bool:
     """The inside of a dark leg that moves slowly is steady and bold too, but its edges lie beyond the steady part."""
     luma, unit = unpad(frame.luma), unit_of(frame.frame.planes[0].shape)
-    contrast = cv2.morphologyEx(luma[box.area], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    contrast = cv2.morphologyEx(luma[box.area], cv2.MORPH_GRADIENT, square(3))
     edges = contrast > CAPTION_CONTRAST / 2 * frame.frame.layout.peak / 255
     own, near = (np.count_nonzero(edges & (grown(mask, side) > 0)) for side in (3, 4 * unit + 5))
     return bool(own >= OWN_EDGES * near)
@@ -153,4 +153,4 @@ def _traced(samples: Samples, marks: Plane, box: Box, shape: tuple[int, ...]) ->
 
 def _largest(values: Plane) -> Plane:
     """Over the channels."""
-    return values if values.ndim == 2 else reduce(np.maximum, np.moveaxis(values, 2, 0))
+    return values if values.ndim == 2 else reduce(np.maximum, values.transpose(2, 0, 1))

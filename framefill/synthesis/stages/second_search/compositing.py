@@ -7,12 +7,13 @@ from numpy import float32
 
 from framefill.frame import Plane, Planes
 from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import part_of
 from framefill.jit.simd import ROW, clamp, floor, load, total
 from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats
+from framefill.motion.stacks import halvings_to
 from framefill.motion.warp import limits_of
-from framefill.pixels.regions import shrink_of
 from framefill.synthesis.stages.second_search.template import ONE
 
 FAINTEST = 0.04  # the least opacity that is drawn
@@ -20,13 +21,36 @@ FAINTEST = 0.04  # the least opacity that is drawn
 
 def composite(planes: Planes, maps: Plane, offsets: Floats, phase: float, ends: tuple[FramePyramid, ...]) -> None:
     """`offsets` are each seed's (dx, dy) to the two frames, in analysis pixels."""
-    limits, scale = limits_of(planes[0], ends[0].frame.layout.peak), 1 << ends[0].levels.first
-    for stacks in zip(*(end.stacks for end in ends), strict=True):
-        sources = tuple(stack.samples.reshape(len(stack.samples), -1, len(stack.indices)) for stack in stacks)
-        for channel, index in enumerate(stacks[0].indices):
-            down, across = shrink_of(planes[index].shape, planes[0].shape)
-            zoom = float32(scale / down), float32(scale / across)
-            _composite(planes[index], (*sources, channel), zoom, maps, offsets, float32(phase), limits)
+    (earlier, later), scale = [end.stacks for end in ends], 1 << ends[0].levels.first
+    sources = (earlier[0].samples, later[0].samples), (earlier[-1].samples, later[-1].samples)
+    _composite(
+        planes, sources, scale, maps, offsets, float(phase), limits_of(planes[0].dtype, ends[0].frame.layout.peak)
+    )
+
+
+@kernel
+def _composite(
+    planes: Planes, sources: Any, scale: int, maps: Plane, offsets: Floats, phase: float, limits: Any
+) -> None:
+    """`sources` are the two frames' stacks of full size, and those of the smaller planes."""
+    height, width = planes[0].shape
+    for index in range(len(planes)):
+        plane, channel = planes[index], 0
+        for other in range(index):
+            channel += planes[other].shape == plane.shape
+        earlier, later = sources[0] if plane.shape == planes[0].shape else sources[1]
+        place = 0, (len(earlier), plane.shape[1] + 2 * MARGIN, earlier.shape[1] // (plane.shape[1] + 2 * MARGIN))
+        down, across = halvings_to(len(plane), height), halvings_to(plane.shape[1], width)
+        zoom = float32(scale / (1 << down)), float32(scale / (1 << across))
+        _draw(
+            plane,
+            (part_of(earlier, place), part_of(later, place), channel),
+            zoom,
+            maps,
+            offsets,
+            float32(phase),
+            limits,
+        )
 
 
 @inlined
@@ -58,8 +82,8 @@ def _cover(maps: Plane, y: float32, x: float32) -> tuple[float32, int]:
     return opacity / float32(255), owner
 
 
-@kernel
-def _composite(plane: Plane, source: Any, zoom: Any, maps: Plane, offsets: Floats, phase: float32, limits: Any) -> None:
+@inlined
+def _draw(plane: Plane, source: Any, zoom: Any, maps: Plane, offsets: Floats, phase: float32, limits: Any) -> None:
     """`source` is the two frames' stacks and the plane's channel. `zoom` is its samples for each analysis pixel."""
     (earlier, later, channel), step = source, int((ROW - 2) * zoom[1])
     for y in range(len(plane)):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32, hypot
-from numpy.typing import NDArray
 
 from framefill.jit.kernels import inlined, kernel
 from framefill.jit.scratch import empty
@@ -41,16 +40,6 @@ class Search(NamedTuple):
     later: Colours
     outer: tuple[Colours, Colours]
     times: tuple[float32, float32]  # of the outer frames. A missing one has that of its neighbour, 0 or 1.
-
-
-def match(
-    frames: list[Colours], spans: tuple[float, float], own: Seeds, others: Seeds
-) -> tuple[NDArray[np.void], NDArray[np.void]]:
-    """The seeds that were found again, and those of them that are trusted."""
-    before, earlier, later, after = frames
-    search = Search(make_template(earlier), later, (before, after), (float32(-spans[0]), float32(1 + spans[1])))
-    matched, believed = _match(search, own, others, trusted := np.empty_like(own.seeds))
-    return own.seeds[:matched], trusted[:believed]
 
 
 @inlined
@@ -195,8 +184,10 @@ def _rate(search: Search, own: Seeds, seed: Any) -> None:
 
 
 @kernel
-def _match(search: Search, own: Seeds, others: Seeds, trusted: Any) -> tuple[int, int]:
-    """Move the matches to the front of the `own` seeds, copy the `trusted` ones, and count both."""
+def match(frames: tuple[Colours, ...], spans: tuple[float, float], own: Seeds, others: Seeds) -> int:
+    """Move the seeds that are found again to the front of the `own`, and return how many there are."""
+    before, earlier, later, after = frames
+    search = Search(make_template(earlier), later, (before, after), (float32(-spans[0]), float32(1 + spans[1])))
     tried, targets = empty((32, 2), np.int64), empty((TARGETS, 3), float32)
     template, count, index = search.template, own.used, 0
     for seed in own.seeds[:count]:
@@ -225,9 +216,8 @@ def _match(search: Search, own: Seeds, others: Seeds, trusted: Any) -> tuple[int
     for seed in own.seeds[:count]:
         if seed.score < WORST:
             _rate(search, own, seed)
-    matched = believed = 0
+    matched = 0
     for seed in own.seeds[:count]:
         if seed.score < WORST:
-            own.seeds[matched] = trusted[believed] = seed
-            matched, believed = matched + 1, believed + (seed.trust > 0)
-    return matched, believed
+            own.seeds[matched], matched = seed, matched + 1
+    return matched

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from framefill.frame import Plane
 from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty
+from framefill.jit.scratch import empty, zeros
 from framefill.jit.simd import PATCH, clamp, load_patch, magnitude, store, total
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.synthesis.stages.second_search.colour import Colours
@@ -35,17 +35,6 @@ class Seeds(NamedTuple):
     grid: NDArray[np.int32]
     unexplained: Plane  # for each padded pixel, in 8-bit levels
     used: int
-
-
-def find_seeds(frames: tuple[Colours, ...], flows: tuple[Floats, ...], span: float, masks: tuple[Floats, ...]) -> Seeds:
-    """`frames` are the seeds' own, the other of the gap, and a third that lies `span` intervals behind the first.
-
-    `flows` are the optical flow and the scene's to the second, and the scene's to the third. `masks` are 1 within
-    the bars, and 1 where no overlay hides the scene either.
-    """
-    grid = np.full([side * PATCH // SPACING for side in flows[1].shape[:2]], -1, np.int32)
-    arrays = np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8)
-    return Seeds(*arrays, _find(frames, flows, float32(span), masks, Seeds(*arrays, 0)))
 
 
 @inlined
@@ -94,9 +83,19 @@ def _moved(mask: Floats, top: int, left: int, motion: Floats) -> Any:
 
 
 @kernel
-def _find(frames: Any, flows: Any, span: float32, masks: Any, found: Seeds) -> int:
+def find_seeds(frames: Any, flows: Any, span: float32, masks: tuple[Floats, Floats]) -> Seeds:
+    """`frames` are the seeds' own, the other of the gap, and a third that lies `span` intervals behind the first.
+
+    `flows` are the optical flow and the scene's to the second, and the scene's to the third. `masks` are 1 within
+    the bars, and 1 where no overlay hides the scene either.
+    """
     (flow, scene, outward), (inside, clear), count = flows, masks, 0
     every, scratch = -(-flow.shape[0] // scene.shape[0]), empty((3, PATCH * PATCH), float32)
+    grid = empty((2 * scene.shape[0], 2 * scene.shape[1]), np.int32)
+    seeds, levels = empty((grid.size,), SEED), zeros(inside.shape, np.uint8)
+    for row in range(grid.shape[0]):
+        for column in range(grid.shape[1]):
+            grid[row, column] = -1
     for row, column in np.ndindex(scene.shape[:2]):
         top, left, motion = MARGIN + PATCH * row, MARGIN + PATCH * column, scene[row, column]
         if not _measure(frames, top, left, motion, outward[row, column], span, scratch):
@@ -105,12 +104,12 @@ def _find(frames: Any, flows: Any, span: float32, masks: Any, found: Seeds) -> i
         shown = _moved(clear, top, left, motion) * _moved(inside, top, left, own)
         store(scratch, 2, 0, shown * load_patch(inside, top, left))
         for below, beside in np.ndindex(2, 2):
-            seed, most = found.seeds[count], FAINTEST
+            seed, most = seeds[count], FAINTEST
             for y in range(top + SPACING * below, top + SPACING * (below + 1)):
                 for x in range(left + SPACING * beside, left + SPACING * (beside + 1)):
                     place = (y - top) * PATCH + x - left
                     unexplained = scratch[0, place] * scratch[2, place]
-                    found.unexplained[y, x] = unexplained * clear[y, x]
+                    levels[y, x] = unexplained * clear[y, x]
                     if unexplained > most:
                         most, seed.y, seed.x, seed.contrast = unexplained, y, x, scratch[1, place]
             if most > FAINTEST:
@@ -119,5 +118,5 @@ def _find(frames: Any, flows: Any, span: float32, masks: Any, found: Seeds) -> i
                 for axis in range(2):
                     seed.flow[axis], seed.scene[axis] = own[axis], motion[axis]
                 seed.vote = clear[seed.y, seed.x] > 0.5
-                found.grid[2 * row + below, 2 * column + beside], count = count, count + 1
-    return count
+                grid[2 * row + below, 2 * column + beside], count = count, count + 1
+    return Seeds(seeds, grid, levels, count)

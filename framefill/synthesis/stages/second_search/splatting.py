@@ -13,7 +13,16 @@ from framefill.motion.blend_weights import SHIFT, TAKEN
 from framefill.motion.candidates import PathCoefficients
 from framefill.motion.pyramid import Floats
 from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
-from framefill.synthesis.stages.second_search.template import ONE, RADII, ZERO, Template, aim, likeness, mismatch
+from framefill.synthesis.stages.second_search.template import (
+    ONE,
+    RADII,
+    ZERO,
+    Template,
+    aim,
+    likeness,
+    make_template,
+    mismatch,
+)
 
 PLATEAU, PEAK = np.clip((HALF - RADII) / 3, 0, 1), np.exp(-((RADII / 4) ** 2))
 PRESENT, MISSING = float32(0.07), float32(0.17)  # by so much, the draft matches worse than a mix of the two frames
@@ -56,9 +65,9 @@ def _byte(shift: float32) -> float32:
 
 
 @kernel
-def claim(seeds: Any, template: Template, later: Colours, maps: Plane) -> None:
+def claim(seeds: Any, earlier: Colours, later: Colours, maps: Plane) -> None:
     """Fill in the motions of the two frames' `Claims`."""
-    ranks = zeros((2, later.shape[1], later.shape[2]), np.uint16)
+    template, ranks = make_template(earlier), zeros((2, later.shape[1], later.shape[2]), np.uint16)
     for seed in seeds:
         if seed.vote:
             aim(template, seed)
@@ -71,13 +80,13 @@ def claim(seeds: Any, template: Template, later: Colours, maps: Plane) -> None:
 
 @kernel
 def splat(
-    seeds: Any, path: PathCoefficients, template: Template, later: Colours, draft: Colours, maps: Plane, offsets: Floats
+    seeds: Any, path: PathCoefficients, earlier: Colours, later: Colours, draft: Colours, maps: Plane, offsets: Floats
 ) -> int:
     """Mark the seeds, each with its number, where their `path` takes them. Returns how many the draft has lost.
 
     `offsets` get each one's (dx, dy) from there to the two frames.
     """
-    ranks, lost = zeros(draft.shape[1:], np.uint16), 0
+    template, ranks, lost = make_template(earlier), zeros(draft.shape[1:], np.uint16), 0
     for index, seed in enumerate(seeds):
         for axis in range(2):
             bend = path.bend_before * seed.swerves[0, axis] + path.bend_after * seed.swerves[1, axis]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.jit.kernels import inlined, kernel
+from framefill.jit.scratch import empty
 from framefill.jit.simd import HALF, ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.pyramid import Floats
 from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
@@ -26,8 +27,9 @@ class Template(NamedTuple):
     scratch: Floats
 
 
+@inlined
 def make_template(colours: Colours) -> Template:
-    return Template(colours, np.empty((_POINTS + POINTS, ROW), float32))
+    return Template(colours, empty((_POINTS + POINTS, ROW), float32))
 
 
 @inlined
