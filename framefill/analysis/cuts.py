@@ -40,10 +40,9 @@ class _Link:
     def __init__(self, previous: AnalysedFrame | None, measured: AnalysedFrame) -> None:
         self.previous, self.measured, self.hints = previous, measured, _Hints(0.0, 0.0)
         if previous and measured.step:
-            level = thumbnail_level(later := measured.prepared)
-            self.hints = _Hints(
-                measured.step.mismatch, level_difference(previous.prepared.levels, later.levels, level)[1]
-            )
+            earlier, later = previous.prepared, measured.prepared
+            _, difference, _ = level_difference(earlier.levels, later.levels, thumbnail_level(later))
+            self.hints = _Hints(measured.step.mismatch, difference)
 
     @cached_property
     def change(self) -> float:
@@ -63,10 +62,8 @@ def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
 
 def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> bool:
     nearby = [link.hints for link in (*before, *after) if link.previous] or [_Hints(0.0, 0.0)]
-    mismatch, difference = map(min, zip(*nearby, strict=True))
-    is_usual = (
-        step.hints.mismatch < SUSPECT.mismatch * mismatch and step.hints.difference < SUSPECT.difference * difference
-    )
+    (mismatch, difference), own = map(min, zip(*nearby, strict=True)), step.hints
+    is_usual = own.mismatch < SUSPECT.mismatch * mismatch and own.difference < SUSPECT.difference * difference
     if is_usual or step.change <= CUT_MARGIN:
         return False
     lower, higher = sorted(_usual_change(side) for side in (before, after))

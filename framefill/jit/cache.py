@@ -18,27 +18,27 @@ _log = logging.getLogger(__name__)
 
 
 class Entry:
-    """One variant of something that is made from the Python files in the folders `sources`."""
+    """One variant of something that is made from the Python files in and below the folders `sources`."""
 
     def __init__(self, name: str, variant: str, sources: Iterable[Path]) -> None:
-        key = f"{name} {variant} {_environment()}".encode(errors="backslashreplace")
-        self._path = (place := folder()) and place / f"{name}.{hashlib.sha256(key).hexdigest()[:16]}.kernel"
-        # The sources are no part of the name, so that new code replaces the old.
+        key = ascii((name, variant, _environment())).encode()
+        # The sources are no part of the file's name, so that new code replaces the old.
+        self._name = f"{name}.{hashlib.sha256(key).hexdigest()[:16]}.kernel"
         self._origin = key + b"".join(map(_digest, sorted({*sources, *_SHARED_SOURCES})))
 
     def read(self) -> bytes | None:
-        with suppress(OSError):
-            checksum, _, content = self._path.read_bytes().partition(b"\n") if self._path else (b"",) * 3
-            if checksum == self._checksum(content):
-                return content
+        if place := folder():
+            with suppress(OSError):
+                checksum, _, content = (place / self._name).read_bytes().partition(b"\n")
+                return content if checksum == self._checksum(content) else None
         return None
 
     def write(self, content: bytes) -> None:
-        if self._path:
+        if place := folder():
             try:
-                self._path.write_bytes(self._checksum(content) + b"\n" + content)
+                (place / self._name).write_bytes(self._checksum(content) + b"\n" + content)
             except OSError:
-                _regret(self._path.parent)
+                _regret(place)
 
     def _checksum(self, content: bytes) -> bytes:
         return hashlib.sha256(self._origin + content).hexdigest().encode()
@@ -77,7 +77,7 @@ def _processor() -> tuple[str, str, str]:
 
 @cache
 def _digest(sources: Path) -> bytes:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(sources.glob("*.py")))).digest()
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(sources.rglob("*.py")))).digest()
 
 
 @cache

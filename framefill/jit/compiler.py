@@ -27,7 +27,7 @@ _OPTIONS |= {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 def machine_code(kernel: Kernel, signature: Signature) -> bytes:
     dispatcher, arguments = _dispatcher(kernel), tuple(_numba_type(signature))
     dispatcher.compile(arguments)
-    module = llvm.parse_assembly(str(entry_module(dispatcher.overloads[arguments], kernel.nogil)))
+    module = llvm.parse_assembly(str(entry_module(dispatcher.overloads[arguments], signature, kernel.nogil)))
     if _IS_TESTED:
         dispatcher.link_into(module, arguments)
     else:

@@ -12,6 +12,7 @@ from numba.core import cgutils, types
 from framefill.jit.array_code import Fields, make_array
 from framefill.jit.loader import ENTRY
 from framefill.jit.scratch_code import call, free_scratch
+from framefill.jit.signature import Array, Signature, Tuple
 
 _POINTER, _INT, _SIZES = cgutils.voidptr_t, cgutils.int32_t, cgutils.intp_t.as_pointer()
 _HEADER = ir.ArrayType(cgutils.int8_t, object.__basicsize__)
@@ -19,14 +20,15 @@ _ARRAY_OBJECT = ir.LiteralStructType([_HEADER, _POINTER, _INT, _SIZES, _SIZES, _
 _C_CONTIGUOUS, _EQUAL = 1, 2  # NPY_ARRAY_C_CONTIGUOUS and Py_EQ
 
 
-def entry_module(compiled: Any, nogil: bool) -> ir.Module:
+def entry_module(compiled: Any, described: Signature, nogil: bool) -> ir.Module:
     """The function's `self` is a tuple: what to call for other types, and then the signature's `expectations`."""
     context, signature = compiled.target_context, compiled.signature
     module = context.create_module(ENTRY)
     function = ir.Function(module, ir.FunctionType(_POINTER, [_POINTER, _POINTER]), ENTRY)
     builder = ir.IRBuilder(function.append_basic_block())
     (own, given), api = function.args, context.get_python_api(builder)
-    arguments = _Reader(context, builder, own, given).fields(given, signature.args)
+    unboxed = _Reader(context, builder, own, given).value(given, types.Tuple(signature.args), described)
+    arguments = cgutils.unpack_tuple(builder, unboxed)
 
     thread = api.save_thread() if nogil else None
     callee = context.declare_function(module, compiled.fndesc)
@@ -55,31 +57,31 @@ class _Reader:
             self._api.err_clear()
             builder.ret(self._api.call(self._api.tuple_getitem(own, 0), given))
 
-    def fields(self, given: Any, kinds: Any) -> list[Any]:
-        self._require(self._api.tuple_size(given), len(kinds))
-        return [self._value(self._api.tuple_getitem(given, index), kind) for index, kind in enumerate(kinds)]
-
-    def _value(self, given: Any, kind: Any) -> Any:
+    def value(self, given: Any, kind: Any, described: Signature) -> Any:
         builder, api = self._builder, self._api
-        if isinstance(kind, types.BaseTuple):
-            return self._context.make_tuple(builder, kind, self.fields(given, kind))
+        if isinstance(described, Tuple):
+            self._require(api.tuple_size(given), len(kind))
+            fields = [
+                self.value(api.tuple_getitem(given, n), kind[n], field) for n, field in enumerate(described.fields)
+            ]
+            return self._context.make_tuple(builder, kind, fields)
         self._require(call(builder, "PyObject_IsInstance", _INT, given, next(self._expected)), 1)
-        if isinstance(kind, types.Array):
-            return self._array(given, kind)
+        if isinstance(described, Array):
+            return self._array(given, kind, described.is_contiguous)
         if isinstance(kind, types.Float):
             return self._context.cast(builder, api.float_as_double(given), types.float64, kind)
         if isinstance(kind, types.Boolean):
             return cgutils.as_bool_bit(builder, api.object_istrue(given))
         return api.long_as_longlong(given)
 
-    def _array(self, given: Any, kind: Any) -> Any:
+    def _array(self, given: Any, kind: Any, is_contiguous: bool | None) -> Any:
         context, builder = self._context, self._builder
         fields = builder.load(builder.bitcast(given, _ARRAY_OBJECT.as_pointer()))
         _, data, ndim, shape, strides, _, dtype, flags = cgutils.unpack_tuple(builder, fields)
         self._require(call(builder, "PyObject_RichCompareBool", _INT, dtype, next(self._expected), _INT(_EQUAL)), 1)
         self._require(ndim, kind.ndim)
-        if kind.layout == "C":
-            self._require(builder.and_(flags, _INT(_C_CONTIGUOUS)), _C_CONTIGUOUS)
+        if is_contiguous is not None:  # Two variants may round differently, so the one that came first must not decide.
+            self._require(builder.and_(flags, _INT(_C_CONTIGUOUS)), _C_CONTIGUOUS * is_contiguous)
         shape, strides = (
             [builder.load(cgutils.gep(builder, sizes, axis)) for axis in range(kind.ndim)] for sizes in (shape, strides)
         )

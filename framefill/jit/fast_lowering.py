@@ -20,10 +20,9 @@ class _Lower(lowering.Lower):
         if not (part := self._part(array, index)):
             return super().lower_getitem(result, expression, array, index, signature)
         context, builder, kind = self.context, self.builder, signature.return_type
-        value = (
-            make_array(context, builder, kind, part) if part.shape else context.unpack_value(builder, kind, part.data)
-        )
-        return context.cast(builder, value, kind, result)
+        if part.shape:
+            return context.cast(builder, make_array(context, builder, kind, part), kind, result)
+        return context.cast(builder, context.unpack_value(builder, kind, part.data), kind, result)
 
     def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
         if not (part := self._part(array, index)) or part.shape:

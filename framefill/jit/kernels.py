@@ -73,7 +73,7 @@ class Intrinsic:
 def announce() -> None:
     """Being cached, it speaks once, however many kernels follow."""
     outlook = "To keep the result, set NUMBA_CACHE_DIR to a folder that can be written to."
-    outlook = "The result is kept for later runs on this kind of video." if stored.folder() else outlook
+    outlook = "The result is kept for later jobs of this kind." if stored.folder() else outlook
     _log.info("Compiling for this computer. %s", outlook)
 
 

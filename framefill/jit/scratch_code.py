@@ -85,10 +85,8 @@ def zeros(_: Any, shape: Any, dtype: Any) -> Any:
 @intrinsic
 def part_of(_: Any, array: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        whole, (start, shape) = (
-            context.make_array(array)(context, builder, args[0]),
-            cgutils.unpack_tuple(builder, args[1]),
-        )
+        whole = context.make_array(array)(context, builder, args[0])
+        start, shape = cgutils.unpack_tuple(builder, args[1])
         sides = cgutils.unpack_tuple(builder, shape)
         if context.enable_boundscheck:
             end = builder.add(start, reduce(builder.mul, sides))
@@ -96,7 +94,5 @@ def part_of(_: Any, array: Any, place: Any) -> Any:
                 context.call_conv.return_user_exc(builder, IndexError, ())
         return _contiguous(context, builder, signature.return_type, sides, builder.gep(whole.data, [start]))
 
-    ndim = len(place[1])
-    return types.Array(array.dtype, ndim, "C")(
-        array, types.Tuple((types.intp, types.UniTuple(types.intp, ndim)))
-    ), generate
+    shape = types.UniTuple(types.intp, len(place[1]))
+    return types.Array(array.dtype, len(shape), "C")(array, types.Tuple((types.intp, shape))), generate

@@ -14,7 +14,7 @@ _SCALARS = {"bool": (bool, np.bool_), "int64": (int, np.integer), "float32": (np
 class Array(NamedTuple):
     dtype: np.dtype
     ndim: int
-    is_contiguous: bool
+    is_contiguous: bool | None  # None takes both
 
 
 class Tuple(NamedTuple):
@@ -38,7 +38,7 @@ def _describe(value: Any, is_strided: bool) -> Signature:
     if isinstance(value, tuple):
         return Tuple(type(value), tuple(_describe(field, is_strided) for field in value))
     if isinstance(value, np.ndarray):
-        return Array(value.dtype, value.ndim, value.flags.c_contiguous and not is_strided)
+        return Array(value.dtype, value.ndim, None if is_strided else value.flags.c_contiguous)
     for name, classes in _SCALARS.items():
         if isinstance(value, classes):
             return name

@@ -48,8 +48,7 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
     source = job.source
     batch = 1 if source.duration is None else LARGEST_BATCH  # A pipe may be live, and batches add to the delay.
     with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch, is_eager=True) as pool:
-        frames = (
-            warmed_up(feed.frames, job.settings.quality, workers) if job.settings.method == "motion" else feed.frames
-        )
+        method, quality = job.settings.method, job.settings.quality
+        frames = warmed_up(feed.frames, quality, workers) if method == "motion" else feed.frames
         rendered = takewhile(feed.is_wanted, chain.fill(frames, feed.plan, pool))
         yield compared(rendered, job) if job.settings.compare else rendered

@@ -3,6 +3,7 @@
 Tiles are 16 x 16 pixels of the analysis level and overlap by half. Tile (r, c) is centred on pixel (8r, 8c).
 """
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ def choose_candidates(
 ) -> Floats:
     """Up to `most` candidates per tile, the strongest first, shaped (rows, columns, most, 9)."""
     height, width = analysis_shape
-    candidates = np.zeros((1 - -height // STRIDE, 1 - -width // STRIDE, most, SUPPORT + 1), float32)
+    candidates = np.zeros((ceil(height / STRIDE) + 1, ceil(width / STRIDE) + 1, most, SUPPORT + 1), float32)
     _elect(trajectories, coefficients, float32(scale), candidates)
     return candidates
 

@@ -27,9 +27,8 @@ def compensate(
         plan, size = plan_warp(shape, whole, len(indices), dtype, peak, analysis.scale, preset.bitexact)
         stacks.append((first, second, np.empty(size, dtype), plan))
     # Always a pair, so that one compiled kernel serves frames with and without chroma.
-    _compensate(
-        analysis, candidates, float(phase), preset.merged * analysis.scale**0.5, (stacks[0], stacks[-1]), len(stacks)
-    )
+    pair, tolerance = (stacks[0], stacks[-1]), preset.merged * analysis.scale**0.5
+    _compensate(analysis, candidates, float(phase), tolerance, pair, len(stacks))
     for (_, _, picture, _), (_, indices) in zip(stacks, earlier.stacks, strict=True):
         for index, plane in zip(indices, split_planes(picture, planes[indices[0]].shape, len(indices)), strict=True):
             planes[index] = plane
@@ -40,21 +39,17 @@ def compensate(
 def _compensate(
     analysis: AnalysisFrames, candidates: Floats, phase: float, tolerance: float, stacks: Any, stack_count: int
 ) -> None:
+    """Each of the `stacks` is what `make_target` takes."""
     targets = make_target(*stacks[0]), make_target(*stacks[1])
     weighed, layers, scratch = make_weighed(candidates), make_layers(candidates), empty(SCRATCH_SHAPE, float32)
     for row in range(candidates.shape[0]):
         for column in range(candidates.shape[1]):
             top, left = (row - 1) * STRIDE, (column - 1) * STRIDE
             for rank in range(candidates.shape[2]):
-                candidate, weights = (
-                    candidates[row, column, rank],
-                    weighed.weights[slot_start(weighed, row, column, rank) :],
-                )
-                mass = (
-                    weigh(analysis, top, left, candidate, float32(phase), scratch, weights)
-                    if candidate[SUPPORT]
-                    else float32(0)
-                )
+                candidate, mass = candidates[row, column, rank], float32(0)
+                if candidate[SUPPORT]:
+                    weights = weighed.weights[slot_start(weighed, row, column, rank) :]
+                    mass = weigh(analysis, top, left, candidate, float32(phase), scratch, weights)
                 weighed.masses[row & 1, column, rank] = mass
             if row and column:
                 count = gather(candidates, weighed, row - 1, column - 1, float32(tolerance), layers)

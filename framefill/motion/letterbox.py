@@ -62,7 +62,7 @@ def _cover(pyramid: Pyramid, bars: Bars) -> None:
 @inlined
 def _lines_under(width: int, halvings: int) -> int:
     """With the margin, and one more where the pyramid has blurred a bar into it."""
-    return MARGIN - (-width >> halvings) + (halvings > 0) if width else 0
+    return MARGIN + ((width - 1) >> halvings) + 1 + (halvings > 0) if width else 0
 
 
 @kernel

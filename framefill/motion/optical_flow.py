@@ -1,6 +1,6 @@
 """Optical flow both ways between two frames, from the smallest pyramid level to the largest."""
 
-from math import sqrt
+from math import ceil, sqrt
 
 import numpy as np
 from numpy import float32
@@ -21,7 +21,7 @@ def measure_flows(earlier: Pyramid, later: Pyramid, preset: Preset) -> tuple[Flo
     They are shaped (2, rows, columns, 3), in pixels of the first level. They propose vectors to each other in turn.
     """
     (height, width), cell = earlier.largest.shape, preset.cell
-    flows = np.empty((2, -((2 * MARGIN - height) // cell), -((2 * MARGIN - width) // cell), 3), float32)
+    flows = np.empty((2, ceil((height - 2 * MARGIN) / cell), ceil((width - 2 * MARGIN) / cell), 3), float32)
     length, mismatch = _measure(earlier, later, cell, preset.sweeps, preset.searched_pixels, flows)
     if preset.bitexact:  # Packed files depend on how NumPy's sum rounds.
         squares = np.square(flows).reshape(-1, 3)

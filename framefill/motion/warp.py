@@ -126,7 +126,7 @@ def plan_warp(
 @inlined
 def make_target(earlier: Plane, later: Plane, picture: Plane, plan: WarpPlan) -> WarpTarget:
     height, width, lanes = plan.block[0], plan.widener.shape[1], len(plan.lanes)
-    filtered = empty((height, width - (1 - TAPS) * plan.channels // lanes * lanes), float32)
+    filtered = empty((height, width + ((TAPS - 1) * plan.channels + lanes - 1) // lanes * lanes), float32)
     return WarpTarget(
         earlier, later, picture, plan, filtered, empty((SIDE, lanes), float32), zeros((height, width), float32)
     )

@@ -85,12 +85,12 @@ class RatePlan:
             return extrapolate(gap.lead_in, gap.times[-1])
         if gap.interval is None or _is_still(gap.interval):
             return None
-        interval = Interval(gap.interval.frames, gap.interval.steps, gap.interval.left, *self._manner)
+        interval = Interval(gap.interval.frames, gap.interval.steps, gap.interval.left, *self._interval_options)
         curve = METHODS[self.settings.method].fit(interval)
         return lambda time: curve.picture(curve.phase_at(time))
 
     @cached_property
-    def _manner(self) -> tuple[frozenset[str], bool]:
+    def _interval_options(self) -> tuple[frozenset[str], bool]:
         """The stages to skip, and whether this is slow motion."""
         skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())
         return skipped, self.timeline.factor > 3

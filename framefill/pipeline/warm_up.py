@@ -7,17 +7,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
+from pathlib import Path
 from subprocess import DEVNULL, Popen
 
 from framefill.frame import Frame
 from framefill.jit.cache import Entry, folder
 from framefill.jit.kernels import announce, is_compiled
-from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import halvings
-from framefill.motion.stacks import stacked_indices
 from framefill.pipeline import warm_up_parts
-from framefill.pipeline.warm_up_parts import PARTS, Kind, parts_for, run_part
-from framefill.pixels.normalise import to_working
+from framefill.pipeline.warm_up_parts import PARTS, Kind, kind_of, parts_for, run_part
+from framefill.synthesis import stages
 
 _log = logging.getLogger(__name__)
 
@@ -26,19 +24,14 @@ def warmed_up(frames: Iterable[Frame], quality: str, workers: int) -> Iterator[F
     """The same frames. The first waits until the kernels for it are ready."""
     for number, frame in enumerate(frames):
         if not number and workers > 1 and folder() and sys.executable and not getattr(sys, "frozen", False):
-            layout, planes = (working := to_working(frame)).layout, working.planes
-            stacks, is_reduced = (
-                stacked_indices([plane.shape for plane in planes]),
-                halvings(planes[0].shape, PRESETS[quality].pixels) > 0,
-            )
-            _warm_up(Kind(layout, planes[0].dtype, stacks, is_reduced, quality), workers)
+            _warm_up(kind_of(frame, quality), workers)
         yield frame
 
 
 @cache
 def _warm_up(kind: Kind, workers: int) -> None:
     """It is tried once for each kind. The job itself compiles whatever is left."""
-    if (done := Entry(__name__, repr(kind), ())).read() is None:
+    if (done := Entry(__name__, repr(kind), [Path(stages.__file__).parent])).read() is None:
         missing = [part for part in parts_for(kind) if not is_compiled(partial(run_part, part, kind))]
         if len(missing) > 1:
             _compile(missing, kind, min(workers, len(missing)))

@@ -20,21 +20,17 @@ from framefill.motion.compensate import compensate
 from framefill.motion.estimation import FlowPair, FramePyramid, estimate_flow, prepare
 from framefill.motion.letterbox import NO_BARS, Bars
 from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import empty_pyramid, pad
-from framefill.motion.stacks import Stack
+from framefill.motion.pyramid import empty_pyramid, halvings, pad
+from framefill.motion.stacks import Stack, stacked_indices
+from framefill.pixels.normalise import to_working
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.motion import stage_types
 from framefill.synthesis.stages.stage import Draft, References
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 
-# The longest come first, so that the processes end together.
-PARTS = SEARCH, WARP, FLOW, STAGES, FRAMES = (
-    "the second search",
-    "the warp",
-    "the optical flow",
-    "the stages",
-    "the pyramids",
-)
+SEARCH, WARP, FLOW = "the second search", "the warp", "the optical flow"
+STAGES, FRAMES = "the stages", "the pyramids"
+PARTS = SEARCH, WARP, FLOW, STAGES, FRAMES  # The longest come first, so that the processes end together.
 SIDE, PAN, BAR = 112, 4, 8  # of the tiny frames, in analysis pixels
 
 
@@ -46,6 +42,13 @@ class Kind(NamedTuple):
     stacks: tuple[tuple[int, ...], ...]
     is_reduced: bool
     quality: str
+
+
+def kind_of(frame: Frame, quality: str) -> Kind:
+    working = to_working(frame)
+    shapes = [plane.shape for plane in working.planes]
+    is_reduced = halvings(shapes[0], PRESETS[quality].pixels) > 0
+    return Kind(working.layout, working.planes[0].dtype, stacked_indices(shapes), is_reduced, quality)
 
 
 def parts_for(kind: Kind) -> list[str]:

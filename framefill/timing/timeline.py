@@ -82,14 +82,7 @@ class Timeline:
 
         To start in mid-clip at a variable rate, say how many source intervals came before.
         """
-        factor, time_map, period = self.factor, self.time_map, 1 / self.rate
-        (frames, seconds), is_even = self.rate.as_integer_ratio(), self.constant and time_map.is_steady
-        # Even slots are placed in whole numbers: `Fraction`'s arithmetic would hold Python's lock far longer.
-        count, length = (self.rate * time_map.slowest).as_integer_ratio()
-
-        def even_slots_before(time: Fraction) -> int:
-            numerator, denominator = time.as_integer_ratio()
-            return -(-numerator * count // (denominator * length))
+        time_map, period, (frames, seconds) = self.time_map, 1 / self.rate, self.rate.as_integer_ratio()
 
         def slot(span: AnySpan, number: int, source_time: Fraction, following: Fraction) -> OutputSlot[AnySpan]:
             if self.constant:
@@ -100,30 +93,43 @@ class Timeline:
 
         # A frame waits for the next: that gives its duration, and the last may prove one too many.
         waiting: list[tuple[AnySpan, int, Fraction]] = []
-        high, end = intervals_before * factor, Fraction(0)
+        place, end = self._place_evenly if self.constant and time_map.is_steady else self._place, ZERO
         for span, start, end in self._intervals_in(spans, until):
-            if not is_even:
-                low = time_map.output_time(start) * self.rate if self.constant else high
-                high = time_map.output_time(end) * self.rate if self.constant else high + factor
-            numbers = (
-                range(even_slots_before(start), even_slots_before(end)) if is_even else range(ceil(low), ceil(high))
-            )
-            for number in numbers:
-                if is_even:
-                    waiting.append((span, number, Fraction(number * length, count)))
-                elif low == number:
-                    waiting.append((span, number, start))
-                elif time_map.is_steady:
-                    waiting.append((span, number, start + (number - low) * (end - start) / factor))
-                else:
-                    waiting.append((span, number, max(time_map.source_time(number * period), start)))
+            for number, source_time in place(start, end, intervals_before):
+                waiting.append((span, number, source_time))
                 if len(waiting) > 2:
                     yield slot(*waiting.pop(0), following=waiting[0][2])
-        high = end * count / length if is_even else high
-        if waiting and ceil(high) > max(round(high), 1):
+            intervals_before += 1
+        if waiting and ceil(length := self._position(end, intervals_before)) > max(round(length), 1):
             waiting.pop()
         while waiting:
             yield slot(*waiting.pop(0), following=waiting[0][2] if waiting else end)
+
+    def _position(self, time: Fraction, intervals_before: int) -> Fraction:
+        """Where a source frame's time falls, in output frames."""
+        return self.time_map.output_time(time) * self.rate if self.constant else intervals_before * self.factor
+
+    def _place(self, start: Fraction, end: Fraction, intervals_before: int) -> Iterator[tuple[int, Fraction]]:
+        """The number and the source time of each output frame in one source interval."""
+        low, high = self._position(start, intervals_before), self._position(end, intervals_before + 1)
+        for number in range(ceil(low), ceil(high)):
+            if low == number:
+                yield number, start
+            elif self.time_map.is_steady:
+                yield number, start + (number - low) * (end - start) / self.factor
+            else:
+                yield number, max(self.time_map.source_time(number / self.rate), start)
+
+    def _place_evenly(self, start: Fraction, end: Fraction, _: int) -> Iterator[tuple[int, Fraction]]:
+        """The same at a constant rate and speed, in whole numbers. `Fraction` would hold Python's lock far longer."""
+        (frames, seconds), (a, b), (c, d) = self._source_ratio, start.as_integer_ratio(), end.as_integer_ratio()
+        for number in range(-(-a * frames // (b * seconds)), -(-c * frames // (d * seconds))):
+            yield number, Fraction(number * seconds, frames)
+
+    @cached_property
+    def _source_ratio(self) -> tuple[int, int]:
+        """So many output frames fall in so many seconds of the source."""
+        return (self.rate * self.time_map.slowest).as_integer_ratio()
 
     def _intervals_in(
         self, spans: Iterable[AnySpan], until: Fraction | None

@@ -40,8 +40,17 @@ def test_every_type_and_layout_gives_what_python_gives(cache, monkeypatch, is_te
 
 
 def test_the_code_for_two_dimensions_is_not_run_on_three():
-    count = kernel(lambda array: len(array.shape))
+    @kernel
+    def count(array):
+        return len(array.shape)
+
     assert [count(np.zeros((2,) * dimensions)) for dimensions in (2, 3, 2)] == [2, 3, 2]
+
+
+def test_the_code_for_a_strided_array_is_not_run_on_a_contiguous_one(cache):
+    compiled, array = kernel(exchange), np.zeros((4, 4))
+    compiled(Spot(array[:, :2], (0, 0)), 1)
+    assert not is_compiled(lambda: compiled(Spot(array, (0, 0)), 1))
 
 
 def test_one_variant_serves_planes_with_and_without_padding(cache):
@@ -68,8 +77,12 @@ def test_other_arguments_are_refused():
 
 
 def test_a_kernel_that_needs_numba_to_run_is_refused(cache):
+    @kernel
+    def corner(array):
+        return array.reshape((2, 2))[0, 0]
+
     with pytest.raises(TypeError, match="needs Numba's run time"):
-        kernel(lambda array: array.reshape((2, 2))[0, 0])(np.zeros(4))
+        corner(np.zeros(4))
 
 
 @inlined

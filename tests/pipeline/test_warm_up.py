@@ -14,8 +14,9 @@ import framefill
 from framefill.frame import Layout
 from framefill.jit.kernels import Kernel
 from framefill.jit.signature import signature_of
+from framefill.motion.letterbox import NO_BARS
 from framefill.motion.presets import PRESETS
-from framefill.pipeline.warm_up_parts import Kind, parts_for, run_part
+from framefill.pipeline.warm_up_parts import Kind, _interval, kind_of, parts_for, run_part
 
 
 def test_a_later_run_compiles_nothing_whatever_its_pictures_show(tmp_path):
@@ -32,6 +33,17 @@ def test_a_later_run_compiles_nothing_whatever_its_pictures_show(tmp_path):
     captioned = np.array([np.where(lettering("Later"), 255, scene(9 * i)) for i in range(6)])
     captioned[:, :10] = 16
     assert b"Compil" not in said(captioned[:, :, :310])
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        Kind(Layout("grey"), np.dtype(np.uint8), ((0,),), False, "fast"),
+        Kind(Layout("yuv", 16, alpha=True), np.dtype(np.uint16), ((0, 3), (1, 2)), False, "balanced"),
+    ],
+)
+def test_tiny_frames_are_of_the_kind_that_they_stand_for(kind):
+    assert kind_of(_interval(kind, NO_BARS).frames[0].frame, kind.quality) == kind
 
 
 @pytest.mark.parametrize("quality", ["fast", "balanced"])

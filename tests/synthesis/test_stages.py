@@ -11,7 +11,7 @@ from textures import HEIGHT, WIDTH, filled, lettering, scene
 import framefill
 from framefill.cli import run
 from framefill.jit.kernels import kernel
-from framefill.synthesis.stages.grain_loss import Manner, measure_loss
+from framefill.synthesis.stages.grain_loss import Synthesis, measure_loss
 
 
 def detail(frames):
@@ -96,15 +96,15 @@ def test_grain_does_not_pulse(factor, quality):
 
 
 @kernel
-def grain_of(tiles, manner):
-    return measure_loss(tiles, manner).grain
+def grain_of(tiles, synthesis):
+    return measure_loss(tiles, synthesis).grain
 
 
 def test_detail_lost_to_missed_motion_is_not_taken_for_grain():
     own = np.linspace(3, 12, 300, dtype=np.float32)
 
     def added(wanted):
-        return grain_of(np.array([own, wanted, own, own, own]), Manner(0.5, 1.0, is_slow=False, is_refined=False))
+        return grain_of(np.array([own, wanted, own, own, own]), Synthesis(0.5, 1.0, is_slow=False, is_refined=False))
 
     assert added(np.hypot(own, 4)) == pytest.approx(4, rel=0.2)
     assert added(np.where(own < 5, 1.6 * own, own)) == 0

@@ -1,12 +1,14 @@
 """Choosing the encoder's quality for a source, by encoding a few of its frames.
 
-The trial reads fixed places and runs on one thread, so every run of a job chooses alike.
+The trial reads fixed places and encodes each on one thread, so every run of a job chooses alike.
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from copy import deepcopy
 from fractions import Fraction
+from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -63,23 +65,26 @@ def choose_quality(source: Source, encoding: Encoding) -> Quality:
 
 def try_encoding(source: Source) -> Trial:
     """A source that cannot be tried, such as a pipe, is given the benefit of the doubt."""
-    if "libx264" not in av.codecs_available or not (samples := _samples(source)):
+    if "libx264" not in av.codecs_available or source.duration is None:
         return Trial()
-    bits_per_pixel, detail, lost = np.mean([_encode(sample) for sample in samples], axis=0).tolist()
+    times = [source.start + place * source.duration for place in PLACES]
+    with ThreadPoolExecutor(len(times)) as threads:  # The whole job waits for this.
+        samples = [sample for sample in threads.map(partial(_sample, source), times) if len(sample) > 1]
+        results = list(threads.map(_encode, samples))
+    if not samples:
+        return Trial()
+    bits_per_pixel, detail, lost = np.mean(results, axis=0).tolist()
     own = _bit_rate(source) / float(source.reader.timing.rate) / (source.width * source.height)
     has_grain = lost > max(GRAIN_FRACTION * detail, GRAIN_LEVELS)
     return Trial(bits_per_pixel / own if own else 0.0, min(map(_motion, samples)), has_grain)
 
 
-def _samples(source: Source) -> list[list[Luma]]:
-    if source.duration is None:
-        return []
-    reader, samples = deepcopy(source.reader), []  # Damage is for the job to find, within its range.
-    for time in (source.start + place * source.duration for place in PLACES):
-        with suppress(FramefillError), closing(reader.read_near(time)) as frames:
-            near = (f for count, f in enumerate(frames) if f.time + f.duration > time or count >= MOST_SKIPPED)
-            samples.append([*map(_middle, islice(near, TRIAL_FRAMES))])
-    return [sample for sample in samples if len(sample) > 1]
+def _sample(source: Source, time: Fraction) -> list[Luma]:
+    reader = deepcopy(source.reader)  # Damage is for the job to find, within its range.
+    with suppress(FramefillError), closing(reader.read_near(time)) as frames:
+        near = (f for count, f in enumerate(frames) if f.time + f.duration > time or count >= MOST_SKIPPED)
+        return [*map(_middle, islice(near, TRIAL_FRAMES))]
+    return []
 
 
 def _middle(frame: Frame) -> Luma:

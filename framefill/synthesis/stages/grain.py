@@ -18,7 +18,7 @@ from framefill.jit.scratch import empty
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.pyramid import Floats, brightness, unpad
 from framefill.motion.warp import limits_of
-from framefill.synthesis.stages.grain_loss import CHANGE, FACTS, LEFT, OWN, TOP, WANTED, Manner, measure_loss
+from framefill.synthesis.stages.grain_loss import CHANGE, FACTS, LEFT, OWN, TOP, WANTED, Synthesis, measure_loss
 from framefill.synthesis.stages.stage import Draft, Stage, log
 
 TALL, BORDER = 8, 2  # a tile's rows, and how far the filter that finds detail reads beyond it
@@ -35,26 +35,26 @@ class Grain(Stage):
         is_rgb = layout.family == "rgb"
         picture = brightness(replace(fit.earlier.frame, planes=planes), bitexact=False) if is_rgb else planes[0]
         lumas = picture, unpad(fit.earlier.luma), unpad(fit.later.luma)
-        manner = Manner(phase, layout.peak / 255, interval.is_slow_motion, "refiner" in interval.stages)
+        synthesis = Synthesis(phase, layout.peak / 255, interval.is_slow_motion, "refiner" in interval.stages)
         changed, limits = planes[: 3 if is_rgb else 1], limits_of(picture.dtype, layout.peak)
-        if (grain := _restore(changed, lumas, (step.forward, step.scale, step.cell), manner, limits)) >= 0:
+        if (grain := _restore(changed, lumas, (step.forward, step.scale, step.cell), synthesis, limits)) >= 0:
             log(draft.references, "grain: raises the detail, and adds %.1f", grain)
         return planes
 
 
 @kernel
-def _restore(planes: Any, lumas: Any, step: tuple[Floats, int, int], manner: Manner, limits: Floats) -> float32:
+def _restore(planes: Any, lumas: Any, step: tuple[Floats, int, int], synthesis: Synthesis, limits: Floats) -> float32:
     """Change the planes in place. Returns the strength of the grain that they got, or -1 if nothing was lost."""
     scratch, tiles = empty((2, 2 * TALL + 2 * BORDER, ROW), float32), empty((FACTS, SAMPLED_TILES), float32)
-    _sample(lumas, step, manner.phase, scratch[0], tiles)
-    loss, given = measure_loss(tiles, manner), empty(planes[0].shape, planes[0].dtype)
+    _sample(lumas, step, synthesis.phase, scratch[0], tiles)
+    loss, given = measure_loss(tiles, synthesis), empty(planes[0].shape, planes[0].dtype)
     if not len(loss.donors):
         return float32(-1)
     for plane in planes:
         for y in range(len(plane)):
             for x in range(uint64(plane.shape[1])):
                 given[y, x] = plane[y, x]
-        _raise(given, lumas, plane, (loss, tiles, float32(3**0.5 if manner.is_refined else 1)), limits, scratch)
+        _raise(given, lumas, plane, (loss, tiles, float32(3**0.5 if synthesis.is_refined else 1)), limits, scratch)
     return loss.grain
 
 

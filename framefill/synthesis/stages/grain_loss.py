@@ -21,7 +21,7 @@ FINEST = 1.3  # The finest detail, whose pulse shows most, loses this many times
 OWN, WANTED, CHANGE, TOP, LEFT, FACTS = range(6)
 
 
-class Manner(NamedTuple):
+class Synthesis(NamedTuple):
     """How the picture was made. A slight loss is left alone unless it `is_slow`: then even that shows as a pulse."""
 
     phase: float
@@ -45,9 +45,9 @@ class Loss(NamedTuple):
 
 
 @kernel
-def measure_loss(tiles: Floats, manner: Manner) -> Loss:
+def measure_loss(tiles: Floats, synthesis: Synthesis) -> Loss:
     """The tiles that move are put in classes by their detail."""
-    (phase, level, is_slow, is_refined), own = manner, tiles[OWN]
+    (phase, level, is_slow, is_refined), own = synthesis, tiles[OWN]
     order, count = empty(own.shape, np.int64), 0
     for tile in range(len(own)):
         if tiles[CHANGE, tile] > 0.1 * own[tile]:
