@@ -61,10 +61,8 @@ class _Reader:
         builder, api = self._builder, self._api
         if isinstance(described, Tuple):
             self._require(api.tuple_size(given), len(kind))
-            fields = [
-                self.value(api.tuple_getitem(given, n), kind[n], field) for n, field in enumerate(described.fields)
-            ]
-            return self._context.make_tuple(builder, kind, fields)
+            fields = (self.value(api.tuple_getitem(given, n), kind[n], own) for n, own in enumerate(described.fields))
+            return self._context.make_tuple(builder, kind, list(fields))
         self._require(call(builder, "PyObject_IsInstance", _INT, given, next(self._expected)), 1)
         if isinstance(described, Array):
             return self._array(given, kind, described.is_contiguous)
