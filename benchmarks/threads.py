@@ -10,7 +10,6 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 from peers import forth_and_back
 from programs import Command, framefill, seconds
@@ -25,7 +24,9 @@ CORES = (8, 16)
 def stacks(command: Command, *options: str) -> Iterator[tuple[str, int]]:
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "stacks")
-        spy = ["py-spy", "record", "--rate", "400", "--format", "raw", "--output", record, *options]
+        # At a higher rate it falls behind in a long write, and catches up while the lock is held.
+        # With --nonblocking, it loses many of the samples in which Python runs.
+        spy = ["py-spy", "record", "--rate", "100", "--format", "raw", "--output", record, *options]
         subprocess.run([*spy, "--", *command], stdout=subprocess.DEVNULL, check=False)  # type: ignore[list-item]
         for line in record.read_text(encoding="utf-8").splitlines():
             stack, _, count = line.rpartition(" ")
@@ -33,26 +34,28 @@ def stacks(command: Command, *options: str) -> Iterator[tuple[str, int]]:
                 yield stack, int(count)
 
 
-def fractions(command: Command) -> tuple[float, float]:
-    """Of the lock and of the main thread. The two runs follow each other, since the machine's speed drifts."""
-    every, locked = [*stacks(command)], [*stacks(command, "--gil")]
-    whole = sum(count for _, count in every)
-    serial = sum(count for stack, count in every if not any(name in stack for name in IN_POOL))
-    return sum(count for _, count in locked) / whole, serial / whole
+def fractions(command: Command, samples: int) -> tuple[float, float]:
+    """Of the lock and of the main thread. The two kinds of run take turns, since the machine's speed drifts."""
+    whole = locked = serial = 0
+    while whole < samples:
+        for stack, count in stacks(command):
+            whole += count
+            serial += count * all(name not in stack for name in IN_POOL)
+        locked += sum(count for _, count in stacks(command, "--gil"))
+    return locked / whole, serial / whole
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", nargs="+", type=Path)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--samples", type=int, default=3000)
     arguments = parser.parse_args()
     print("| Size | Quality | Lock | Main thread | At most, on 8 and 16 cores |\n|---|---|---:|---:|---:|")
     for source in map(open_source, arguments.clips):
         with forth_and_back(source, None) as (clip, _):
             for tier in ("fast", "balanced"):
                 seconds(command := framefill(tier, clip, clip.with_name("result.y4m"), "--workers", "1", "-y"))
-                rounds = [fractions(command) for _ in range(arguments.rounds)]
-                lock, serial = map(median, zip(*rounds, strict=True))
+                lock, serial = fractions(command, arguments.samples)
                 gains = " and ".join(f"{1 / max(lock, serial, 1 / cores):.1f}" for cores in CORES)
                 print(f"| {source.width}x{source.height} | {tier} | {lock:.0%} | {serial:.0%} | {gains} |", flush=True)
 
