@@ -9,12 +9,28 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
-from numba.core import codegen, compiler, registry, typed_passes, types, untyped_passes
+from numba.core import codegen, compiler, registry, targetconfig, typed_passes, types, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
 
 from framefill.jit.fast_lowering import FastLowering
 
 # They serve closures, array expressions and inlining by Numba.
 _IDLE_PASSES = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites, typed_passes.InlineOverloads
+
+
+_resolve: Any = types.functions.BaseFunction.get_call_type
+_resolved: dict[Any, Any] = {}
+
+
+def _resolve_once(function: Any, context: Any, args: Any, named: Any) -> Any:
+    """Numba would search all that `+` or `min` can do again, several times for each use."""
+    flags = targetconfig.ConfigStack.top_or_none()  # Numba's own functions inherit `forceinline` from their caller.
+    if (key := (function, flags and flags.forceinline, *args, *named.items())) not in _resolved:
+        signature = _resolve(function, context, args, named)
+        _resolved[key] = signature, function._impl_keys[signature.args]
+    signature, implementation = _resolved[key]
+    function._impl_keys[signature.args] = implementation
+    return signature
 
 
 class _PlainLibrary(codegen.JITCodeLibrary):
@@ -47,6 +63,15 @@ class _Compiler(compiler.Compiler):
 class Translator(registry.CPUDispatcher):
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         super().__init__(function, targetoptions={"nopython": True, **options}, pipeline_class=_Compiler)
+
+    @global_compiler_lock  # So no other function is compiled while Numba is altered.
+    def compile(self, signature: Any) -> Any:
+        functions: Any = types.functions.BaseFunction
+        outer, functions.get_call_type = functions.get_call_type, _resolve_once
+        try:
+            return super().compile(signature)
+        finally:
+            functions.get_call_type = outer
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Each constant argument would make another variant. LLVM folds them anyway.

@@ -13,6 +13,10 @@ class _Lower(lowering.Lower):
         if not self.flags.forceinline:  # It is too long to be worth it, and its sums would round differently.
             self.function.attributes.add("noinline")
 
+    def alloca_lltype(self, name: str, lltype: Any, datamodel: Any = None) -> Any:
+        """Without measuring the variable for a debugger."""
+        return cgutils.alloca_once(self.builder, lltype, name=name)
+
     def delvar(self, name: str) -> None:
         """There are no references to give back."""
 
