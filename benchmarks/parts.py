@@ -4,6 +4,7 @@ import argparse
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -14,6 +15,7 @@ from framefill.evaluation.holdout import hold_out
 from framefill.media import open_source
 from framefill.motion.presets import PRESETS
 from framefill.motion.subpixel import PHASES, TAPS
+from framefill.motion.warp import WarpPlan, plan_warp
 
 QUALITY = "balanced"
 
@@ -29,6 +31,11 @@ def cubic_filters() -> np.ndarray:
     return np.select([far < 1, far < 2], [inner, outer]).astype(np.float32)
 
 
+def plan_cubic_warp(*arguments: Any) -> tuple[WarpPlan, tuple[int, int]]:
+    plan, size = plan_warp(*arguments)
+    return plan._replace(filters=cubic_filters()), size
+
+
 def variants() -> dict[str, AbstractContextManager]:
     motion, stages = "framefill.synthesis.trajectory_fit", PRESETS[QUALITY].stages
     return {
@@ -38,7 +45,7 @@ def variants() -> dict[str, AbstractContextManager]:
         "one candidate per tile": preset_with(candidates=1),
         "no occlusion": preset_with(occlusion=False),
         "flow at half the size": preset_with(pixels=PRESETS[QUALITY].pixels // 4),
-        "cubic filter": patch("framefill.motion.warp.FILTERS", cubic_filters()),
+        "cubic filter": patch("framefill.motion.compensate.plan_warp", plan_cubic_warp),
         **{f"no {name}": preset_with(stages=stages - {name}) for name in sorted(stages)},
     }
 

@@ -17,7 +17,6 @@ from framefill.jit.fast_lowering import FastLowering
 # They serve closures, array expressions and inlining by Numba.
 _IDLE_PASSES = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites, typed_passes.InlineOverloads
 
-
 _resolve: Any = types.functions.BaseFunction.get_call_type
 _resolved: dict[Any, Any] = {}
 
@@ -46,10 +45,8 @@ class _PlainLibrary(codegen.JITCodeLibrary):
 class _Compiler(compiler.Compiler):
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
-        steps = (
-            (FastLowering if step is typed_passes.NativeLowering else step, name) for step, name in pipeline.passes
-        )
-        pipeline.passes = [(step, name) for step, name in steps if step not in _IDLE_PASSES]
+        kept = [(step, name) for step, name in pipeline.passes if step not in _IDLE_PASSES]
+        pipeline.passes = [(FastLowering if step is typed_passes.NativeLowering else step, name) for step, name in kept]
         return [pipeline]
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:

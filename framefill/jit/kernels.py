@@ -61,7 +61,7 @@ brief_kernel: Callable[..., Any] = partial(Kernel, nogil=False)  # is done soone
 
 
 class Intrinsic:
-    """Stands for the code generator of this name in `intrinsics`. Only a kernel can call it."""
+    """Stands for the code generator of this name in `simd_code` or `scratch_code`. Only a kernel can call it."""
 
     __call__: Callable[..., Any]
 

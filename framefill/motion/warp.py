@@ -44,6 +44,7 @@ class WarpPlan(NamedTuple):
         block: A block's rows, and the samples in each.
         above, below: For each row of a block, the row of a layer's weights at or above it, and how far it lies below.
         widener: The matrix that takes a row of weights to a row of the block.
+        filters: The taps for each fraction of a pixel.
         lanes: Its length is that of a vector.
     """
 
@@ -54,6 +55,7 @@ class WarpPlan(NamedTuple):
     above: NDArray[np.uint8]
     below: Floats
     widener: Floats
+    filters: Floats
     lanes: tuple[bool, ...]
 
 
@@ -120,7 +122,7 @@ def plan_warp(
     rounding, steps = tuple(limits_of(dtype, peak)), (float32(down), float32(across))
     rows, columns = (-(-length // side) for length in whole)
     size = rows * height, (columns - 1) * samples + _whole_vectors(samples, lanes)
-    return WarpPlan(rounding, channels, steps, block, *resampling, (False,) * lanes), size
+    return WarpPlan(rounding, channels, steps, block, *resampling, FILTERS, (False,) * lanes), size
 
 
 @inlined
@@ -229,8 +231,8 @@ def warp_block(target: WarpTarget, row: int, column: int, layers: Layers, count:
     top, left = row * plan.block[0], column * plan.block[1]
     for layer in range(count):
         if layers.shifts[layer, MASS]:
-            across, across_taps = split_shift(FILTERS, layers.shifts[layer, 0] / plan.shrink[1])
-            down, down_taps = split_shift(FILTERS, layers.shifts[layer, 1] / plan.shrink[0])
+            across, across_taps = split_shift(plan.filters, layers.shifts[layer, 0] / plan.shrink[1])
+            down, down_taps = split_shift(plan.filters, layers.shifts[layer, 1] / plan.shrink[0])
             stack = target.later if layer & 1 else target.earlier
             y, x = top + down, left + across * plan.channels
             for line in range(plan.block[0] if plan.block[1] >= 2 * ROW and layer < 2 else 0):

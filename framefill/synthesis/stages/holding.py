@@ -41,7 +41,5 @@ def _hold(plane: Plane, first: Plane, second: Plane, y: int, x: uint64) -> None:
 def _in_samples(box: Box, plane: Plane, whole: Plane) -> tuple[Box, tuple[int, int]]:
     """The samples that start in the box, and how often the plane's height and width were halved."""
     down, across = halvings_to(len(plane), len(whole)), halvings_to(plane.shape[1], whole.shape[1])
-    return Box(-(-box.top >> down), -(-box.left >> across), -(-box.bottom >> down), -(-box.right >> across)), (
-        down,
-        across,
-    )
+    samples = Box(-(-box.top >> down), -(-box.left >> across), -(-box.bottom >> down), -(-box.right >> across))
+    return samples, (down, across)

@@ -23,9 +23,8 @@ def composite(planes: Planes, maps: Plane, offsets: Floats, phase: float, ends: 
     """`offsets` are each seed's (dx, dy) to the two frames, in analysis pixels."""
     (earlier, later), scale = [end.stacks for end in ends], 1 << ends[0].levels.first
     sources = (earlier[0].samples, later[0].samples), (earlier[-1].samples, later[-1].samples)
-    _composite(
-        planes, sources, scale, maps, offsets, float(phase), limits_of(planes[0].dtype, ends[0].frame.layout.peak)
-    )
+    limits = limits_of(planes[0].dtype, ends[0].frame.layout.peak)
+    _composite(planes, sources, scale, maps, offsets, float(phase), limits)
 
 
 @kernel
@@ -42,15 +41,8 @@ def _composite(
         place = 0, (len(earlier), plane.shape[1] + 2 * MARGIN, earlier.shape[1] // (plane.shape[1] + 2 * MARGIN))
         down, across = halvings_to(len(plane), height), halvings_to(plane.shape[1], width)
         zoom = float32(scale / (1 << down)), float32(scale / (1 << across))
-        _draw(
-            plane,
-            (part_of(earlier, place), part_of(later, place), channel),
-            zoom,
-            maps,
-            offsets,
-            float32(phase),
-            limits,
-        )
+        source = part_of(earlier, place), part_of(later, place), channel
+        _draw(plane, source, zoom, maps, offsets, float32(phase), limits)
 
 
 @inlined
