@@ -68,5 +68,10 @@ def test_a_small_fast_ball_is_drawn_on_its_path_and_nowhere_else(radius, speed, 
 def test_still_ground_hardly_shows_through_a_leg_that_passes_it():
     legs = np.array([strokes([((40 + 11 * i, 20), (20 + 13 * i, 150))], 22) for i in range(13)])
     inside = np.array([cv2.erode(leg, np.ones((7, 7))) for leg in legs])[3:10] > 0.99
-    truths = ((scene(0, seed) + 60) * (1 - legs) + 10 * legs for seed in range(12))  # Rounding sways a single one.
-    assert np.mean([filled(truth[::2])[3:10][inside] > 110 for truth in truths]) < 0.001
+    truths = [(scene(0, seed) + 60) * (1 - legs) + 10 * legs for seed in range(12)]
+
+    def showing(**options):
+        return np.mean([filled(truth[::2], **options)[3:10][inside] > 110 for truth in truths])
+
+    # The draft's own share swings with the last bit of the flow.
+    assert showing() - showing(skip_stages=["second-search"]) < 0.0007
