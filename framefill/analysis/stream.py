@@ -59,11 +59,8 @@ class Stage(NamedTuple):
 def measure(frames: Iterable[Frame], preset: Preset, pool: Pool) -> Iterator[AnalysedFrame]:
     """Prepare each frame and measure the motion that leads to it."""
 
-    def link(pair: tuple[AnalysedFrame | None, AnalysedFrame]) -> AnalysedFrame:
-        return AnalysedFrame(pair[1].frame, pair[1].prepared, _step(*pair))
-
     unlinked = pool.map(lambda frame: AnalysedFrame(frame, prepare(to_working(frame), preset)), frames)
-    return pool.map(link, with_previous(unlinked))
+    return pool.map(lambda pair: linked(*pair), with_previous(unlinked))
 
 
 def relinked(stream: Iterable[tuple[AnalysedFrame, bool]]) -> Iterator[AnalysedFrame]:
@@ -74,11 +71,8 @@ def relinked(stream: Iterable[tuple[AnalysedFrame, bool]]) -> Iterator[AnalysedF
 
 def linked(earlier: AnalysedFrame | None, later: AnalysedFrame) -> AnalysedFrame:
     """The later frame with the step that leads to it."""
-    return replace(later, step=_step(earlier, later))
-
-
-def _step(earlier: AnalysedFrame | None, later: AnalysedFrame) -> FlowPair | None:
-    return estimate_flow(with_levels_of(earlier, later).prepared, later.prepared) if earlier else None
+    step = estimate_flow(with_levels_of(earlier, later).prepared, later.prepared) if earlier else None
+    return replace(later, step=step)
 
 
 def with_levels_of(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:

@@ -10,8 +10,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from framefill.jit.array_code import Fields, make_array
+from framefill.jit.codegen import call
 from framefill.jit.loader import ENTRY
-from framefill.jit.scratch_code import call, free_scratch
+from framefill.jit.scratch_code import free_scratch
 from framefill.jit.signature import Array, Signature, Tuple
 
 _POINTER, _INT, _SIZES = cgutils.voidptr_t, cgutils.int32_t, cgutils.intp_t.as_pointer()

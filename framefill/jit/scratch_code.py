@@ -4,22 +4,15 @@ from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import extending
 from numba.core import cgutils, types
 
 from framefill.jit.array_code import Fields, item_size, make_array
+from framefill.jit.codegen import call, intrinsic
 from framefill.jit.loader import SCRATCH_KEY
 
 ALIGNMENT = 64  # A cache line, so that no whole row vector straddles two.
 
-intrinsic: Any = extending.intrinsic
 _POINTER, _SIZE = cgutils.voidptr_t, cgutils.intp_t
-
-
-def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    """Call a C function."""
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _key(builder: Any) -> Any:

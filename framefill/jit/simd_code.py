@@ -11,9 +11,8 @@ from numba.core import cgutils, types
 from numba.extending import models, register_model
 
 from framefill.jit.array_code import address_of, fields_of
+from framefill.jit.codegen import call, intrinsic
 from framefill.jit.simd import HALF, PATCH, ROW
-
-intrinsic: Any = extending.intrinsic  # Callers leave out the first argument, which would mislead a type checker.
 
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 _Typed = tuple[Any, Callable[..., Any]] | None  # an intrinsic's signature and code generator
@@ -73,9 +72,7 @@ def _read(context: Any, builder: Any, signature: Any, args: Any, count: int, dow
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any, fastmath: tuple[str, ...] = ("fast",)) -> Any:
-    kind = ir.FunctionType(result, [arg.type for arg in args])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{args[-1].type.count}f32")
-    return builder.call(function, args, fastmath=fastmath)
+    return call(builder, f"llvm.{name}.v{args[-1].type.count}f32", result, *args, fastmath=fastmath)
 
 
 @intrinsic
@@ -122,9 +119,8 @@ def store(_: Any, array: Any, y: Any, x: Any, lanes: Any) -> _Typed:
 def prefetch(_: Any, array: Any, y: Any, x: Any) -> _Typed:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, args, 1), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INDEX(0), _INDEX(2), _INDEX(1)])  # for reading, into the second level, data
+        how = _INDEX(0), _INDEX(2), _INDEX(1)  # for reading, into the second level, data
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *how)
 
     return types.none(array, y, x), generate
 

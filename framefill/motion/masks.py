@@ -2,13 +2,12 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from framefill.frame import Plane
 from framefill.motion.letterbox import Bars
 from framefill.motion.pyramid import Floats, unpad
-from framefill.pixels.regions import square
+from framefill.pixels.regions import grown
 
 
 def with_bars(captions: Plane | None, bars: Bars, shape: tuple[int, ...]) -> Plane | None:
@@ -27,7 +26,7 @@ def clear_view(overlay: Plane | None, analysis_shape: tuple[int, ...], scale: in
         unpad(clear)[:] = 1
     else:
         # An analysis pixel that an overlay only touches would still carry a ghost of it along.
-        touched = cv2.dilate(overlay, square(scale + 2 | 1))
+        touched = grown(overlay, scale + 2 | 1)
         unpad(clear)[:] = touched[::scale, ::scale] == 0
     return clear
 

@@ -29,9 +29,9 @@ class Y4mReader(Reader):
 
     def read(self, from_time: Fraction) -> Frames:
         picture, period = self.picture, 1 / self.timing.rate
-        shapes, size = picture.plane_shapes, _frame_size(picture)
-        offsets = np.cumsum([0] + [rows * columns for rows, columns in shapes]) * np.dtype(picture.dtype).itemsize
-        places, dtype = list(zip(shapes, offsets.tolist(), strict=False)), np.dtype(picture.dtype)
+        shapes, size, dtype = picture.plane_shapes, _frame_size(picture), np.dtype(picture.dtype)
+        offsets = np.cumsum([0] + [rows * columns for rows, columns in shapes]) * dtype.itemsize
+        places = list(zip(shapes, offsets.tolist(), strict=False))
         first = from_time // period if self.seekable else 0
         with self._opened_at(first) as file:
             for index in itertools.count(first):

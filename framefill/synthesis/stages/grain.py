@@ -32,11 +32,10 @@ class Grain(Stage):
         layout, step = fit.earlier.frame.layout, fit.step
         if min(planes[0].shape) < 2 * ROW or layout.alpha or not 0 < phase < 1:  # Colour must stay in step with alpha.
             return planes
-        is_rgb = layout.family == "rgb"
-        picture = brightness(replace(fit.earlier.frame, planes=planes), bitexact=False) if is_rgb else planes[0]
+        picture = brightness(replace(fit.earlier.frame, planes=planes), bitexact=False)
         lumas = picture, unpad(fit.earlier.luma), unpad(fit.later.luma)
         synthesis = Synthesis(phase, layout.peak / 255, interval.is_slow_motion, "refiner" in interval.stages)
-        changed, limits = planes[: 3 if is_rgb else 1], limits_of(picture.dtype, layout.peak)
+        changed, limits = planes[: 3 if layout.family == "rgb" else 1], limits_of(picture.dtype, layout.peak)
         if (grain := _restore(changed, lumas, (step.forward, step.scale, step.cell), synthesis, limits)) >= 0:
             log(draft.references, "grain: raises the detail, and adds %.1f", grain)
         return planes
@@ -91,13 +90,8 @@ def _change(earlier: Plane, later: Plane, top: int, left: int) -> Any:
 @inlined
 def _sample(lumas: Any, step: tuple[Floats, int, int], phase: float, scratch: Floats, found: Floats) -> None:
     """Measure tiles all over the picture."""
-    (picture, earlier, later), flow, scale, cell, count = (
-        lumas,
-        step[0],
-        float32(step[1]),
-        step[1] * step[2],
-        found.shape[1],
-    )
+    (picture, earlier, later), count = lumas, found.shape[1]
+    flow, scale, cell = step[0], float32(step[1]), step[1] * step[2]
     for tile in range(count):
         spot = picture.shape[0] * tile // count, int(picture.shape[1] * (tile * 0.618034 % 1))
         top, left = _inside(picture, spot[0] - TALL // 2, spot[1] - ROW // 2)

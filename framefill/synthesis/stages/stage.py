@@ -123,5 +123,4 @@ class Stage:
 
 def log(references: References, message: str, *values: object) -> None:
     """Say what a stage did, and when the interval starts."""
-    if _log.isEnabledFor(logging.DEBUG):
-        _log.debug(f"%.3f s, {message}", references.fit.earlier.frame.time, *values)
+    _log.debug(f"%.3f s, {message}", references.fit.earlier.frame.time, *values)
