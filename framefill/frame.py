@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
@@ -22,11 +23,11 @@ class Layout:
     bits: int = 8
     alpha: bool = False
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return self.bits == 32
 
-    @property
+    @cached_property
     def peak(self) -> int:
         """The value of white."""
         return 1 if self.is_float else (1 << self.bits) - 1
@@ -39,11 +40,11 @@ class Levels(NamedTuple):
     spans: tuple[float, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Frame:
     """A picture that is shown from `time` for `duration`, both in seconds.
 
-    The planes are 2-D and never written to. Their rows may be padded, as decoders leave them.
+    Neither it nor its 2-D planes are ever changed. Their rows may be padded, as decoders leave them.
     Floats and dim pictures need `levels` before motion can be measured on them.
     """
 

@@ -15,9 +15,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
-# Even one thread gains by that, since each stage's code stays in the processor's cache.
 PIXELS_PER_TASK = 1_200_000
 LARGEST_BATCH = 12
+# A large frame pushes Python's code and data out of the processor's cache, and they are then fetched with its lock
+# held. So each stage takes several frames before the next has its turn. Unlike a batch, threads share them.
+PIXELS_PER_TURN = 8_400_000
 
 # OpenCV's threads would compete with a pool's. Pools may end in any order: the last takes back what the first put here.
 _opencv_threads: list[int] = []
@@ -40,12 +42,13 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 class Pool:
     """A context in which all stages of a stream share `workers` threads. One worker is the caller's own thread.
 
-    `pixels` is the size of the frames in the stream. One worker reads no further ahead than it must, unless `is_eager`.
+    `pixels` is the size of the frames. Unless it `is_eager`, it reads no further ahead than keeps its workers busy.
     """
 
     def __init__(self, workers: int, pixels: int, largest_batch: int = LARGEST_BATCH, is_eager: bool = False) -> None:
         self._workers = workers
         self._batch_size = min(max(PIXELS_PER_TASK // pixels, 1), largest_batch) if workers > 1 or is_eager else 1
+        self._turn = max(min(PIXELS_PER_TURN // pixels, largest_batch) // self._batch_size, 1) if is_eager else 1
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
 
     def __enter__(self) -> Self:
@@ -61,14 +64,15 @@ class Pool:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""
+        turns = batches(items, self._turn * self._batch_size)
         if self._workers == 1:
-            for batch in batches(items, self._batch_size):
-                yield from list(map(function, batch))
+            for turn in turns:
+                yield from list(map(function, turn))
             return
         running: deque[Future[list[Result]]] = deque()
-        for batch in batches(items, self._batch_size):
-            running.append(self._executor.submit(list, map(function, batch)))
-            if len(running) > self._workers:
+        for turn in turns:
+            running += [self._executor.submit(list, map(function, batch)) for batch in batches(turn, self._batch_size)]
+            while len(running) > self._workers:
                 yield from running.popleft().result()
         while running:
             yield from running.popleft().result()

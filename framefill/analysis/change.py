@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from framefill.frame import Frame, Plane
-from framefill.motion.estimation import GREY_PIXELS, FlowPair, FramePyramid, estimate_flow
+from framefill.motion.estimation import FlowPair, FramePyramid, estimate_flow
 from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import Floats, halvings
+from framefill.motion.pyramid import Floats
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
@@ -22,14 +22,13 @@ LARGEST_GAIN = 8.0
 
 
 def thumbnail(prepared: FramePyramid) -> Floats:
-    """The level below `grey`, which every preset has and in which grain has averaged out."""
-    return prepared.levels.nearest(thumbnail_level(prepared))
+    return prepared.levels.nearest(prepared.thumbnail_level)
 
 
 def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
-    vectors = step.forward[..., :2] * (step.scale / (1 << thumbnail_level(earlier)))
+    vectors = step.forward[..., :2] * (step.scale / (1 << earlier.thumbnail_level))
     shifts, how = cv2.blur(cv2.resize(vectors, first.shape[::-1]), FLOW_BLUR), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
     followed = cv2.remap(second, shifts, None, how, borderMode=cv2.BORDER_REPLICATE)
     inside = _inside_bars(earlier, later)
@@ -51,23 +50,19 @@ def relit_change(earlier: FramePyramid, later: FramePyramid) -> float:
     relit = []
     for end, spread in zip((earlier, later), spreads, strict=True):
         mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)
-        levels = end.levels.from_level(max(thumbnail_level(end) - 1, end.levels.first))
+        levels = end.levels.from_level(max(end.thumbnail_level - 1, end.levels.first))
         relit.append(replace(end, preset=PRESETS["fast"], levels=levels.with_samples((levels.samples - mean) * gain)))
     return change(relit[0], relit[1], estimate_flow(*relit))
 
 
 def _inside_bars(earlier: FramePyramid, later: FramePyramid) -> tuple[slice, slice]:
     """The thumbnails without their black bars, whose edges would match across any cut."""
-    top, bottom, left, right = (-(-width >> thumbnail_level(earlier)) for width in earlier.bars.shared_with(later.bars))
+    top, bottom, left, right = (-(-width >> earlier.thumbnail_level) for width in earlier.bars.shared_with(later.bars))
     height, width = thumbnail(earlier).shape
     # One more line at each bar, which the pyramid has blurred it into.
     rows = slice(top + (top > 0), height - bottom - (bottom > 0))
     columns = slice(left + (left > 0), width - right - (right > 0))
     return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else (slice(None), slice(None))
-
-
-def thumbnail_level(prepared: FramePyramid) -> int:
-    return min(halvings(prepared.luma.shape, GREY_PIXELS) + 1, prepared.levels.last)
 
 
 def _colour(frame: Frame) -> Floats:

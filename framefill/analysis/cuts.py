@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import starmap
 
 import cv2
 import numpy as np
 
-from framefill.analysis.change import change, relit_change, thumbnail, thumbnail_level
-from framefill.analysis.difference import level_difference
+from framefill.analysis.change import change, relit_change, thumbnail
 from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
@@ -22,38 +21,28 @@ FADE_FRACTION = 0.25  # In a fade, a neighbouring step moves the pixels at least
 FADE_COSINE = 0.7  # and moves them little else.
 RELIT_FRACTION = 0.6
 FLASH_RATIO = 10  # A flash adds this many times more light than the picture loses elsewhere.
-
-
-class _Hints(NamedTuple):
-    """Cheap signs of a cut, in 8-bit levels. Grain can drown the flow's mismatch, and motion the plain difference."""
-
-    mismatch: float
-    difference: float
-
-
-SUSPECT = _Hints(1.6, 2.5)  # A step is looked at only if one of its hints is this many times that of a step nearby.
+# A step is looked at only if it has so many times the flow's mismatch, or the plain difference, of a step nearby.
+# Grain can drown the one, and motion the other.
+SUSPECT_MISMATCH, SUSPECT_DIFFERENCE = 1.6, 2.5
 
 
 class _Link:
     """A frame and the step that leads to it. Its change is measured on demand, since that is dear and few need it."""
 
     def __init__(self, previous: AnalysedFrame | None, measured: AnalysedFrame) -> None:
-        self.previous, self.measured, self.hints = previous, measured, _Hints(0.0, 0.0)
-        if previous and measured.step:
-            earlier, later = previous.prepared, measured.prepared
-            _, difference, _ = level_difference(earlier.levels, later.levels, thumbnail_level(later))
-            self.hints = _Hints(measured.step.mismatch, difference)
+        self.previous, self.measured = previous, measured
+        self.mismatch, self.difference = measured.step.mismatch if measured.step else 0.0, measured.difference.overall
 
     @cached_property
     def change(self) -> float:
-        step = self.measured.step
-        return change(self.previous.prepared, self.measured.prepared, step) if self.previous and step else 0.0
+        if not (self.previous and (step := self.measured.step)):
+            return 0.0
+        return change(with_levels_of(self.previous, self.measured).prepared, self.measured.prepared, step)
 
 
 def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
     """Set `cut` on the first frame of each new shot."""
-    links = (_Link(before and with_levels_of(before, now), now) for before, now in with_previous(stream))
-    for window, index in windows(links, REACH, REACH):
+    for window, index in windows(starmap(_Link, with_previous(stream)), REACH, REACH):
         link = window[index]
         # Each side starts beside the step and leads away from it.
         is_cut = index and _is_cut(window[index - 1 :: -1], link, window[index + 1 :])
@@ -61,10 +50,7 @@ def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
 
 
 def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> bool:
-    nearby = [link.hints for link in (*before, *after) if link.previous] or [_Hints(0.0, 0.0)]
-    (mismatch, difference), own = map(min, zip(*nearby, strict=True)), step.hints
-    is_usual = own.mismatch < SUSPECT.mismatch * mismatch and own.difference < SUSPECT.difference * difference
-    if is_usual or step.change <= CUT_MARGIN:
+    if _is_usual(step, [*before, *after]) or step.change <= CUT_MARGIN:
         return False
     lower, higher = sorted(_usual_change(side) for side in (before, after))
     if step.change <= CUT_MARGIN + LOWER_NEIGHBOUR * lower + HIGHER_NEIGHBOUR * higher:
@@ -78,8 +64,14 @@ def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> boo
     ) and not _is_relit(earlier[0], later[0], step.change)
 
 
+def _is_usual(step: _Link, nearby: Sequence[_Link]) -> bool:
+    mismatch, difference = step.mismatch / SUSPECT_MISMATCH, step.difference / SUSPECT_DIFFERENCE
+    usual = [mismatch < link.mismatch and difference < link.difference for link in nearby if link.previous]
+    return bool(usual) and all(usual)
+
+
 def _usual_change(side: Iterable[_Link]) -> float:
-    moving = (link for link in side if link.change > STILL_CHANGE or link.hints.difference > STILL_LEVELS)
+    moving = (link for link in side if link.change > STILL_CHANGE or link.difference > STILL_LEVELS)
     return next((link.change for link in moving if link.change < UNRELATED), 0.0)
 
 

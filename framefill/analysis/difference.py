@@ -1,6 +1,7 @@
 """How two pictures differ where they stand, in 8-bit levels."""
 
 from math import sqrt
+from typing import NamedTuple
 
 from numpy import float32, uint64
 
@@ -10,14 +11,33 @@ from framefill.jit.simd import clamp
 from framefill.motion.pyramid import MARGIN, Pyramid, locate
 
 DITHER = float32(1)
+LEVEL = 2  # A quarter of the width, where grain and dither have averaged out.
+
+
+class Difference(NamedTuple):
+    """The `peak` and the mean `excess` over dither on `LEVEL`, and the root mean square on the thumbnails."""
+
+    peak: float
+    excess: float
+    overall: float
+
+
+NO_DIFFERENCE = Difference(0.0, 0.0, 0.0)
+
+
+def difference(earlier: Pyramid, later: Pyramid, thumbnail_level: int = LEVEL) -> Difference:
+    return Difference._make(_measure(earlier, later, thumbnail_level))
 
 
 @kernel
-def level_difference(earlier: Pyramid, later: Pyramid, number: int) -> tuple[float, float, float]:
-    """The largest difference, the root mean square, and the mean of what exceeds dither.
+def _measure(earlier: Pyramid, later: Pyramid, thumbnail_level: int) -> tuple[float, float, float]:
+    peak, excess, _ = _on_level(earlier, later, LEVEL)
+    return peak, excess, _on_level(earlier, later, thumbnail_level)[2]
 
-    They are taken on the pyramids' level `number`, or on the nearest that they have.
-    """
+
+@kernel
+def _on_level(earlier: Pyramid, later: Pyramid, number: int) -> tuple[float, float, float]:
+    """Or on the nearest level that the pyramids have."""
     place = locate(later, clamp(number, later.first, later.last))
     one, other = part_of(earlier.samples, place), part_of(later.samples, place)
     peak, squares, excess = float32(0), 0.0, 0.0
@@ -29,4 +49,4 @@ def level_difference(earlier: Pyramid, later: Pyramid, number: int) -> tuple[flo
             peak = max(peak, apart)
             row_squares, row_excess = row_squares + apart * apart, row_excess + max(apart - DITHER, float32(0))
         squares, excess = squares + float(row_squares), excess + float(row_excess)
-    return float(peak), sqrt(squares / (height * width)), excess / (height * width)
+    return float(peak), excess / (height * width), sqrt(squares / (height * width))

@@ -1,7 +1,6 @@
 """Repeated frames: short runs of steps that hold nothing but noise, between steps that move.
 
-Differences are peaks, not means, so that a pointer or a mouth counts however small it is. They are in 8-bit levels,
-on the picture at a quarter of its width, where grain and dither have averaged out.
+Differences are peaks, not means, so that a pointer or a mouth counts however small it is. They are in 8-bit levels.
 """
 
 from collections import deque
@@ -9,15 +8,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import chain, pairwise, starmap
-from typing import NamedTuple
+from itertools import chain, pairwise
 
-from framefill.analysis.difference import level_difference
-from framefill.analysis.stream import AnalysedFrame, Stage, windows, with_levels_of, with_previous
+from framefill.analysis.difference import LEVEL, Difference, difference
+from framefill.analysis.stream import AnalysedFrame, Stage, windows
 from framefill.frame import Frame
-from framefill.motion.pyramid import build_pyramid
+from framefill.motion.pyramid import build_pyramid, pad
 
-LEVEL = 2
 FAINT_NOISE = 3.0
 LOCAL_NOISE = 6.0  # The most that a codec changes in one place while it leaves the rest alone.
 SPREAD_NOISE = 16.0  # The most that it changes when it codes the whole picture again.
@@ -25,23 +22,6 @@ SPREAD_GAIN = 150.0  # From the one to the other, per level of mean difference b
 COLLAPSE = 3.0  # The steps around a repeat are at least this many times as large as its own.
 FLOW_COLLAPSE = 2.0  # The same for the length of their flow, of which noise has some too.
 AHEAD = 3
-
-
-class Difference(NamedTuple):
-    """The largest difference between two pictures, and whether it is too concentrated for a codec's noise."""
-
-    peak: float
-    concentrated: bool = False
-
-    def is_noise(self, movement: float) -> bool:
-        return not self.concentrated and self.peak <= min(SPREAD_NOISE, movement / COLLAPSE)
-
-
-class Scored(NamedTuple):
-    """A frame, and how it differs from the previous one."""
-
-    measured: AnalysedFrame
-    difference: Difference
 
 
 def marking(pause: Fraction, rate: Fraction) -> Stage:
@@ -58,22 +38,23 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
     """Set `repeat` on each frame that shows the previous one again, unless that lasts longer than `pause` seconds."""
     longest = longest_run(pause, rate)
     recent: deque[float] = deque(maxlen=longest + 1)
-    run: list[Scored] = []
-    before: Scored | None = None  # The frame that the run repeats. There is none in a pause.
-    for window, _ in windows(starmap(_scored, with_previous(stream)), 0, AHEAD):
+    run: list[AnalysedFrame] = []
+    before: AnalysedFrame | None = None  # The frame that the run repeats. There is none in a pause.
+    for window, _ in windows(stream, 0, AHEAD):
         here = window[0]
-        movement = max(*recent, *[scored.difference.peak for scored in window], 0)
-        recent.append(here.difference.peak)
-        if here.measured.step is None or not here.difference.is_noise(movement):
+        if here.step is None or not _is_noise(
+            here.difference, chain(recent, (near.difference.peak for near in window))
+        ):
             yield from _judge(before, run, here, pause) if before and run else ()
-            yield here.measured
+            yield here
             before, run = here, []
         elif before and len(run) < longest:
             run.append(here)
         else:
-            yield from (scored.measured for scored in (*run, here))
+            yield from (*run, here)
             before, run = None, []
-    yield from (scored.measured for scored in run)
+        recent.append(here.difference.peak)
+    yield from run
 
 
 def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
@@ -95,31 +76,27 @@ def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
         run = []
 
 
-def _judge(before: Scored, run: list[Scored], after: Scored, pause: Fraction) -> Iterator[AnalysedFrame]:
-    ends = [end for end in (before, after) if end.measured.step]
-    movement, distance = min(end.difference.peak for end in ends), min(end.measured.distance for end in ends)
-    is_stall = movement > LOCAL_NOISE and after.measured.frame.time - before.measured.frame.time <= pause
+def _judge(
+    before: AnalysedFrame, run: list[AnalysedFrame], after: AnalysedFrame, pause: Fraction
+) -> Iterator[AnalysedFrame]:
+    ends = [end for end in (before, after) if end.step]
+    movement, distance = min(end.difference.peak for end in ends), min(end.distance for end in ends)
+    is_stall = movement > LOCAL_NOISE and after.frame.time - before.frame.time <= pause
     for previous, here in pairwise([before, *run]):
         # A slow pan can pass for a picture that was coded again, but does not collapse in the embedding.
-        is_still = here.difference.peak <= FAINT_NOISE or here.measured.distance <= distance / FLOW_COLLAPSE
+        is_still = here.difference.peak <= FAINT_NOISE or here.distance <= distance / FLOW_COLLAPSE
         # Colour is dear to compare, so it is asked last.
-        colours = _colour_differences(previous.measured.prepared.frame, here.measured.prepared.frame)
-        is_repeat = is_stall and is_still and all(part.is_noise(movement) for part in chain([here.difference], colours))
-        yield replace(here.measured, repeat=is_repeat)
+        parts = chain([here.difference], _colour_differences(previous.prepared.frame, here.prepared.frame))
+        yield replace(here, repeat=is_stall and is_still and all(_is_noise(part, [movement]) for part in parts))
 
 
-def _scored(previous: AnalysedFrame | None, measured: AnalysedFrame) -> Scored:
-    if previous is None:
-        return Scored(measured, Difference(0.0))
-    earlier, later = with_levels_of(previous, measured).prepared.levels, measured.prepared.levels
-    return Scored(measured, _judged(*level_difference(earlier, later, LEVEL)))
+def _is_noise(apart: Difference, movements: Iterable[float]) -> bool:
+    """Whether a codec could have made it, and it is small beside the largest of the `movements`."""
+    most = min(LOCAL_NOISE + SPREAD_GAIN * apart.excess, SPREAD_NOISE)
+    return apart.peak <= most and apart.peak <= max(movements) / COLLAPSE
 
 
 def _colour_differences(earlier: Frame, later: Frame) -> Iterator[Difference]:
     for planes in zip(earlier.planes[1:], later.planes[1:], strict=True):
-        one, other = (build_pyramid(plane, later.layout.peak, LEVEL) for plane in planes)
-        yield _judged(*level_difference(one, other, LEVEL))
-
-
-def _judged(peak: float, _: float, spread: float) -> Difference:
-    return Difference(peak, LOCAL_NOISE + SPREAD_GAIN * spread < peak <= SPREAD_NOISE)
+        one, other = (build_pyramid(pad(plane), later.layout.peak, LEVEL) for plane in planes)
+        yield difference(one, other)

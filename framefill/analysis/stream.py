@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from framefill.analysis.difference import NO_DIFFERENCE, Difference, difference
 from framefill.frame import Frame
 from framefill.motion.estimation import FlowPair, FramePyramid, estimate_flow, prepare
 from framefill.motion.presets import Preset
@@ -24,6 +25,7 @@ class AnalysedFrame:
         frame: The frame as it was decoded.
         prepared: The same in its working form, ready for matching.
         step: The motion from the stream's previous frame. Only the first frame has none.
+        difference: How it differs from that frame.
         cut: A new shot starts here. The previous frame is held until then, and nothing is mixed across.
         border: Two segments of a shot share this frame. No neighbourhood reaches past it.
         repeat: This frame repeats the previous one.
@@ -35,6 +37,7 @@ class AnalysedFrame:
     frame: Frame
     prepared: FramePyramid
     step: FlowPair | None = None
+    difference: Difference = NO_DIFFERENCE
     cut: bool = False
     border: bool = False
     repeat: bool = False
@@ -59,8 +62,13 @@ class Stage(NamedTuple):
 def measure(frames: Iterable[Frame], preset: Preset, pool: Pool) -> Iterator[AnalysedFrame]:
     """Prepare each frame and measure the motion that leads to it."""
 
+    def link(pair: tuple[AnalysedFrame | None, AnalysedFrame]) -> AnalysedFrame:
+        earlier, later = pair
+        later.step, later.difference = _compared(earlier, later)  # No other stage has seen it yet.
+        return later
+
     unlinked = pool.map(lambda frame: AnalysedFrame(frame, prepare(to_working(frame), preset)), frames)
-    return pool.map(lambda pair: linked(*pair), with_previous(unlinked))
+    return pool.map(link, with_previous(unlinked))
 
 
 def relinked(stream: Iterable[tuple[AnalysedFrame, bool]]) -> Iterator[AnalysedFrame]:
@@ -71,8 +79,15 @@ def relinked(stream: Iterable[tuple[AnalysedFrame, bool]]) -> Iterator[AnalysedF
 
 def linked(earlier: AnalysedFrame | None, later: AnalysedFrame) -> AnalysedFrame:
     """The later frame with the step that leads to it."""
-    step = estimate_flow(with_levels_of(earlier, later).prepared, later.prepared) if earlier else None
-    return replace(later, step=step)
+    step, apart = _compared(earlier, later)
+    return replace(later, step=step, difference=apart)
+
+
+def _compared(earlier: AnalysedFrame | None, later: AnalysedFrame) -> tuple[FlowPair | None, Difference]:
+    if earlier is None:
+        return None, NO_DIFFERENCE
+    one, other = with_levels_of(earlier, later).prepared, later.prepared
+    return estimate_flow(one, other), difference(one.levels, other.levels, other.thumbnail_level)
 
 
 def with_levels_of(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:

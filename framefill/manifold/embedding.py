@@ -3,7 +3,7 @@
 Plain Python: the windows hold a handful of numbers, and importing SciPy would take longer than a short job.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import accumulate
 from statistics import median
@@ -27,22 +27,25 @@ def embed(distances: Sequence[float]) -> list[float]:
     return list(accumulate(edge_lengths(distances), initial=0.0))
 
 
-def phase_at(times: Sequence[Fraction], latents: Sequence[float], left: int, time: Fraction) -> float:
-    """Return how far the latent at `time` has come from `latents[left]` (0) towards `latents[left + 1]` (1).
+def phase_curve(times: Sequence[Fraction], latents: Sequence[float], left: int) -> Callable[[Fraction], float]:
+    """Return how far the latent has come at each time, from `latents[left]` (0) towards `latents[left + 1]` (1).
 
     The latent is the monotone cubic of time (Fritsch and Butland's PCHIP). The latents need not rise.
     """
-    first = max(left - 1, 0)
-    near = range(first, min(left + 2, len(times) - 1))
-    spans = [seconds_between(times[i], times[i + 1]) for i in near]
-    speeds = [(latents[i + 1] - latents[i]) / span for i, span in zip(near, spans, strict=True)]
-    here = left - first
-    along = seconds_between(times[left], time) / spans[here]
-    if len(spans) == 1 or speeds[here] == 0:
-        return along
-    leaving, arriving = (_speed_at(knot, spans, speeds) / speeds[here] for knot in (here, here + 1))
-    rest = 1 - along
-    return along * (along * (3 - 2 * along) + rest * (rest * leaving - along * arriving))
+    first, spans, speeds = max(left - 1, 0), [], []
+    for i in range(first, min(left + 2, len(times) - 1)):
+        spans.append(span := seconds_between(times[i], times[i + 1]))
+        speeds.append((latents[i + 1] - latents[i]) / span)
+    start, length, speed = times[left], spans[here := left - first], speeds[here]
+    if len(spans) == 1 or speed == 0:
+        return lambda time: seconds_between(start, time) / length
+    leaving, arriving = _speed_at(here, spans, speeds) / speed, _speed_at(here + 1, spans, speeds) / speed
+
+    def phase_at(time: Fraction) -> float:
+        rest = 1 - (along := seconds_between(start, time) / length)
+        return along * (along * (3 - 2 * along) + rest * (rest * leaving - along * arriving))
+
+    return phase_at
 
 
 def seconds_between(start: Fraction, end: Fraction) -> float:

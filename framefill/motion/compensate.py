@@ -13,26 +13,22 @@ from framefill.motion.candidates import STRIDE, SUPPORT
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.layers import gather, make_layers, make_weighed, slot_start
 from framefill.motion.pyramid import Floats
-from framefill.motion.stacks import split_planes
+from framefill.motion.stacks import unstack
 from framefill.motion.warp import make_target, plan_warp, warp_block
 
 
 def compensate(
     earlier: FramePyramid, later: FramePyramid, analysis: AnalysisFrames, candidates: Floats, phase: float
 ) -> Planes:
-    planes, preset, stacks = list(earlier.frame.planes), earlier.preset, []
-    whole, dtype, peak = planes[0].shape, planes[0].dtype, earlier.frame.layout.peak
-    for (first, indices), (second, _) in zip(earlier.stacks, later.stacks, strict=True):
-        shape = planes[indices[0]].shape
-        plan, size = plan_warp(shape, whole, len(indices), dtype, peak, analysis.scale, preset.bitexact)
-        stacks.append((first, second, np.empty(size, dtype), plan))
+    preset, peak, whole, stacks, pictures = earlier.preset, earlier.frame.layout.peak, earlier.stacks[0].shape, [], []
+    for number, (samples, shape, channels) in enumerate(earlier.stacks):
+        plan, size = plan_warp(shape, whole, channels, samples.dtype, peak, analysis.scale, preset.bitexact)
+        pictures.append(picture := np.empty(size, samples.dtype))
+        stacks.append((samples, later.stacks[number].samples, picture, plan))
     # Always a pair, so that one compiled kernel serves frames with and without chroma.
     pair, tolerance = (stacks[0], stacks[-1]), preset.merged * analysis.scale**0.5
     _compensate(analysis, candidates, float(phase), tolerance, pair, len(stacks))
-    for (_, _, picture, _), (_, indices) in zip(stacks, earlier.stacks, strict=True):
-        for index, plane in zip(indices, split_planes(picture, planes[indices[0]].shape, len(indices)), strict=True):
-            planes[index] = plane
-    return tuple(planes)
+    return unstack(pictures, earlier.stacks)
 
 
 @kernel

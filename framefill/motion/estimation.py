@@ -38,7 +38,7 @@ class FramePyramid:
         """
         if any(bars) and bars not in self._bare:
             stacks = stack_planes(self.frame.planes, bars)
-            luma = stacks[0].samples if stacks[0].indices == (0,) else self.luma
+            luma = stacks[0].samples if stacks[0].channels == 1 else self.luma
             self._bare[bars] = FramePyramid(self.frame, self.preset, stacks, luma, self.bars, self.levels_without(bars))
         return self._bare.get(bars, self)
 
@@ -46,6 +46,11 @@ class FramePyramid:
     def grey(self) -> Floats:
         """A small picture in 8-bit units, the same in every preset."""
         return self.levels.nearest(halvings(self.frame.planes[0].shape, GREY_PIXELS))
+
+    @property
+    def thumbnail_level(self) -> int:
+        """The level below `grey`, which every preset has and in which grain has averaged out."""
+        return min(halvings(self.luma.shape, GREY_PIXELS) + 1, self.levels.last)
 
 
 @dataclass(eq=False)
@@ -71,17 +76,11 @@ class FlowPair:
 
 
 def prepare(frame: Frame, preset: Preset) -> FramePyramid:
-    luma = brightness(frame)
-    stacks = stack_planes(frame.planes)
-    levels = build_pyramid(luma, frame.layout.peak, halvings(luma.shape, preset.pixels), preset.bitexact)
-    return FramePyramid(
-        frame,
-        preset,
-        stacks,
-        stacks[0].samples if stacks[0].indices == (0,) else pad(luma),
-        find_bars(luma, frame.layout.peak),
-        levels,
-    )
+    stacks, peak = stack_planes(frame.planes), frame.layout.peak
+    samples, shape, channels = stacks[0]
+    luma = samples if channels == 1 else pad(brightness(frame))
+    levels = build_pyramid(luma, peak, halvings(shape, preset.pixels), preset.bitexact)
+    return FramePyramid(frame, preset, stacks, luma, find_bars(luma, peak), levels)
 
 
 def estimate_flow(earlier: FramePyramid, later: FramePyramid) -> FlowPair:

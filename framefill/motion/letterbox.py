@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy import float32, int64
 
-from framefill.frame import Plane, Planes
+from framefill.frame import Plane
 from framefill.jit.kernels import inlined, kernel
 from framefill.jit.scratch import empty, part_of
 from framefill.motion.pyramid import MARGIN, Pyramid, locate, repeat_edges
@@ -38,7 +38,8 @@ NO_BARS = Bars(0, 0, 0, 0)
 
 
 def find_bars(luma: Plane, peak: int) -> Bars:
-    return Bars(*_measure_sides((luma[::-1], luma.T[::-1]), peak / 255))
+    """The `luma` is padded."""
+    return Bars._make(_measure_sides(luma, peak / 255))
 
 
 def cover_bars(pyramid: Pyramid, bars: Bars) -> Pyramid:
@@ -66,11 +67,11 @@ def _lines_under(width: int, halvings: int) -> int:
 
 
 @kernel
-def _measure_sides(views: Planes, level: float) -> tuple[int, int, int, int]:
-    """The `views` start at the bottom and at the right."""
-    widths = empty((4,), int64)
+def _measure_sides(luma: Plane, level: float) -> tuple[int, int, int, int]:
+    picture, widths = luma[MARGIN:-MARGIN, MARGIN:-MARGIN], empty((4,), int64)
     for side in range(4):
-        widths[side] = _width(views[side >> 1][:: 1 if side & 1 else -1], float32(level))
+        lines = picture.T if side > 1 else picture
+        widths[side] = _width(lines[:: -1 if side & 1 else 1], float32(level))
     return widths[0], widths[1], widths[2], widths[3]
 
 

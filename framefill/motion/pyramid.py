@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from framefill.frame import Frame, Plane, Planes
+from framefill.frame import Frame, Plane
 from framefill.jit.kernels import inlined, kernel
 from framefill.jit.scratch import empty, part_of
 from framefill.jit.simd import HALF, ROW, even_lanes, load, spread, store
@@ -48,9 +48,9 @@ class Pyramid(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def _places(shape: tuple[int, ...]) -> list[tuple[int, int, tuple[int, int]]]:
-    """The start, end and shape of each level, given the padded shape of the first."""
-    (height, width), places, end = (side - 2 * MARGIN for side in shape), [], 0
+def _places(padded: tuple[int, ...], first: int = 0) -> list[tuple[int, int, tuple[int, int]]]:
+    """The start, end and shape of each level, from the `first` halving of a picture of this shape."""
+    (height, width), places, end = (-((2 * MARGIN - side) >> first) for side in padded), [], 0
     for number in range(1 + halvings((height, width), SMALLEST_PIXELS)):
         rows, columns = (2 * MARGIN - (-side >> number) for side in (height, width))
         places.append((end, end := end + rows * columns, (rows, columns)))
@@ -62,7 +62,7 @@ def locate(pyramid: Pyramid, number: int) -> tuple[int, tuple[int, int]]:
     """The start and the shape of a level, for a kernel to take that `part_of` the samples."""
     (height, width), start = pyramid.largest.shape, 0
     for _ in range(pyramid.first, number):
-        start, height, width = start + height * width, (height + 1) // 2 + MARGIN, (width + 1) // 2 + MARGIN
+        start, height, width = start + height * width, _halved(height), _halved(width)
     return start, (height, width)
 
 
@@ -95,35 +95,42 @@ def halvings(shape: tuple[int, ...], pixels: int) -> int:
     return count
 
 
-def empty_pyramid(shape: tuple[int, ...], first: int) -> Pyramid:
-    """`shape` is that of level `first`, without its margin."""
-    places = _places(padded := (shape[0] + 2 * MARGIN, shape[1] + 2 * MARGIN))
+def empty_pyramid(padded: tuple[int, ...], first: int) -> Pyramid:
+    """For a picture of this `padded` shape, from level `first` on."""
+    places = _places(padded, first)
     samples = np.empty(places[-1][1], float32)
-    return Pyramid(samples, np.ndarray(padded, float32, samples), first, first + len(places) - 1)
+    return Pyramid(samples, np.ndarray(places[0][2], float32, samples), first, first + len(places) - 1)
 
 
 def build_pyramid(luma: Plane, peak: int, first: int, bitexact: bool = False) -> Pyramid:
-    """From level `first` on. Packed files need `bitexact`, since they depend on how OpenCV rounds."""
-    for _ in range(first):
-        luma = cv2.pyrDown(luma, np.empty(((len(luma) + 1) // 2, (luma.shape[1] + 1) // 2), luma.dtype))
-    _fill((luma,), 255 / peak, pyramid := empty_pyramid(luma.shape, first))
-    for number in range(first, pyramid.last if bitexact else first):
-        pyramid.level(number + 1)[:] = pad(cv2.pyrDown(pyramid.nearest(number)))
+    """Of the padded `luma`, from level `first` on. Packed files need `bitexact`, since they depend on OpenCV's sums."""
+    _fill(luma, 255 / peak, 0.0 if luma.dtype.kind == "f" else 0.5, pyramid := empty_pyramid(luma.shape, first))
+    if bitexact:
+        for number in range(first, pyramid.last):
+            pyramid.level(number + 1)[:] = pad(cv2.pyrDown(pyramid.nearest(number)))
     return pyramid
 
 
 @kernel
-def _fill(source: Planes, gain: float, pyramid: Pyramid) -> None:
-    luma, largest = source[0], pyramid.largest
-    for y in range(len(luma)):
-        for x in range(uint64(luma.shape[1])):
-            largest[MARGIN + y, uint64(MARGIN + x)] = float32(luma[y, x]) * float32(gain)
-    line, level = empty((1, largest.shape[1]), float32), largest
+def _fill(luma: Plane, gain: float, rounding: float, pyramid: Pyramid) -> None:
+    """Down to the first level, samples keep their type."""
+    line, level = empty((1, luma.shape[1]), float32), pyramid.largest
+    for _ in range(pyramid.first):
+        whole, luma = luma, empty((_halved(len(luma)), _halved(luma.shape[1])), luma.dtype)
+        _halve(whole, line, float32(rounding), luma)
+    for y in range(MARGIN, len(luma) - MARGIN):
+        for x in range(uint64(MARGIN), uint64(luma.shape[1] - MARGIN)):
+            level[y, x] = float32(luma[y, x]) * float32(gain)
     for number in range(pyramid.first, pyramid.last + 1):
         larger, level = level, part_of(pyramid.samples, locate(pyramid, number))
         if number > pyramid.first:
-            _halve(larger, line, level)
+            _halve(larger, line, float32(0), level)
         repeat_edges(level, MARGIN, MARGIN, MARGIN, MARGIN)
+
+
+@inlined
+def _halved(padded: int) -> int:
+    return (padded + 1) // 2 + MARGIN
 
 
 @inlined
@@ -133,8 +140,8 @@ def mirrored(index: int, count: int) -> int:
 
 
 @inlined
-def _halve(larger: Floats, line: Floats, level: Floats) -> None:
-    """`cv2.pyrDown` within the margins."""
+def _halve(larger: Plane, line: Floats, rounding: float32, level: Plane) -> None:
+    """`cv2.pyrDown` within the margins. For whole numbers of up to 16 bits, every sum is exact."""
     height, width, four, six = len(larger) - 2 * MARGIN, larger.shape[1] - 2 * MARGIN, float32(4), float32(6)
     for y in range(len(level) - 2 * MARGIN):
         a, b = MARGIN + mirrored(2 * y - 2, height), MARGIN + mirrored(2 * y - 1, height)
@@ -146,7 +153,8 @@ def _halve(larger: Floats, line: Floats, level: Floats) -> None:
             line[0, x + 2] = line[0, mirrored(x, width) + 2]
         for x in range(0, level.shape[1] - 2 * MARGIN, HALF):
             near = load(line, 0, 2 * x + 2) * six + (load(line, 0, 2 * x + 1) + load(line, 0, 2 * x + 3)) * four
-            store(level, MARGIN + y, MARGIN + x, even_lanes(near + load(line, 0, 2 * x) + load(line, 0, 2 * x + 4)))
+            summed = near + load(line, 0, 2 * x) + load(line, 0, 2 * x + 4)
+            store(level, MARGIN + y, MARGIN + x, even_lanes(summed) + rounding)
 
 
 @kernel

@@ -1,10 +1,8 @@
 """A frame's planes in the form that the warp reads: those of one size interleaved, and padded."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy import uint64
 
@@ -14,57 +12,61 @@ from framefill.jit.scratch import part_of
 from framefill.jit.simd import clamp
 from framefill.motion.letterbox import NO_BARS, Bars
 from framefill.motion.pyramid import MARGIN
-from framefill.pixels.regions import shrink_of
 
 
 class Stack(NamedTuple):
-    """`samples` has a row of whole pixels per line, and holds the frame's planes with these `indices`."""
+    """`samples` has a row of whole pixels per line, and holds so many `channels`: planes of this `shape`."""
 
     samples: Plane
-    indices: tuple[int, ...]
+    shape: tuple[int, ...]
+    channels: int
 
 
 def stack_planes(planes: Planes, bars: Bars = NO_BARS) -> tuple[Stack, ...]:
-    """The full-size planes, then the smaller chroma planes if there are any. Their edge is repeated over the `bars`."""
-    stacks, dtype = [], planes[0].dtype
-    for indices, sides, shape in _plan(tuple([plane.shape for plane in planes]), bars):
-        stacks.append(stack := Stack(np.empty(shape, dtype), indices))
-        if not _interleave(own := tuple([planes[index] for index in indices]), sides, stack.samples):
-            _interleave(tuple(plane.copy() for plane in own), sides, stack.samples)
-    return tuple(stacks)
+    """The full-size planes, then U and V if they are smaller. Their edge is repeated over the `bars`."""
+    whole = planes[0].shape
+    if len(planes) < 3 or planes[1].shape == whole:
+        return (_stack(planes, whole, bars),)
+    return _stack(planes[:1] + planes[3:], whole, bars), _stack(planes[1:3], whole, bars)
 
 
-def stacked_indices(shapes: Sequence[tuple[int, ...]]) -> tuple[tuple[int, ...], ...]:
-    """Which of the planes with these shapes go in each stack."""
-    return tuple(tuple(index for index, own in enumerate(shapes) if own == shape) for shape in dict.fromkeys(shapes))
+def unstack(pictures: Sequence[Plane], like: Sequence[Stack], margin: int = 0) -> Planes:
+    """The planes that are interleaved in each picture as in its stack, from `margin` pixels down and across."""
+    full = _split(pictures[0], like[0], margin)
+    return full[:1] + _split(pictures[1], like[1], margin) + full[1:] if len(like) > 1 else full
 
 
-@lru_cache(maxsize=64)
-def _plan(shapes: tuple[tuple[int, ...], ...], bars: Bars) -> list[tuple[tuple[int, ...], Bars, tuple[int, int]]]:
-    """For each stack: its planes, the bars in their samples, and its shape."""
-    plan = []
-    for indices in stacked_indices(shapes):
-        height, width = shapes[indices[0]]
-        down, across = shrink_of((height, width), shapes[0])
-        sides = Bars(*(-(-side // step) for side, step in zip(bars, (down, down, across, across), strict=True)))
-        plan.append((indices, sides, (height + 2 * MARGIN, (width + 2 * MARGIN) * len(indices))))
-    return plan
+def _stack(planes: Planes, whole: tuple[int, ...], bars: Bars) -> Stack:
+    height, width = shape = planes[0].shape
+    samples = np.empty((height + 2 * MARGIN, (width + 2 * MARGIN) * len(planes)), planes[0].dtype)
+    if not _interleave(planes, whole, bars, samples):
+        _interleave(tuple(plane.copy() for plane in planes), whole, bars, samples)
+    return Stack(samples, shape, len(planes))
+
+
+def _split(picture: Plane, like: Stack, margin: int) -> Planes:
+    _, shape, channels = like
+    if channels == 1:
+        return (np.ascontiguousarray(picture[margin : margin + shape[0], margin : margin + shape[1]]),)
+    _deinterleave(picture, margin, planes := tuple([np.empty(shape, picture.dtype) for _ in range(channels)]))
+    return planes
 
 
 @kernel
-def _interleave(planes: Planes, bars: Bars, stack: Plane) -> bool:
+def _interleave(planes: Planes, whole: tuple[int, int], bars: Bars, stack: Plane) -> bool:
     """It fails unless the samples of each row are adjacent. Only then is the loop over them vectorised."""
     for plane in planes:
         if plane.strides[1] != plane.itemsize and plane.shape[1] > 1:
             return False
     (height, width), count = planes[0].shape, len(planes)
+    down, across = halvings_to(height, whole[0]), halvings_to(width, whole[1])
+    first, last = MARGIN - (-bars.left >> across), MARGIN + width + (-bars.right >> across) - 1
     for y in range(len(stack)):
-        row = clamp(y - MARGIN, bars.top, height - bars.bottom - 1)
+        row = clamp(y - MARGIN, -(-bars.top >> down), height + (-bars.bottom >> down) - 1)
         pixels = part_of(stack[y], (0, (width + 2 * MARGIN, count)))
         for x in range(uint64(width)):
             for channel in range(count):
                 pixels[uint64(MARGIN) + x, channel] = part_of(planes[channel][row], (0, (width,)))[x]
-        first, last = MARGIN + bars.left, MARGIN + width - bars.right - 1
         for start, end, edge in ((0, first, first), (last + 1, len(pixels), last)):
             for channel in range(count):
                 sample = pixels[edge, channel]
@@ -73,13 +75,14 @@ def _interleave(planes: Planes, bars: Bars, stack: Plane) -> bool:
     return True
 
 
-def split_planes(samples: Plane, shape: tuple[int, ...], count: int) -> Planes:
-    """The planes that are interleaved in the top left of `samples`."""
-    pixels = samples[: shape[0], : shape[1] * count]
-    if count == 1:
-        return (np.ascontiguousarray(pixels),)
-    # To allocate the results itself, OpenCV would wait for Python's lock once more for each.
-    return tuple(cv2.split(pixels.reshape(*shape, count), [np.empty(shape, samples.dtype) for _ in range(count)]))
+@kernel
+def _deinterleave(picture: Plane, margin: int, planes: tuple[Plane, ...]) -> None:
+    (height, width), count = planes[0].shape, len(planes)
+    for y in range(height):
+        pixels = part_of(picture[margin + y], (margin * count, (width, count)))
+        for x in range(uint64(width)):
+            for channel in range(count):
+                planes[channel][y, x] = pixels[x, channel]
 
 
 @inlined

@@ -19,7 +19,7 @@ from framefill.pool import Pool
 from framefill.timing.timeline import OutputSlot
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class BitstreamGap(Gap):
     entry: Entry
 

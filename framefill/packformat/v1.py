@@ -36,11 +36,11 @@ class MotionCurveV1:
         lumas = [prepared.luma for prepared in fit.frames]
         self._overlay = find_overlay(lumas, fit.step, fit.bars, fit.earlier.frame.layout.peak)
         self._analysis = fit.analysis(fit.references, clear_view(self._overlay, *fit.analysis_level))
-        self.phase_at = fit.phase_at
+        self.phase_at, self._candidates_at = fit.phase_at, fit.candidates(self._analysis)
 
     def picture(self, phase: float) -> Planes:
         earlier, later = self._fit.earlier, self._fit.later
-        planes = compensate(earlier, later, self._analysis, self._fit.candidates(self._analysis, phase), phase)
+        planes = compensate(earlier, later, self._analysis, self._candidates_at(phase), phase)
         if self._overlay is not None:
             keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes)
         return planes

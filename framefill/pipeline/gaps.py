@@ -6,13 +6,13 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
+from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of
 from framefill.frame import Frame
 from framefill.manifold.embedding import seconds_between
 from framefill.synthesis.interval import Interval
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Gap:
     """The time from one frame to the next.
 
@@ -34,25 +34,15 @@ class Gap:
 
 
 class _Link(NamedTuple):
-    """A frame, and whether it may be mixed with the one before."""
+    """A frame, and how many of those just before it may be mixed with it."""
 
     frame: AnalysedFrame
-    is_joined: bool
+    joined: int
 
 
 def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
     """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
-
-    longest = inf if pause is None else float(pause)
-
-    def is_joined(earlier: AnalysedFrame | None, later: AnalysedFrame) -> bool:
-        if earlier is None or later.cut or float(earlier.frame.duration) > longest:
-            return False
-        # A live frame cannot state how long it stays, so the next one's time is asked too.
-        return bool(later.dropped) or seconds_between(earlier.frame.time, later.frame.time) <= longest
-
-    links = (_Link(later, is_joined(earlier, later)) for earlier, later in with_previous(stream))
-    for window, index in windows(links, reach - 1, reach):
+    for window, index in windows(_links(stream, inf if pause is None else float(pause)), reach - 1, reach):
         first = window[index].frame
         start = first.frame.time
         if first.clip_end is not None:
@@ -62,7 +52,8 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
             return
         following, joined = window[index + 1]
         end = following.clip_end or following.frame.time
-        times = (start, *[time for time in following.dropped if start < time < end], end)
+        dropped = [time for time in following.dropped if start < time < end] if following.dropped else ()
+        times = start, *dropped, end
         if joined:
             first, interval = _interval_at(window, index)
             yield Gap(first, following.frame, times, interval)
@@ -72,16 +63,28 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
             yield Gap(first, following.frame, times, None)
 
 
+def _links(stream: Iterable[AnalysedFrame], longest: float) -> Iterator[_Link]:
+    earlier, joined = None, 0
+    for later in stream:
+        if earlier is None or later.cut or float(earlier.frame.duration) > longest:
+            joined = 0
+        # A live frame cannot state how long it stays, so the next one's time is asked too.
+        elif later.dropped or seconds_between(earlier.frame.time, later.frame.time) <= longest:
+            joined = 1 if earlier.border else joined + 1
+        else:
+            joined = 0
+        yield _Link(earlier := later, joined)
+
+
 def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, Interval]:
-    low, high = index, index + 1
-    while low > 0 and window[low].is_joined and not window[low].frame.border:
-        low -= 1
-    while high + 1 < len(window) and window[high + 1].is_joined and not window[high].frame.border:
-        high += 1
-    near = [with_levels_of(link.frame, window[index + 1].frame) for link in window[low : high + 1]]
-    steps = tuple([measured.step for measured in near[1:] if measured.step is not None])
+    (later, joined), high = window[index + 1], len(window) - 1
+    while window[high].joined < high - index:
+        high -= 1
+    low = max(index + 1 - joined, 0)
+    near = [with_levels_of(measured, later) for measured, _ in window[low : high + 1]]
+    steps = tuple([measured.step for measured in near[1:] if measured.step])
     return near[index - low], Interval(tuple([measured.prepared for measured in near]), steps, index - low)
 
 
 def _lead_in(window: Sequence[_Link], index: int) -> Interval | None:
-    return _interval_at(window[: index + 1], index - 1)[1] if index and window[index].is_joined else None
+    return _interval_at(window[: index + 1], index - 1)[1] if index and window[index].joined else None

@@ -8,20 +8,21 @@ import gc
 import os
 import pickle
 import sys
+from collections import Counter
 from fractions import Fraction
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from framefill.analysis.difference import level_difference
+from framefill.analysis.difference import difference
 from framefill.frame import Frame, Layout
 from framefill.motion.compensate import compensate
 from framefill.motion.estimation import FlowPair, FramePyramid, estimate_flow, prepare
 from framefill.motion.letterbox import NO_BARS, Bars
 from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import empty_pyramid, halvings, pad
-from framefill.motion.stacks import Stack, stacked_indices
+from framefill.motion.stacks import Stack
 from framefill.pixels.normalise import to_working
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.motion import stage_types
@@ -35,11 +36,11 @@ SIDE, PAN, BAR = 112, 4, 8  # of the tiny frames, in analysis pixels
 
 
 class Kind(NamedTuple):
-    """What decides which variants of the kernels a job runs. `stacks` are the indices of the planes in each."""
+    """What decides which variants of the kernels a job runs. `channels` are the number of planes in each stack."""
 
     layout: Layout
     dtype: np.dtype
-    stacks: tuple[tuple[int, ...], ...]
+    channels: tuple[int, ...]
     is_reduced: bool
     quality: str
 
@@ -48,7 +49,7 @@ def kind_of(frame: Frame, quality: str) -> Kind:
     working = to_working(frame)
     shapes = [plane.shape for plane in working.planes]
     is_reduced = halvings(shapes[0], PRESETS[quality].pixels) > 0
-    return Kind(working.layout, working.planes[0].dtype, stacked_indices(shapes), is_reduced, quality)
+    return Kind(working.layout, working.planes[0].dtype, tuple(Counter(shapes).values()), is_reduced, quality)
 
 
 def parts_for(kind: Kind) -> list[str]:
@@ -60,11 +61,11 @@ def run_part(part: str, kind: Kind) -> None:
     references = References(interval, fit, fit.references)
     if part == FRAMES:
         levels = prepare(fit.earlier.frame, fit.earlier.preset).levels
-        level_difference(levels, levels, 0)
+        difference(levels, levels)
     if part == FLOW:
         estimate_flow(fit.earlier, fit.later)
     if part == WARP:
-        compensate(fit.earlier, fit.later, references.analysis, fit.candidates(references.analysis, 0.5), 0.5)
+        compensate(fit.earlier, fit.later, references.analysis, fit.candidates(references.analysis)(0.5), 0.5)
     names = {SEARCH: {"second-search"}, STAGES: interval.stages - {"refiner", "second-search"}}.get(part, set())
     for stage_type in stage_types(interval.stages & names):
         if stage := stage_type.analyse(references):
@@ -87,14 +88,14 @@ def _interval(kind: Kind, bars: Bars) -> Interval:
 
 def _prepared(picture: np.ndarray, number: int, kind: Kind, bars: Bars) -> FramePyramid:
     luma = np.kron(picture * kind.layout.peak, np.ones((1 + kind.is_reduced,) * 2)).astype(kind.dtype)
-    planes, stacks = dict[int, np.ndarray](), []
-    for indices, plane in zip(kind.stacks, (luma, luma[::2, ::2].copy()), strict=False):
-        planes |= dict.fromkeys(indices, plane)
-        stacks.append(Stack(pad(plane).repeat(len(indices), 1), indices))
-    frame = Frame(tuple(planes[index] for index in sorted(planes)), kind.layout, Fraction(number), Fraction(1))
-    levels = empty_pyramid(picture.shape, int(kind.is_reduced))
+    sizes = zip((luma, luma[::2, ::2]), kind.channels, strict=False)
+    stacks = tuple(Stack(pad(plane).repeat(channels, 1), plane.shape, channels) for plane, channels in sizes)
+    planes = [luma] * kind.channels[0]
+    planes[1:1] = [luma[::2, ::2].copy()] * sum(kind.channels[1:])
+    frame = Frame(tuple(planes), kind.layout, Fraction(number), Fraction(1))
+    levels = empty_pyramid(pad(luma).shape, int(kind.is_reduced))
     levels.samples[:], levels.largest[:] = 0, pad(255 * picture)
-    return FramePyramid(frame, PRESETS[kind.quality], tuple(stacks), pad(luma), bars, levels)
+    return FramePyramid(frame, PRESETS[kind.quality], stacks, pad(luma), bars, levels)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,23 @@
 """Work that neighbouring gaps share."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
-Key = TypeVar("Key")
-Result = TypeVar("Result")
-Rest = ParamSpec("Rest")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_MISSING = object()
 
 
-def cached_by_first(function: Callable[Concatenate[Key, Rest], Result]) -> Callable[Concatenate[Key, Rest], Result]:
+def cached_by_first(function: Function) -> Function:
     """Keep the result in the first argument. That must decide the others, and not be in the result."""
-    name = f"{function.__module__}.{function.__qualname__}"
+    name = sys.intern(f"{function.__module__}.{function.__qualname__}")
 
     @wraps(function)
-    def recall(key: Key, /, *rest: Rest.args, **named: Rest.kwargs) -> Result:
-        if name not in (results := key.__dict__):
-            results[name] = function(key, *rest, **named)
-        return results[name]
+    def recall(*arguments: Any) -> Any:
+        if (result := getattr(arguments[0], name, _MISSING)) is _MISSING:
+            setattr(arguments[0], name, result := function(*arguments))
+        return result
 
-    return recall
+    return cast("Function", recall)

@@ -1,14 +1,13 @@
 """The thesis's linear baseline, which mixes whole frames pixel by pixel."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from framefill.frame import Frame, Planes
-from framefill.manifold.embedding import phase_at
+from framefill.manifold.embedding import phase_curve
 from framefill.manifold.regression import linear_weights
 from framefill.synthesis.interval import Interval
 
@@ -24,9 +23,7 @@ class LinearCurve:
         self._frames = [prepared.frame for prepared in interval.frames]
         self._left = interval.left
         self._latents = _isomap([prepared.grey for prepared in interval.frames])
-
-    def phase_at(self, time: Fraction) -> float:
-        return phase_at([frame.time for frame in self._frames], self._latents.tolist(), self._left, time)
+        self.phase_at = phase_curve([frame.time for frame in self._frames], self._latents.tolist(), self._left)
 
     def picture(self, phase: float) -> Planes:
         query = np.interp([phase], [0, 1], self._latents[self._left :][:2])

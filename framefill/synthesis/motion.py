@@ -25,13 +25,14 @@ class MotionCurve:
                 references = stage.remove(references)
                 self._stages.append(stage)
         self._references, self.phase_at = references, fit.phase_at
+        self._candidates_at = fit.candidates(references.analysis, references.trajectories)
 
     def draft(self, phase: float) -> tuple[Planes, Draft]:
         references = self._references
         for stage in self._stages:
             references = stage.adjust(references, phase)
-        candidates = references.fit.candidates(references.analysis, phase, references.trajectories)
-        planes = compensate(references.frames[1], references.frames[2], references.analysis, candidates, phase)
+        (_, earlier, later, _), candidates = references.frames, self._candidates_at(phase)
+        planes = compensate(earlier, later, references.analysis, candidates, phase)
         return planes, Draft(references, candidates, phase)
 
     def picture(self, phase: float) -> Planes:

@@ -1,18 +1,16 @@
 """LQR along motion paths: each patch's positions in four frames are the samples, and the latent is the tangent."""
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from framefill.manifold.embedding import embed, phase_at, seconds_between
+from framefill.manifold.embedding import embed, phase_curve, seconds_between
 from framefill.manifold.regression import quadratic_weights
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
-from framefill.motion.candidates import PathCoefficients, choose_candidates
+from framefill.motion.candidates import PathCoefficients, candidates_shape, choose_candidates
 from framefill.motion.estimation import FramePyramid
-from framefill.motion.pyramid import Floats, unpad
+from framefill.motion.pyramid import Floats
 from framefill.motion.trajectories import follow
-from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.interval import Interval
 
 REACH = 2  # frames on each side that shape a path
@@ -31,16 +29,14 @@ class TrajectoryFit:
         self.references = frames[0], self.earlier, self.later, frames[-1]  # An inner one stands in for a missing one.
         self.bars = self.earlier.bars.shared_with(self.later.bars)
         self._times, self._left = [prepared.frame.time for prepared in frames], left
-        self._latents = latents = embed([step.distance for step in steps])
+        latents = embed([step.distance for step in steps])
+        self.phase_at = phase_curve(self._times, latents, left)
 
         length = latents[left + 1] - latents[left]
         spans = (latents[left] - latents[0]) / length, (latents[-1] - latents[left + 1]) / length
         self._outer_latents = -(spans[0] or 1), 1 + (spans[1] or 1)
         self.steps, self.spans = steps, spans  # The latent distance to each outer frame is in intervals, or 0.
         self.has_outer = spans[0] > 0, spans[1] > 0
-
-    def phase_at(self, time: Fraction) -> float:
-        return phase_at(self._times, self._latents, self._left, time)
 
     def progress_at(self, phase: float) -> float:
         """The inverse of `phase_at`, as a part of the interval's time."""
@@ -61,20 +57,18 @@ class TrajectoryFit:
 
     def analysis(self, frames: Sequence[FramePyramid], clear: Floats, claims: Claims = NO_CLAIMS) -> AnalysisFrames:
         """`frames` are the four round the gap, as they are warped from."""
-        before, first, second, after = [end.levels.largest for end in frames]
+        before, first, second, after = frames
+        levels = before.levels.largest, first.levels.largest, second.levels.largest, after.levels.largest
         occlusion = self.earlier.preset.occlusion and len(self.frames) == 2 * REACH
-        return AnalysisFrames((before, first, second, after), clear, self.step.scale, occlusion, claims)
+        return AnalysisFrames(levels, clear, self.step.scale, occlusion, claims)
 
-    def candidates(self, analysis: AnalysisFrames, phase: float, further: Floats | None = None) -> Floats:
-        """`further` trajectories vote too, as if they had been found in both frames."""
-        voters = self._trajectories() if further is None else np.concatenate([further, self._trajectories(), further])
-        shape, most = unpad(analysis.clear).shape, self.earlier.preset.candidates
-        return choose_candidates(voters, self.coefficients(phase), shape, analysis.scale, most)
-
-    @cached_by_first
-    def _trajectories(self) -> Floats:
-        steps, left = self.steps, self._left
-        return follow(steps[0] if left else None, self.step, steps[-1] if left + 1 < len(steps) else None, self.spans)
+    def candidates(self, analysis: AnalysisFrames, further: Floats | None = None) -> Callable[[float], Floats]:
+        """What chooses them at each phase. `further` trajectories vote too, as if found in both frames."""
+        before, after = self.has_outer
+        voters = follow(self.steps[0] if before else None, self.step, self.steps[-1] if after else None, self.spans)
+        voters = voters if further is None else np.concatenate([further, voters, further])
+        shape, scale = candidates_shape(analysis.clear.shape, self.earlier.preset.candidates), analysis.scale
+        return lambda phase: choose_candidates(voters, self.coefficients(phase), shape, scale)
 
     def coefficients(self, phase: float) -> PathCoefficients:
         """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
@@ -85,7 +79,7 @@ class TrajectoryFit:
             before, after = _lagrange(phase, self._outer_latents[0]), _lagrange(phase, self._outer_latents[1])
         # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
         fade = (1 - phase, phase) if all(self.has_outer) else self.has_outer
-        return PathCoefficients(np.float32(phase), np.float32(before * fade[0]), np.float32(after * fade[1]))
+        return PathCoefficients(float(phase), float(before * fade[0]), float(after * fade[1]))
 
 
 def _lagrange(phase: float, outer: float) -> float:

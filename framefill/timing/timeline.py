@@ -83,10 +83,12 @@ class Timeline:
         To start in mid-clip at a variable rate, say how many source intervals came before.
         """
         time_map, period, (frames, seconds) = self.time_map, 1 / self.rate, self.rate.as_integer_ratio()
+        stretches = time_map.stretches
 
         def slot(span: AnySpan, number: int, source_time: Fraction, following: Fraction) -> OutputSlot[AnySpan]:
             if self.constant:
-                return OutputSlot(span, source_time, Fraction(number * seconds, frames), period)
+                time = Fraction(number * seconds, frames) if stretches else source_time
+                return OutputSlot(span, source_time, time, period)
             return OutputSlot(
                 span, source_time, time_map.output_time(source_time), (following - source_time) * time_map.slowest
             )
@@ -124,7 +126,7 @@ class Timeline:
         """The same at a constant rate and speed, in whole numbers. `Fraction` would hold Python's lock far longer."""
         (frames, seconds), (a, b), (c, d) = self._source_ratio, start.as_integer_ratio(), end.as_integer_ratio()
         for number in range(-(-a * frames // (b * seconds)), -(-c * frames // (d * seconds))):
-            yield number, Fraction(number * seconds, frames)
+            yield number, start if number * seconds * b == a * frames else Fraction(number * seconds, frames)
 
     @cached_property
     def _source_ratio(self) -> tuple[int, int]:

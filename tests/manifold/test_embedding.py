@@ -6,7 +6,7 @@ import pytest
 from scipy.interpolate import PchipInterpolator
 from sklearn.manifold import Isomap
 
-from framefill.manifold.embedding import edge_lengths, embed, phase_at
+from framefill.manifold.embedding import edge_lengths, embed, phase_curve
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -39,9 +39,9 @@ def test_phase_follows_scipys_monotone_cubic(count, rising):
         for left in range(count - 1):
             time = times[left] + (times[left + 1] - times[left]) * Fraction(int(rng.integers(11)), 10)
             expected = (cubic(float(time)) - latents[left]) / (latents[left + 1] - latents[left])
-            assert phase_at(times, latents.tolist(), left, time) == pytest.approx(expected, abs=1e-9)
+            assert phase_curve(times, latents.tolist(), left)(time) == pytest.approx(expected, abs=1e-9)
 
 
 def test_phase_follows_time_between_equal_latents():
     times = [Fraction(n) for n in range(4)]
-    assert phase_at(times, [0.0, 1.0, 1.0, 2.0], 1, Fraction(5, 4)) == 0.25
+    assert phase_curve(times, [0.0, 1.0, 1.0, 2.0], 1)(Fraction(5, 4)) == 0.25

@@ -14,7 +14,7 @@ from framefill.motion.estimation import prepare
 from framefill.motion.layers import FAINTEST
 from framefill.motion.masks import clear_view
 from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import MARGIN, build_pyramid, unpad
+from framefill.motion.pyramid import MARGIN, build_pyramid, pad, unpad
 from framefill.motion.subpixel import FILTERS, PHASES
 
 HEIGHT, WIDTH, PHASE = 37, 45, 0.3
@@ -106,7 +106,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
     clips = [moving_luma(4, HEIGHT, WIDTH, 0.5, seed)[:, ::down, ::across] for seed, (down, across) in enumerate(steps)]
     clips = [((clip * 2.0 - 126).clip(0, 255) * layout.peak / 255).astype(dtype) for clip in clips]
     frames = [Frame(planes, layout, Fraction(0), Fraction(1)) for planes in zip(*clips, strict=True)]
-    levels = tuple(build_pyramid(luma, layout.peak, halvings).largest for luma in clips[0])
+    levels = tuple(build_pyramid(pad(luma), layout.peak, halvings).largest for luma in clips[0])
     analysis = w.AnalysisFrames(levels, clear_view(None, levels[0].shape, scale), scale, occlusion)
     tiles = [-(-side // 8) + 1 for side in unpad(levels[0]).shape]
     candidates = rng.normal(size=(*tiles, 3, 9)).astype(np.float32) * np.float32([[0.25], [3], [30]]).clip(

@@ -43,9 +43,9 @@ def test_bars_are_the_dark_flat_lines_at_each_side(bits, seed):
     rng = np.random.default_rng(seed)
     top, bottom, left, right = rng.integers(0, 12, 4) * (rng.random(4) < 0.7)
     luma = np.pad(rng.integers(100, 140, (60, 90)), ((top, bottom), (left, right)), constant_values=16)
-    assert find_bars(at_depth(luma, bits), 2**bits - 1) == Bars(top, bottom, left, right)
+    assert find_bars(pad(at_depth(luma, bits)), 2**bits - 1) == Bars(top, bottom, left, right)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 300), (40, 40)])
 def test_a_black_frame_has_no_bars(shape):
-    assert not any(find_bars(np.zeros(shape, np.uint8), 255))
+    assert not any(find_bars(pad(np.zeros(shape, np.uint8)), 255))

@@ -38,8 +38,8 @@ def test_a_later_run_compiles_nothing_whatever_its_pictures_show(tmp_path):
 @pytest.mark.parametrize(
     "kind",
     [
-        Kind(Layout("grey"), np.dtype(np.uint8), ((0,),), False, "fast"),
-        Kind(Layout("yuv", 16, alpha=True), np.dtype(np.uint16), ((0, 3), (1, 2)), False, "balanced"),
+        Kind(Layout("grey"), np.dtype(np.uint8), (1,), False, "fast"),
+        Kind(Layout("yuv", 16, alpha=True), np.dtype(np.uint16), (2, 2), False, "balanced"),
     ],
 )
 def test_tiny_frames_are_of_the_kind_that_they_stand_for(kind):

@@ -29,6 +29,7 @@ class Y4mReader(Reader):
 
     def read(self, from_time: Fraction) -> Frames:
         picture, period = self.picture, 1 / self.timing.rate
+        seconds, frames = period.as_integer_ratio()
         shapes, size, dtype = picture.plane_shapes, _frame_size(picture), np.dtype(picture.dtype)
         offsets = np.cumsum([0] + [rows * columns for rows, columns in shapes]) * dtype.itemsize
         places = list(zip(shapes, offsets.tolist(), strict=False))
@@ -53,7 +54,7 @@ class Y4mReader(Reader):
                         if file.readinto(data[len(begun) :].data) < size - len(begun):
                             return
                 planes = tuple([np.ndarray(shape, dtype, data, offset) for shape, offset in places])
-                yield Frame(planes, picture.layout, index * period, period)
+                yield Frame(planes, picture.layout, Fraction(index * seconds, frames), period)
 
     def _opened_at(self, index: int) -> AbstractContextManager[BufferedReader]:
         if self.pipe:

@@ -17,7 +17,7 @@ from framefill.jit.simd import HALF, clamp, load_half, store
 from framefill.motion.candidates import STRIDE
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats
-from framefill.motion.stacks import split_planes, stack_planes
+from framefill.motion.stacks import stack_planes, unstack
 from framefill.motion.subpixel import FILTERS, TAPS
 from framefill.motion.warp import filter_down, limits_of, split_shift
 from framefill.pixels.regions import shrink_of
@@ -62,10 +62,8 @@ class _Stack(NamedTuple):
 
 def warp(draft: Planes, frames: Sequence[FramePyramid], output: RefinerOutput) -> Planes:
     """`frames` are the four round the gap."""
-    planes, peak = list(draft), frames[1].frame.layout.peak
-    limits = limits_of(draft[0].dtype, peak)
-    for number, (samples, indices) in enumerate(stack_planes(draft)):
-        shape, channels = draft[indices[0]].shape, len(indices)
+    stacks, limits, warped = stack_planes(draft), limits_of(draft[0].dtype, frames[1].frame.layout.peak), []
+    for number, (samples, shape, channels) in enumerate(stacks):
         shrink = shrink_of(shape, draft[0].shape)
         rows, columns = (max(CELL * output.scale // step, 1) for step in shrink)
         width = -(-columns * channels // HALF) * HALF
@@ -77,10 +75,8 @@ def warp(draft: Planes, frames: Sequence[FramePyramid], output: RefinerOutput) -
         scratch = filtered, np.empty((rows, width), np.float32)
         stack = _Stack(*pictures, channels, shrink, (rows, columns * channels), lefts, limits, FILTERS, *scratch)
         _warp(stack, output)
-        warped = split_planes(stack.result[MARGIN:, MARGIN * channels :], shape, channels)
-        for index, plane in zip(indices, warped, strict=True):
-            planes[index] = plane
-    return tuple(planes)
+        warped.append(stack.result)
+    return unstack(warped, stacks, MARGIN)
 
 
 @inlined

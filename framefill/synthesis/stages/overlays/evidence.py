@@ -92,12 +92,12 @@ def _resample(flow: Floats, scale: int, motion: Floats) -> None:
 def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
     """The brightness, and the colour if there is any and the preset looks at it."""
     first, middle, last = frames
-    layout, planes, indices = middle.frame.layout, middle.frame.planes, middle.stacks[-1].indices
+    layout = middle.frame.layout
     kinds = [Samples((first.luma, middle.luma, last.luma), 1, (1, 1), level := layout.peak / 255)]
-    if middle.preset.dense_overlays and layout.family != "grey" and len(indices) <= MOST_CHANNELS:
-        stacks = first.stacks[-1].samples, middle.stacks[-1].samples, last.stacks[-1].samples
-        shrink = shrink_of(planes[indices[0]].shape, planes[0].shape)
-        kinds.append(Samples(stacks, len(indices), shrink, level * (CHROMA_GAIN if indices[0] else 1)))
+    if middle.preset.dense_overlays and layout.family != "grey" and middle.stacks[-1].channels <= MOST_CHANNELS:
+        (samples, shape, channels), gain = middle.stacks[-1], CHROMA_GAIN if len(middle.stacks) > 1 else 1
+        stacks = first.stacks[-1].samples, samples, last.stacks[-1].samples
+        kinds.append(Samples(stacks, channels, shrink_of(shape, middle.stacks[0].shape), level * gain))
     return kinds
 
 
