@@ -63,7 +63,7 @@ def test_the_parts_use_every_variant_that_a_job_uses(quality, size, monkeypatch,
     monkeypatch.setattr(Kernel, "__call__", call)
     framefill.interpolate(clip, tmp_path / "out.y4m", quality=quality, workers=1)
     by_job, used = used, set()
-    kind = Kind(Layout("yuv"), np.dtype(np.uint8), ((0,), (1, 2)), size[0] * size[1] > PRESETS[quality].pixels, quality)
+    kind = Kind(Layout("yuv"), np.dtype(np.uint8), (1, 2), size[0] * size[1] > PRESETS[quality].pixels, quality)
     for part in parts_for(kind):
         run_part(part, kind)
     assert len(by_job) > 12 and not by_job - used
