@@ -17,9 +17,10 @@ Result = TypeVar("Result")
 # Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
 PIXELS_PER_TASK = 1_200_000
 LARGEST_BATCH = 12
-# A large frame pushes Python's code and data out of the processor's cache, and they are then fetched with its lock
-# held. So each stage takes several frames before the next has its turn. Unlike a batch, threads share them.
+# A large frame pushes Python out of the processor's cache, and it is fetched again with its lock held. So each stage
+# takes a few frames in its turn. Unlike a batch, they are shared among the threads. Longer turns cost too much memory.
 PIXELS_PER_TURN = 8_400_000
+LONGEST_TURN = 4
 
 # OpenCV's threads would compete with a pool's. Pools may end in any order: the last takes back what the first put here.
 _opencv_threads: list[int] = []
@@ -48,7 +49,8 @@ class Pool:
     def __init__(self, workers: int, pixels: int, largest_batch: int = LARGEST_BATCH, is_eager: bool = False) -> None:
         self._workers = workers
         self._batch_size = min(max(PIXELS_PER_TASK // pixels, 1), largest_batch) if workers > 1 or is_eager else 1
-        self._turn = max(min(PIXELS_PER_TURN // pixels, largest_batch) // self._batch_size, 1) if is_eager else 1
+        turn = min(PIXELS_PER_TURN // pixels, LONGEST_TURN, largest_batch) if is_eager else 1
+        self._turn = max(turn // self._batch_size, 1) * self._batch_size
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
 
     def __enter__(self) -> Self:
@@ -64,7 +66,7 @@ class Pool:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""
-        turns = batches(items, self._turn * self._batch_size)
+        turns = batches(items, self._turn)
         if self._workers == 1:
             for turn in turns:
                 yield from list(map(function, turn))

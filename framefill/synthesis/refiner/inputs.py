@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from framefill.frame import Plane, Planes
 from framefill.motion.candidates import STRIDE
-from framefill.motion.pyramid import MARGIN, Floats, brightness, pad
+from framefill.motion.pyramid import MARGIN, Floats, brightness, build_pyramid, pad
 from framefill.synthesis.refiner.flows import find_motions
 from framefill.synthesis.refiner.sampling import END_FRAMES, sample
 from framefill.synthesis.stages.stage import Draft
@@ -44,10 +43,8 @@ class View(NamedTuple):
 def level_of(planes: Planes, draft: Draft) -> Floats:
     """The padded analysis level of the draft's picture."""
     frame = replace(draft.references.frames[1].frame, planes=planes)
-    luma = brightness(frame, bitexact=False)
-    for _ in range(draft.references.analysis.scale.bit_length() - 1):
-        luma = cv2.pyrDown(luma)
-    return pad(np.multiply(luma, 255 / frame.layout.peak, dtype=np.float32))
+    first = draft.references.frames[1].levels.first
+    return build_pyramid(pad(brightness(frame, bitexact=False)), frame.layout.peak, first).largest
 
 
 def view_of(draft: Draft, level: Floats, window: Window) -> View:
