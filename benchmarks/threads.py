@@ -17,7 +17,7 @@ from programs import Command, framefill, seconds
 from framefill.media import open_source
 
 START_UP = ("_find_and_load", "_run_new_variant")
-IN_POOL = ("measure.<locals>.<lambda>", "render.<locals>.fit", "render.<locals>.<lambda>")
+IN_POOL = ("measure.<locals>.", "render.<locals>.fit", "render.<locals>.<lambda>")
 CORES = (8, 16)
 
 

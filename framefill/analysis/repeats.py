@@ -42,9 +42,9 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
     before: AnalysedFrame | None = None  # The frame that the run repeats. There is none in a pause.
     for window, _ in windows(stream, 0, AHEAD):
         here = window[0]
-        if here.step is None or not _is_noise(
-            here.difference, chain(recent, (near.difference.peak for near in window))
-        ):
+        movement = max(*recent, *[near.difference.peak for near in window], 0)
+        recent.append(here.difference.peak)
+        if here.step is None or not _is_noise(here.difference, movement):
             yield from _judge(before, run, here, pause) if before and run else ()
             yield here
             before, run = here, []
@@ -53,7 +53,6 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
         else:
             yield from (*run, here)
             before, run = None, []
-        recent.append(here.difference.peak)
     yield from run
 
 
@@ -87,13 +86,11 @@ def _judge(
         is_still = here.difference.peak <= FAINT_NOISE or here.distance <= distance / FLOW_COLLAPSE
         # Colour is dear to compare, so it is asked last.
         parts = chain([here.difference], _colour_differences(previous.prepared.frame, here.prepared.frame))
-        yield replace(here, repeat=is_stall and is_still and all(_is_noise(part, [movement]) for part in parts))
+        yield replace(here, repeat=is_stall and is_still and all(_is_noise(part, movement) for part in parts))
 
 
-def _is_noise(apart: Difference, movements: Iterable[float]) -> bool:
-    """Whether a codec could have made it, and it is small beside the largest of the `movements`."""
-    most = min(LOCAL_NOISE + SPREAD_GAIN * apart.excess, SPREAD_NOISE)
-    return apart.peak <= most and apart.peak <= max(movements) / COLLAPSE
+def _is_noise(apart: Difference, movement: float) -> bool:
+    return apart.peak <= min(LOCAL_NOISE + SPREAD_GAIN * apart.excess, SPREAD_NOISE, movement / COLLAPSE)
 
 
 def _colour_differences(earlier: Frame, later: Frame) -> Iterator[Difference]:

@@ -104,7 +104,7 @@ def empty_pyramid(padded: tuple[int, ...], first: int) -> Pyramid:
 
 def build_pyramid(luma: Plane, peak: int, first: int, bitexact: bool = False) -> Pyramid:
     """Of the padded `luma`, from level `first` on. Packed files need `bitexact`, since they depend on OpenCV's sums."""
-    _fill(luma, 255 / peak, 0.0 if luma.dtype.kind == "f" else 0.5, pyramid := empty_pyramid(luma.shape, first))
+    _fill(luma, 255 / peak, pyramid := empty_pyramid(luma.shape, first))
     if bitexact:
         for number in range(first, pyramid.last):
             pyramid.level(number + 1)[:] = pad(cv2.pyrDown(pyramid.nearest(number)))
@@ -112,12 +112,13 @@ def build_pyramid(luma: Plane, peak: int, first: int, bitexact: bool = False) ->
 
 
 @kernel
-def _fill(luma: Plane, gain: float, rounding: float, pyramid: Pyramid) -> None:
+def _fill(luma: Plane, gain: float, pyramid: Pyramid) -> None:
     """Down to the first level, samples keep their type."""
+    rounding = float32(0.5 if luma.itemsize < 4 else 0)  # Only floats have four bytes.
     line, level = empty((1, luma.shape[1]), float32), pyramid.largest
     for _ in range(pyramid.first):
         whole, luma = luma, empty((_halved(len(luma)), _halved(luma.shape[1])), luma.dtype)
-        _halve(whole, line, float32(rounding), luma)
+        _halve(whole, line, rounding, luma)
     for y in range(MARGIN, len(luma) - MARGIN):
         for x in range(uint64(MARGIN), uint64(luma.shape[1] - MARGIN)):
             level[y, x] = float32(luma[y, x]) * float32(gain)

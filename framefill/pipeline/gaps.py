@@ -52,8 +52,7 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
             return
         following, joined = window[index + 1]
         end = following.clip_end or following.frame.time
-        dropped = [time for time in following.dropped if start < time < end] if following.dropped else ()
-        times = start, *dropped, end
+        times = (start, *[time for time in following.dropped if start < time < end], end)
         if joined:
             first, interval = _interval_at(window, index)
             yield Gap(first, following.frame, times, interval)
