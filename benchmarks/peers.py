@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 from peer_results import Results, draw, tables
 from programs import Command, Program, framefill, installed, peak_megabytes, seconds
@@ -66,17 +67,18 @@ def speed(source: Source, frames: int | None, programs: dict[str, Program], roun
 
 
 def steady(source: Source, frames: int | None, programs: dict[str, Program], rounds: int) -> Figures:
-    def timed(count: int | None) -> tuple[int, dict[str, float]]:
-        with forth_and_back(source, count) as (clip, count):
-            result, best = clip.with_name("result.y4m"), dict.fromkeys(programs, float("inf"))
-            for name in [*programs] * rounds:
-                result.unlink(missing_ok=True)
-                best[name] = min(best[name], seconds(programs[name](clip, result)))
-        return count, best
+    """The two lengths are timed one right after the other, since the machine's speed drifts."""
 
-    count, short = timed(frames)
-    _, long = timed(2 * count)
-    return {name: {"steady_fps": 2 * count / (long[name] - short[name])} for name in programs}
+    def further_seconds(program: Program) -> float:
+        times = []
+        for clip in (short, long):
+            times.append(seconds(program(clip, result := clip.with_name("result.y4m"))))
+            result.unlink()
+        return times[1] - times[0]
+
+    with forth_and_back(source, frames) as (short, count), forth_and_back(source, 2 * count) as (long, _):
+        further = [{name: further_seconds(program) for name, program in programs.items()} for _ in range(rounds)]
+    return {name: {"steady_fps": 2 * count / median(times[name] for times in further)} for name in programs}
 
 
 def scaling(source: Source, frames: int | None, programs: dict[str, Program], rounds: int) -> Figures:
