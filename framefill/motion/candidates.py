@@ -3,6 +3,7 @@
 Tiles are 16 x 16 pixels of the analysis level and overlap by half. Tile (r, c) is centred on pixel (8r, 8c).
 """
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from framefill.jit.kernels import inlined, kernel
 from framefill.jit.scratch import empty, zeros
 from framefill.jit.simd import ROW, floor, load, store
-from framefill.motion.pyramid import MARGIN, Floats
+from framefill.motion.pyramid import Floats
 from framefill.motion.trajectories import AFTER, BEFORE, BEND_AFTER, BEND_BEFORE, CHORD, START, TRUST, UNIT
 
 TILE = ROW
@@ -30,30 +31,27 @@ LEAST_SUPPORT = float32(0.01)  # as a fraction of the tile's strongest candidate
 class PathCoefficients(NamedTuple):
     """Where a trajectory is in the new frame: this much of its chord, plus this much of each bend."""
 
-    phase: float
-    bend_before: float
-    bend_after: float
-
-
-def candidates_shape(padded: tuple[int, ...], most: int) -> tuple[int, int, int, int]:
-    """Rows and columns of tiles on an analysis level of this shape, with room for the `most` candidates in each."""
-    return 1 - (2 * MARGIN - padded[0]) // STRIDE, 1 - (2 * MARGIN - padded[1]) // STRIDE, most, SUPPORT + 1
+    phase: float32
+    bend_before: float32
+    bend_after: float32
 
 
 def choose_candidates(
-    trajectories: Floats, coefficients: PathCoefficients, shape: tuple[int, ...], scale: int
+    trajectories: Floats, coefficients: PathCoefficients, analysis_shape: tuple[int, ...], scale: int, most: int
 ) -> Floats:
-    """Each tile's strongest comes first."""
-    _elect(trajectories, coefficients, scale, candidates := np.zeros(shape, float32))
+    """Up to `most` candidates per tile, the strongest first, shaped (rows, columns, most, 9)."""
+    height, width = analysis_shape
+    candidates = np.zeros((ceil(height / STRIDE) + 1, ceil(width / STRIDE) + 1, most, SUPPORT + 1), float32)
+    _elect(trajectories, coefficients, float32(scale), candidates)
     return candidates
 
 
 @inlined
 def _travel(trajectories: Floats, index: int, axis: int, coefficients: PathCoefficients) -> float32:
     return (
-        float32(coefficients.phase) * trajectories[index, CHORD + axis]
-        + float32(coefficients.bend_before) * trajectories[index, BEND_BEFORE + axis]
-        + float32(coefficients.bend_after) * trajectories[index, BEND_AFTER + axis]
+        coefficients.phase * trajectories[index, CHORD + axis]
+        + coefficients.bend_before * trajectories[index, BEND_BEFORE + axis]
+        + coefficients.bend_after * trajectories[index, BEND_AFTER + axis]
     )
 
 
@@ -91,8 +89,8 @@ def _vote(
 
 
 @kernel
-def _elect(trajectories: Floats, coefficients: PathCoefficients, pixels: int, candidates: Floats) -> None:
-    counts, scale = zeros(candidates.shape[:2], np.int64), float32(pixels)
+def _elect(trajectories: Floats, coefficients: PathCoefficients, scale: float32, candidates: Floats) -> None:
+    counts = zeros(candidates.shape[:2], np.int64)
     sums = empty((counts.size * CLUSTERS, ROW), float32)
     tolerance, per_pixel = SAME_MOTION * scale, float32(1 / (STRIDE * scale))
     for index in range(len(trajectories)):

@@ -20,15 +20,14 @@ from framefill.motion.warp import make_target, plan_warp, warp_block
 def compensate(
     earlier: FramePyramid, later: FramePyramid, analysis: AnalysisFrames, candidates: Floats, phase: float
 ) -> Planes:
-    preset, peak, whole, stacks, pictures = earlier.preset, earlier.frame.layout.peak, earlier.stacks[0].shape, [], []
-    for number, (samples, shape, channels) in enumerate(earlier.stacks):
-        plan, size = plan_warp(shape, whole, channels, samples.dtype, peak, analysis.scale, preset.bitexact)
-        pictures.append(picture := np.empty(size, samples.dtype))
-        stacks.append((samples, later.stacks[number].samples, picture, plan))
+    preset, peak, whole, stacks = earlier.preset, earlier.frame.layout.peak, earlier.stacks[0].shape, []
+    for (first, shape, channels), (second, _, _) in zip(earlier.stacks, later.stacks, strict=True):
+        plan, size = plan_warp(shape, whole, channels, first.dtype, peak, analysis.scale, preset.bitexact)
+        stacks.append((first, second, np.empty(size, first.dtype), plan))
     # Always a pair, so that one compiled kernel serves frames with and without chroma.
     pair, tolerance = (stacks[0], stacks[-1]), preset.merged * analysis.scale**0.5
     _compensate(analysis, candidates, float(phase), tolerance, pair, len(stacks))
-    return unstack(pictures, earlier.stacks)
+    return unstack([picture for _, _, picture, _ in stacks], earlier.stacks)
 
 
 @kernel

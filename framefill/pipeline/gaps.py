@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of
+from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
 from framefill.frame import Frame
 from framefill.manifold.embedding import seconds_between
 from framefill.synthesis.interval import Interval
@@ -63,8 +63,8 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
 
 
 def _links(stream: Iterable[AnalysedFrame], longest: float) -> Iterator[_Link]:
-    earlier, joined = None, 0
-    for later in stream:
+    joined = 0
+    for earlier, later in with_previous(stream):
         if earlier is None or later.cut or float(earlier.frame.duration) > longest:
             joined = 0
         # A live frame cannot state how long it stays, so the next one's time is asked too.
@@ -72,7 +72,7 @@ def _links(stream: Iterable[AnalysedFrame], longest: float) -> Iterator[_Link]:
             joined = 1 if earlier.border else joined + 1
         else:
             joined = 0
-        yield _Link(earlier := later, joined)
+        yield _Link(later, joined)
 
 
 def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, Interval]:

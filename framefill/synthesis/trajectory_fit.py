@@ -7,9 +7,9 @@ import numpy as np
 from framefill.manifold.embedding import embed, phase_curve, seconds_between
 from framefill.manifold.regression import quadratic_weights
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
-from framefill.motion.candidates import PathCoefficients, candidates_shape, choose_candidates
+from framefill.motion.candidates import PathCoefficients, choose_candidates
 from framefill.motion.estimation import FramePyramid
-from framefill.motion.pyramid import Floats
+from framefill.motion.pyramid import Floats, unpad
 from framefill.motion.trajectories import follow
 from framefill.synthesis.interval import Interval
 
@@ -67,8 +67,8 @@ class TrajectoryFit:
         before, after = self.has_outer
         voters = follow(self.steps[0] if before else None, self.step, self.steps[-1] if after else None, self.spans)
         voters = voters if further is None else np.concatenate([further, voters, further])
-        shape, scale = candidates_shape(analysis.clear.shape, self.earlier.preset.candidates), analysis.scale
-        return lambda phase: choose_candidates(voters, self.coefficients(phase), shape, scale)
+        shape, most = unpad(analysis.clear).shape, self.earlier.preset.candidates
+        return lambda phase: choose_candidates(voters, self.coefficients(phase), shape, analysis.scale, most)
 
     def coefficients(self, phase: float) -> PathCoefficients:
         """Regress on the inner frames and each outer one. Bends are 0 in the inner frames, so one weight is left."""
@@ -79,7 +79,7 @@ class TrajectoryFit:
             before, after = _lagrange(phase, self._outer_latents[0]), _lagrange(phase, self._outer_latents[1])
         # The parabola through the frame before fades into the one through the frame after, so paths have no kinks.
         fade = (1 - phase, phase) if all(self.has_outer) else self.has_outer
-        return PathCoefficients(float(phase), float(before * fade[0]), float(after * fade[1]))
+        return PathCoefficients(np.float32(phase), np.float32(before * fade[0]), np.float32(after * fade[1]))
 
 
 def _lagrange(phase: float, outer: float) -> float:

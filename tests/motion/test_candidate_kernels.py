@@ -101,14 +101,12 @@ def elected(trajectories, coefficients, shape, most):
 @pytest.mark.parametrize("reach", [0.5, 3, 30])
 def test_paths_are_elected_as_stated(reach):
     steps = (random_step(np.random.default_rng(seed), reach) for seed in range(3))
-    trajectories, coefficients = t.follow(*steps, (1, 1)), p.PathCoefficients(0.3, -0.07, -0.03)
+    trajectories, coefficients = t.follow(*steps, (1, 1)), p.PathCoefficients(*np.float32([0.3, -0.07, -0.03]))
     trajectories[:, :2] += np.random.default_rng(0).random(
         (len(trajectories), 2)
     )  # On a regular grid, votes would tie.
 
-    candidates = p.choose_candidates(
-        trajectories, coefficients, p.candidates_shape((30 + 2 * p.MARGIN, 41 + 2 * p.MARGIN), 3), SCALE
-    )
+    candidates = p.choose_candidates(trajectories, coefficients, (30, 41), SCALE, 3)
 
     np.testing.assert_allclose(
         candidates, elected(trajectories, coefficients, candidates.shape[:2], 3), rtol=2e-3, atol=1e-3

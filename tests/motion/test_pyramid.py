@@ -61,6 +61,7 @@ def test_planes_of_one_size_are_interleaved(bars, view):
     luma, alpha = rng.integers(0, 65536, (2, 21, 77), np.uint16)
     planes = tuple(map(VIEWS[view], (luma, *rng.integers(0, 65536, (2, 11, 39), np.uint16), alpha)))
     full, small = stack_planes(planes, bars)
+    assert (full.shape, full.channels, small.shape, small.channels) == ((21, 77), 2, (11, 39), 2)
     for samples, indices, step in ((full.samples, (0, 3), 1), (small.samples, (1, 2), 2)):
         for channel, index in enumerate(indices):
             assert np.array_equal(samples[:, channel::2], covered(planes[index], *(-(-side // step) for side in bars)))

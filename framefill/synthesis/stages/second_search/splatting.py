@@ -89,8 +89,8 @@ def splat(
     template, ranks, lost = make_template(earlier), zeros(draft.shape[1:], np.uint16), 0
     for index, seed in enumerate(seeds):
         for axis in range(2):
-            bend = float32(path.bend_before) * seed.swerves[0, axis] + float32(path.bend_after) * seed.swerves[1, axis]
-            travel = float32(path.phase) * seed.shift[axis] + bend
+            bend = path.bend_before * seed.swerves[0, axis] + path.bend_after * seed.swerves[1, axis]
+            travel = path.phase * seed.shift[axis] + bend
             offsets[index, 0, axis], offsets[index, 1, axis] = -travel, seed.shift[axis] - travel
         y, x = seed.y - round(offsets[index, 0, 1]), seed.x - round(offsets[index, 0, 0])
         if not (ROW <= y < draft.shape[1] - ROW and ROW <= x < draft.shape[2] - ROW):
