@@ -33,7 +33,7 @@ class Layout:
         return 1 if self.is_float else (1 << self.bits) - 1
 
 
-class Levels(NamedTuple):
+class ValueRange(NamedTuple):
     """For each plane, where the range that a clip uses starts, and how wide it is."""
 
     blacks: tuple[float, ...]
@@ -45,11 +45,11 @@ class Frame:
     """A picture that is shown from `time` for `duration`, both in seconds.
 
     Neither it nor its 2-D planes are ever changed. Their rows may be padded, as decoders leave them.
-    Floats and dim pictures need `levels` before motion can be measured on them.
+    Floats and dim pictures need a `value_range` before motion can be measured on them.
     """
 
     planes: Planes
     layout: Layout
     time: Fraction
     duration: Fraction
-    levels: Levels | None = None
+    value_range: ValueRange | None = None

@@ -16,11 +16,11 @@ import numpy as np
 import vapoursynth as vs
 
 from framefill.errors import FramefillError
-from framefill.frame import Frame, Layout, Levels
+from framefill.frame import Frame, Layout, ValueRange
 from framefill.media.reading.timing import evened
 from framefill.pipeline.random_access import Recent, Seeker
 from framefill.pipeline.rate_plan import RatePlan
-from framefill.pixels.levels import SAMPLED_FRAMES, may_need_levels, measure_levels, with_levels
+from framefill.pixels.value_range import SAMPLED_FRAMES, may_need_range, measure_range, with_value_range
 from framefill.pool import count_workers
 from framefill.settings import IMAGE_RATE, Number, Settings
 from framefill.settings.timeline import plan_timeline
@@ -102,8 +102,8 @@ class _Source:
         self._clip, self._layout, self._recent = clip, _layout(clip), Recent(self._fetch, KEPT_FRAMES)
         # Of the frames that have been read in order: when each starts and the last ends, and a live one's levels.
         self.times, self._elapsed, self._lock = [Fraction(0)], Fraction(0), Lock()
-        self._live_levels: list[Levels | None] = []
-        self._with_levels = with_levels(self._in_order())
+        self._live_ranges: list[ValueRange | None] = []
+        self._with_value_range = with_value_range(self._in_order())
 
     def stored(self, number: int) -> vs.VideoFrame:
         """Raises EOFError past the end."""
@@ -116,8 +116,8 @@ class _Source:
             self.stored(number - 1).props.get("_SceneChangeNext") or self.stored(number).props.get("_SceneChangePrev")
         )
         duration = self.duration(number)
-        levels = self._live_levels[number] if self._live_levels else self._levels
-        return replace(self._plain(number), duration=duration, levels=levels), bool(is_cut)
+        value_range = self._live_ranges[number] if self._live_ranges else self._value_range
+        return replace(self._plain(number), duration=duration, value_range=value_range), bool(is_cut)
 
     def duration(self, number: int) -> Fraction:
         if self.is_live:
@@ -128,8 +128,8 @@ class _Source:
         with self._lock:
             for number in range(len(self.times) - 1, last + 1):
                 self._elapsed += self._stated(number)
-                if self.is_live and may_need_levels(self._layout):
-                    self._live_levels.append(next(self._with_levels).levels)
+                if self.is_live and may_need_range(self._layout):
+                    self._live_ranges.append(next(self._with_value_range).value_range)
                 self.times.append(evened(self._elapsed, self.rate, self.times[-1]))
 
     def _in_order(self) -> Iterator[Frame]:
@@ -161,12 +161,12 @@ class _Source:
         return Frame(tuple(planes), self._layout, Fraction(0), 1 / self.rate)
 
     @cached_property
-    def _levels(self) -> Levels | None:
+    def _value_range(self) -> ValueRange | None:
         """From the same frames as for a file."""
-        if not may_need_levels(self._layout):
+        if not may_need_range(self._layout):
             return None
         numbers = (ceil(self.count * sample / SAMPLED_FRAMES) for sample in range(SAMPLED_FRAMES))
-        return measure_levels([self._plain(number) for number in numbers if number < self.count])
+        return measure_range([self._plain(number) for number in numbers if number < self.count])
 
 
 class _ByCount:

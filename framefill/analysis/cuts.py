@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from framefill.analysis.change import change, relit_change, thumbnail
-from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
+from framefill.analysis.stream import AnalysedFrame, windows, with_previous, with_range_of
 
 REACH = 4  # Steps on each side. It spans drawings held for four frames, and flashes of up to three.
 
@@ -37,7 +37,7 @@ class _Link:
     def change(self) -> float:
         if not (self.previous and (step := self.measured.step)):
             return 0.0
-        return change(with_levels_of(self.previous, self.measured).prepared, self.measured.prepared, step)
+        return change(with_range_of(self.previous, self.measured).prepared, self.measured.prepared, step)
 
 
 def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
@@ -56,7 +56,7 @@ def _is_cut(before: Sequence[_Link], step: _Link, after: Sequence[_Link]) -> boo
     if step.change <= CUT_MARGIN + LOWER_NEIGHBOUR * lower + HIGHER_NEIGHBOUR * higher:
         return False
     earlier, later = (
-        [with_levels_of(link.measured, step.measured) for link in side] for side in (before, (step, *after))
+        [with_range_of(link.measured, step.measured) for link in side] for side in (before, (step, *after))
     )
     return not any(
         _fades(side, other[0]) or _flashes(side, other[0], step.change)

@@ -86,15 +86,15 @@ def linked(earlier: AnalysedFrame | None, later: AnalysedFrame) -> AnalysedFrame
 def _compared(earlier: AnalysedFrame | None, later: AnalysedFrame) -> tuple[FlowPair | None, Difference]:
     if earlier is None:
         return None, NO_DIFFERENCE
-    one, other = with_levels_of(earlier, later).prepared, later.prepared
+    one, other = with_range_of(earlier, later).prepared, later.prepared
     return estimate_flow(one, other), difference(one.levels, other.levels, other.thumbnail_level)
 
 
-def with_levels_of(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:
-    """Working forms can be compared and mixed only at the same levels, and a stream's may change as it goes."""
-    if measured.frame.levels == other.frame.levels:
+def with_range_of(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:
+    """Working forms can be compared and mixed only in the same value range, and a stream's may change as it goes."""
+    if measured.frame.value_range == other.frame.value_range:
         return measured
-    frame = replace(measured.frame, levels=other.frame.levels)
+    frame = replace(measured.frame, value_range=other.frame.value_range)
     return replace(measured, frame=frame, prepared=prepare(to_working(frame), measured.prepared.preset))
 
 

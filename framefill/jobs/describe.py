@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from framefill.analysis import cuts, repeats
 from framefill.analysis.stream import AnalysedFrame, measure
 from framefill.errors import FramefillError
+from framefill.jobs.analysis import frames_with_range
 from framefill.jobs.input import open_input
 from framefill.jobs.job import PathName
-from framefill.jobs.levels import frames_with_levels
 from framefill.jobs.run import MANY_REPEATS
 from framefill.media import Source
 from framefill.media.display import is_sideways, square_size, to_rgb
@@ -109,7 +109,7 @@ class Description:
 
     @contextmanager
     def _measuring(self, start: Fraction, quality: str) -> Iterator[Iterator[AnalysedFrame]]:
-        with closing(frames_with_levels(self.source, start)) as frames, Pool(1, self.width * self.height) as pool:
+        with closing(frames_with_range(self.source, start)) as frames, Pool(1, self.width * self.height) as pool:
             yield measure(frames, PRESETS[quality], pool)
 
 

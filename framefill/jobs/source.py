@@ -6,10 +6,10 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
 
+from framefill.jobs.analysis import frames_with_range
 from framefill.jobs.compare import compared
 from framefill.jobs.counting import Feed, counted, must_count
 from framefill.jobs.job import Job
-from framefill.jobs.levels import frames_with_levels
 from framefill.media.reading.reader import Frames
 from framefill.pipeline import chain
 from framefill.pipeline.rate_plan import RatePlan
@@ -28,14 +28,14 @@ def frames_of(job: Job, from_time: Fraction = Fraction(0)) -> Frames:
     """The source's frames on the job's clock. Those before its range, read from 0, have negative times."""
     source = job.surroundings
     lead = job.source.start - source.start
-    with closing(frames_with_levels(source, from_time and from_time + lead)) as frames:
+    with closing(frames_with_range(source, from_time and from_time + lead)) as frames:
         yield from (replace(frame, time=frame.time - lead) for frame in frames) if lead else frames
 
 
 @contextmanager
 def feeding(job: Job, chunk: Chunk = WHOLE) -> Iterator[Feed]:
     if must_count(job):
-        with closing(frames_with_levels(replace(job.source, start=Fraction(0), end=None))) as frames:
+        with closing(frames_with_range(replace(job.source, start=Fraction(0), end=None))) as frames:
             yield counted(job, frames, plan_of(job))
         return
     with closing(frames_of(job, chunk.read_from)) as frames, closing(frames_of(job)) as opening:

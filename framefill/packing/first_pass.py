@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -11,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.analysis.scenes import mark_scenes
-from framefill.analysis.stream import measure
 from framefill.errors import FramefillError
+from framefill.jobs.analysis import analysing
 from framefill.jobs.report import Observer
 from framefill.media import Source
-from framefill.motion.presets import PRESETS
 from framefill.packformat.bitstream import Entry
 from framefill.pool import Pool
 
@@ -54,8 +52,8 @@ class FirstPass:
 def read_first_pass(source: Source, scenes: str, pool: Pool, observer: Observer) -> FirstPass:
     first_pass, end = FirstPass([], set(), set()), None
     observer.begin(source.frame_count, 0)
-    with closing(source.frames()) as frames:
-        for number, measured in enumerate(mark_scenes(measure(frames, PRESETS["fast"], pool), scenes)):
+    with analysing(source, "fast", pool) as stream:
+        for number, measured in enumerate(mark_scenes(stream, scenes)):
             first_pass.times.append(measured.frame.time)
             end = measured.frame.time + measured.frame.duration
             if measured.cut:

@@ -18,7 +18,7 @@ from framefill.pipeline.gaps import Gap
 from framefill.pipeline.pictures import Array, checked, join, layout_of, split
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.tally import Tally
-from framefill.pixels.levels import with_levels
+from framefill.pixels.value_range import with_value_range
 from framefill.pool import Pool, count_workers
 from framefill.settings import IMAGE_RATE, Number, Settings
 from framefill.settings.parsing import FrameNumber, Time, Timecode
@@ -192,7 +192,7 @@ def _run(
         listed.check(number + 1)
 
     with Pool(workers, shape[0] * shape[1], LARGEST_BATCH) as pool:
-        frames, tally = with_levels(timed(chain([first], pictures))), Tally()
+        frames, tally = with_value_range(timed(chain([first], pictures))), Tally()
         for rendered in fill(
             frames, dataclasses.replace(plan, cuts=None if cuts is None else cut_times, bad=bad), pool
         ):

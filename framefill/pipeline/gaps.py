@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from framefill.analysis.stream import AnalysedFrame, windows, with_levels_of, with_previous
+from framefill.analysis.stream import AnalysedFrame, windows, with_previous, with_range_of
 from framefill.frame import Frame
 from framefill.manifold.embedding import seconds_between
 from framefill.synthesis.interval import Interval
@@ -80,7 +80,7 @@ def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, In
     while window[high].joined < high - index:
         high -= 1
     low = max(index + 1 - joined, 0)
-    near = [with_levels_of(measured, later) for measured, _ in window[low : high + 1]]
+    near = [with_range_of(measured, later) for measured, _ in window[low : high + 1]]
     steps = tuple([measured.step for measured in near[1:] if measured.step])
     return near[index - low], Interval(tuple([measured.prepared for measured in near]), steps, index - low)
 

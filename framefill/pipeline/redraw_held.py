@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from framefill.analysis.held_drawings import Hold, small, with_holds
-from framefill.analysis.stream import AnalysedFrame, relinked, with_levels_of, with_previous
+from framefill.analysis.stream import AnalysedFrame, relinked, with_previous, with_range_of
 from framefill.frame import Plane, Planes
 from framefill.motion.estimation import estimate_flow, prepare
 from framefill.motion.presets import PRESETS
@@ -31,7 +31,7 @@ def _redrawn(measured: AnalysedFrame, holds: Sequence[Hold], method: str) -> Ana
     planes = tuple(plane.copy() for plane in own.planes)
     for hold in holds:
         # A drawing jumps far, and has little but its edge to be found by.
-        drawings = (with_levels_of(end, measured).prepared.frame for end in (hold.first, hold.following))
+        drawings = (with_range_of(end, measured).prepared.frame for end in (hold.first, hold.following))
         ends = tuple(prepare(drawing, THOROUGH) for drawing in drawings)
         curve = METHODS[method].fit(Interval(ends, (estimate_flow(*ends),), 0))
         moved = curve.picture(curve.phase_at(own.time))

@@ -2,8 +2,8 @@
 
 from framefill.frame import Frame, Planes
 from framefill.pixels.alpha import premultiply, straighten
-from framefill.pixels.levels import normalise, restore
 from framefill.pixels.missing import fill_holes, restore_holes
+from framefill.pixels.value_range import normalise, restore
 
 
 def to_working(frame: Frame) -> Frame:
@@ -13,6 +13,6 @@ def to_working(frame: Frame) -> Frame:
 
 def from_working(planes: Planes, earlier: Frame, later: Frame) -> Planes:
     """Bring a new picture between two source frames into their layout."""
-    if earlier.levels:
+    if earlier.value_range:
         planes = restore(planes, premultiply(earlier), premultiply(later))
     return restore_holes(straighten(planes, earlier), earlier, later)

@@ -8,9 +8,9 @@ from itertools import dropwhile
 from math import ceil, floor
 from typing import Self
 
+from framefill.jobs.analysis import frames_with_range
 from framefill.jobs.counting import Feed
 from framefill.jobs.job import Job
-from framefill.jobs.levels import frames_with_levels
 from framefill.jobs.source import plan_of
 from framefill.media import plan_output
 from framefill.media.picture import Picture
@@ -91,7 +91,7 @@ class VirtualTrack:
         job, time = self.job, first / self.encoder.rate
         rate = job.source.rate
         start = max(floor(time * rate) - LEAD_FRAMES, 0) / rate
-        with closing(frames_with_levels(replace(job.surroundings, start=start, end=None))) as frames:
+        with closing(frames_with_range(replace(job.surroundings, start=start, end=None))) as frames:
             on_clock = (replace(frame, time=start + frame.time) for frame in frames)
             plan = replace(plan_of(job), chunk=Chunk(start=time), end=None)
             with closing(drawing.frames(Feed(on_clock, plan))) as made:

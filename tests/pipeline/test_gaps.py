@@ -9,7 +9,7 @@ def stream(count, **flagged):
     """Frames that stand for their own numbers. `flagged` maps a field of Measured to {number: value}."""
     for n in range(count):
         flags = {name: values[n] for name, values in flagged.items() if n in values}
-        frame = SimpleNamespace(time=Fraction(n), duration=Fraction(1), levels=None)
+        frame = SimpleNamespace(time=Fraction(n), duration=Fraction(1), value_range=None)
         yield AnalysedFrame(frame, prepared=n, step=(n - 1, n) if n else None, **flags)
 
 

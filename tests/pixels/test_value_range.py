@@ -10,8 +10,8 @@ from PIL import Image
 
 import framefill
 from framefill.frame import Frame, Layout
-from framefill.pixels.levels import measure_levels, with_levels
 from framefill.pixels.normalise import from_working, to_working
+from framefill.pixels.value_range import measure_range, with_value_range
 
 
 def grey(plane, bits=32):
@@ -23,19 +23,19 @@ def test_any_range_comes_back(seed):
     rng = np.random.default_rng(seed)
     scale = 10.0 ** rng.uniform(-20, 20)
     plane = (scale * (rng.standard_cauchy((40, 40)) + rng.uniform(-50, 50))).astype(np.float32)
-    frame = replace(grey(plane), levels=measure_levels([grey(plane)]))
+    frame = replace(grey(plane), value_range=measure_range([grey(plane)]))
     working = to_working(frame).planes
     assert 20 < np.subtract(*np.percentile(working[0], [90, 10])) < 255
     assert from_working(working, frame, frame)[0] == pytest.approx(plane, rel=1e-4, abs=1e-4 * scale)
 
 
 def test_pictures_that_fill_their_range_are_left_alone():
-    assert measure_levels([grey(moving_luma(1, 32, 48)[0].astype(np.uint16) * 257, bits=16)]) is None
+    assert measure_range([grey(moving_luma(1, 32, 48)[0].astype(np.uint16) * 257, bits=16)]) is None
 
 
 def test_a_blank_opening_does_not_set_the_exposure():
     pictures = [np.zeros((32, 48))] * 9 + list(moving_luma(6, 32, 48) * 1e-9)
-    last = list(with_levels(grey(picture.astype(np.float32)) for picture in pictures))[-1]
+    last = list(with_value_range(grey(picture.astype(np.float32)) for picture in pictures))[-1]
     assert to_working(last).planes[0].std() > 20
 
 
@@ -54,7 +54,7 @@ def test_the_range_follows_a_fade(dtype, white, order):
 
 
 def test_a_steady_range_keeps_one_exposure():
-    assert len({frame.levels for frame in with_levels(map(grey, moving_luma(30).astype(np.float32)))}) == 1
+    assert len({frame.value_range for frame in with_value_range(map(grey, moving_luma(30).astype(np.float32)))}) == 1
 
 
 def test_dim_sixteen_bit_pictures_are_followed_like_bright_ones(tmp_path):

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from framefill.frame import Frame, Layout, Levels, Plane, Planes
+from framefill.frame import Frame, Layout, Plane, Planes, ValueRange
 from framefill.pixels.alpha import PEAK as PREMULTIPLIED_PEAK
 from framefill.pixels.alpha import premultiply
 
@@ -26,40 +26,40 @@ SLOWEST_FADE, FASTEST_FADE = 1.02, 4  # how many times wider the range gets from
 LONGEST_FADE = 12  # frames that are read ahead for it
 
 
-def may_need_levels(layout: Layout) -> bool:
+def may_need_range(layout: Layout) -> bool:
     """Video of up to 10 bits fills its range, unless the scene is meant to be dark."""
     return layout.bits > 10
 
 
-def measure_levels(frames: Sequence[Frame]) -> Levels | None:
+def measure_range(frames: Sequence[Frame]) -> ValueRange | None:
     """The range that each plane of these frames uses, or None if they need no scaling."""
-    return _levels(_ranges(frames), frames[0].layout)
+    return _value_range(_ranges(frames), frames[0].layout)
 
 
-def with_levels(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Give levels to frames that can be read only once. They are kept until the range has drifted from them.
+def with_value_range(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Give a value range to frames that can be read only once. It is kept until the frames drift out of it.
 
-    New ones are those of the brightest frame of a fade that starts there: the dark frames are meant to be dark.
+    A new one is that of the brightest frame of a fade that starts there: the dark frames are meant to be dark.
     """
     current, fading = np.empty(0), list[Frame]()
 
-    def levelled(frame: Frame) -> Frame:
-        return replace(frame, levels=_levels(current, frame.layout))
+    def ranged(frame: Frame) -> Frame:
+        return replace(frame, value_range=_value_range(current, frame.layout))
 
     for frame in frames:
-        if not may_need_levels(frame.layout):
+        if not may_need_range(frame.layout):
             yield frame
             continue
         ranges = _ranges([frame])
         if fading and (len(fading) == LONGEST_FADE or not _fades_in(current, ranges)):
-            yield from map(levelled, fading)
+            yield from map(ranged, fading)
             fading.clear()
         if fading or not current.size or _has_drifted(current, ranges, frame.layout):
             current = ranges
             fading.append(frame)
         else:
-            yield levelled(frame)
-    yield from map(levelled, fading)
+            yield ranged(frame)
+    yield from map(ranged, fading)
 
 
 def _ranges(frames: Sequence[Frame]) -> Plane:
@@ -68,13 +68,13 @@ def _ranges(frames: Sequence[Frame]) -> Plane:
     return np.array([_range_of(np.concatenate([_sampled(plane) for plane in same])) for same in planes], float).T
 
 
-def _levels(ranges: Plane, layout: Layout) -> Levels | None:
+def _value_range(ranges: Plane, layout: Layout) -> ValueRange | None:
     blacks, spans = ranges[0], ranges[1] - ranges[0]
     if layout.is_float:  # Its planes may be in unrelated units.
-        return Levels(tuple(blacks), tuple(np.where(spans > 0, spans, spans.max() or 1)))
+        return ValueRange(tuple(blacks), tuple(np.where(spans > 0, spans, spans.max() or 1)))
     if spans.max() > DIM * (PREMULTIPLIED_PEAK if layout.alpha else layout.peak):
         return None
-    return Levels(tuple(blacks), (max(spans.max(), WHITE),) * len(spans))
+    return ValueRange(tuple(blacks), (max(spans.max(), WHITE),) * len(spans))
 
 
 def _fades_in(old: Plane, new: Plane) -> bool:
@@ -92,17 +92,17 @@ def _has_drifted(old: Plane, new: Plane, layout: Layout) -> bool:
 
 
 def normalise(frame: Frame) -> Frame:
-    if frame.levels is None:
+    if frame.value_range is None:
         return frame
-    planes = tuple(map(_to_levels, frame.planes, *frame.levels))
+    planes = tuple(map(_to_levels, frame.planes, *frame.value_range))
     return replace(frame, planes=planes, layout=replace(frame.layout, bits=8))
 
 
 def restore(planes: Planes, earlier: Frame, later: Frame) -> Planes:
     """Undo `normalise`. No sample leaves the range of the two source frames, so what is never negative stays so."""
-    assert earlier.levels
+    assert earlier.value_range
     restored = []
-    for levels, black, span, *ends in zip(planes, *earlier.levels, earlier.planes, later.planes, strict=True):
+    for levels, black, span, *ends in zip(planes, *earlier.value_range, earlier.planes, later.planes, strict=True):
         lowest, highest = (np.nan_to_num(pick.reduce([pick.reduce(end, None) for end in ends])) for pick in _EXTREMES)
         with np.errstate(over="ignore"):
             plane = np.clip(_from_levels(levels, black, span), lowest, highest)
