@@ -1,62 +1,25 @@
-"""The page's choices as a command line. The command itself parses it, so what is shown is what is done."""
+"""The command line that does the same as a job of the page."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import click
-
-from framefill.cli.fill import command
-from framefill.cli.options import ENCODING, Option
-from framefill.errors import FramefillError
-from framefill.settings import Settings
-
-_SETTINGS = {field.name for field in fields(Settings)} - {"container"}  # That one is for pipes.
-_OPTIONS = {p.name: p for p in command.params if isinstance(p, Option) and p.name in _SETTINGS}
+from framefill.ui.options import OPTIONS, Chosen
 
 
-def parse(arguments: Sequence[str]) -> dict[str, Any]:
-    """The keywords of `interpolate` that these options stand for."""
-    try:
-        given = command.make_context("framefill", [*arguments, "INPUT"]).params
-    except click.ClickException as error:
-        raise FramefillError(error.format_message()) from error
-    return {name: given[name] for name in _OPTIONS}
+def flag_of(name: str) -> str:
+    """An option that takes a list is given once for each item, so its flag is singular."""
+    return "--" + (name.removesuffix("s") if OPTIONS[name].is_list else name).replace("_", "-")
 
 
-DEFAULTS = parse([])
-
-
-def catalogue() -> dict[str, dict[str, Any]]:
-    """Every option that shapes a result, as the page needs to know it."""
-    return {
-        name: {
-            "help": (option.help or "").partition("  [")[0],
-            "default": DEFAULTS[name],
-            "choices": getattr(option.type, "choices", None),
-            "isSwitch": option.is_flag,
-            "isList": option.multiple,
-            "isEncoding": option.heading == ENCODING,
-        }
-        for name, option in _OPTIONS.items()
-    }
-
-
-def arguments_for(choices: Mapping[str, Any]) -> Iterator[str]:
-    """Those that are left empty or at their defaults need none."""
-    if unknown := choices.keys() - _OPTIONS.keys():
-        raise FramefillError(f"there is no option called {unknown.pop()!r}")
-    for name, option in _OPTIONS.items():
-        if (value := choices.get(name)) in (None, "", DEFAULTS[name]):
-            continue
-        if option.is_flag:
-            yield from (option.opts if value else option.secondary_opts)[:1]
+def arguments_for(chosen: Chosen) -> Iterator[str]:
+    for name, value in chosen.items():
+        if isinstance(value, bool):
+            yield flag_of(name) if value else f"--no-{name}"
         else:
             for each in value if isinstance(value, list) else [value]:
-                yield from (option.opts[-1], str(each))
+                yield from (flag_of(name), each)
 
 
 def as_text(arguments: Sequence[str], powershell: bool = os.name == "nt") -> str:

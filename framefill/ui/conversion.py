@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import framefill
-from framefill.cli.summary import record
-from framefill.ui import command_line
+from framefill.jobs.batch import Batch
+from framefill.jobs.run import run_job
 from framefill.ui.failures import explain
+from framefill.ui.options import settings_of
 from framefill.ui.orders import Order
 
 STEADY_SECONDS = 2  # Before that, the speed says little about the time left.
@@ -41,10 +42,8 @@ class Conversion(framefill.Observer):
         """Return the state in which it ends."""
         order = self.order
         try:
-            options = command_line.parse(order.arguments)
-            self.report = framefill.interpolate(
-                order.input, order.output, overwrite=order.overwrite, workers=workers, observer=self, **options
-            )
+            job = Batch([order.input], order.output, settings_of(order.options), order.overwrite).plan(order.input)
+            self.report = run_job(job, workers, None, self)
         except framefill.Cancelled:
             return "cancelled"
         except KeyboardInterrupt:
@@ -87,7 +86,7 @@ class Conversion(framefill.Observer):
             "secondsLeft": self._seconds_left(),
             "messages": list(self.messages),
             "error": self.error,
-            "report": self.report and record(self.report),
+            "report": self.report and _summary(self.report),
         }
 
     def _check(self) -> None:
@@ -99,3 +98,14 @@ class Conversion(framefill.Observer):
             return None
         seconds, made = time.monotonic() - first[0], self.frames - first[1]
         return max(self.total - self.frames, 0) * seconds / made if made and seconds > STEADY_SECONDS else None
+
+
+def _summary(report: framefill.Report) -> dict[str, Any]:
+    return {
+        "seconds": report.seconds,
+        "inputBytes": report.input_bytes,
+        "outputBytes": report.output_bytes,
+        "newFrames": report.tally.new,
+        "notes": report.notes,
+        "warnings": report.warnings,
+    }

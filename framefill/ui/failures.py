@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-from framefill.cli.console import describe
 from framefill.errors import FramefillError
 
 EXPECTED = (FramefillError, OSError, MemoryError)
@@ -14,4 +13,9 @@ def explain(error: Exception, subject: Path | None = None) -> str:
     if not isinstance(error, EXPECTED):
         logging.getLogger(__name__).error("A fault in framefill:", exc_info=error)
         return f"a fault in framefill ({error!r}); its terminal has the details"
-    return describe(error).removeprefix(f"{subject}: ")
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    text = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return text.removeprefix(f"{subject}: ")

@@ -49,7 +49,7 @@ class Queue:
 
     def refuse(self, input: Path, error: str) -> Conversion:
         """List a job that failed before it had an output."""
-        conversion = Conversion(Order(str(input), (), ""), state="failed", error=error)
+        conversion = Conversion(Order(str(input), {}, ""), state="failed", error=error)
         self._conversions[conversion.id] = conversion
         return conversion
 

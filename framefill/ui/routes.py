@@ -23,7 +23,7 @@ from framefill.jobs.describe import Description
 from framefill.media.writing.containers import BY_SUFFIX
 from framefill.settings.parsing import MOST_POINTS
 from framefill.settings.timeline import DEFAULT_FACTOR
-from framefill.ui import command_line, folders, orders, pictures
+from framefill.ui import folders, options, orders, pictures
 from framefill.ui.failures import explain
 from framefill.ui.queue import Queue
 from framefill.ui.replies import Streamed, as_json, calling, check, reporting
@@ -63,7 +63,7 @@ class Routes:
 
     def setup(self) -> Json:
         return {
-            "options": command_line.catalogue(),
+            "options": options.catalogue(),
             "defaultFactor": DEFAULT_FACTOR,
             "mostRampPoints": MOST_POINTS,
             "endings": [*BY_SUFFIX, "/"],

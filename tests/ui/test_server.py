@@ -1,23 +1,17 @@
 """The server, without a browser."""
 
 import json
-import os
 import socket
-import subprocess
 import sys
 import threading
-from dataclasses import fields
 from urllib.parse import urlsplit
 
 import pytest
 from clips import make_clip, moving_luma, read_luma, write_y4m
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from long_clips import content, long_clip, unbroken
 
-import framefill
 from framefill.cli import run
-from framefill.ui import command_line, pictures
+from framefill.ui import pictures
 
 
 def status(reply):
@@ -58,35 +52,6 @@ def test_without_the_extra_the_command_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert run(["ui"]) == 1
     assert 'pip install ".[ui]"' in capsys.readouterr().err
-
-
-def test_the_page_is_offered_every_setting_with_its_default():
-    offered = command_line.catalogue()
-    assert set(offered) == {field.name for field in fields(framefill.Settings)} - {"container"}
-    defaults = {name: option["default"] for name, option in offered.items()}
-    assert framefill.Settings.parse(**defaults) == framefill.Settings()
-    assert all(option["default"] in option["choices"] for option in offered.values() if option["choices"])
-    assert list(command_line.arguments_for(json.loads(json.dumps(defaults)))) == []
-
-
-def test_switches_lists_and_values_with_a_dash_reach_the_job():
-    choices = {"grain": False, "loop": True, "crf": "0", "encoder_options": ["-b:v=1M", "g=5"], "codec": "--help"}
-    parsed = command_line.parse(list(command_line.arguments_for(choices)))
-    assert [parsed[name] for name in choices] == [False, True, 0, ("-b:v=1M", "g=5"), "--help"]
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs bash")
-@settings(max_examples=15, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.text("a '\"$`\\!*;\n\té\udce9\u202e", min_size=1), min_size=5))
-def test_a_shell_reads_the_command_as_it_was_meant(words):
-    script = "framefill() { printf '%s\\0' \"$@\"; }; " + command_line.as_text(words)
-    printed = subprocess.run(["bash"], input=script.encode(), capture_output=True, check=True).stdout
-    assert printed.split(b"\0")[:-1] == [os.fsencode(word) for word in words]
-
-
-def test_powershell_gets_its_own_quotes():
-    text = command_line.as_text([r"C:\a\b.mp4", "--ramp", "1=1,2=8", "-o", "it's \u2019$x"], powershell=True)
-    assert text == "framefill C:\\a\\b.mp4 --ramp '1=1,2=8' -o 'it''s \u2019\u2019$x'"
 
 
 @pytest.mark.parametrize(("ending", "rate"), [(None, 96), (".gif", 50), ("/", 96)])

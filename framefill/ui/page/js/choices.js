@@ -6,17 +6,15 @@ import { changed, selected, store } from "./store.js";
 // These belong to one video, and all others to every video. Those from "More options" start with a dot.
 const OWN = { start: "", end: "", playhead: null, zoom: null, isRamped: false, ramp: [], repair: false, name: "" };
 const OWN_MORE = [".replace", ".cuts", ".input_fps"];
-// The options that have controls of their own.
-const PLAIN = ["factor", "fps", "slow", "ramp", "repair", "start", "end", "quality", "size"];
 
-export const moreOptions = () => Object.entries(store.setup.options).filter(([name]) => !PLAIN.includes(name));
+export const moreOptions = () => Object.entries(store.setup.options).filter(([, option]) => option.help);
 
 export function choicesOf(video) {
   const { options, defaultFactor } = store.setup;
   return {
     ...{ task: "smooth", rate: String(defaultFactor), unit: "factor", slow: "4", fps: "", folder: "" },
     ...{ quality: options.quality.default, size: options.size.default },
-    ...Object.fromEntries(moreOptions().map(([name, option]) => [`.${name}`, option.isList ? "" : (option.default ?? "")])),
+    ...Object.fromEntries(moreOptions().map(([name, option]) => [`.${name}`, option.default])),
     ...OWN,
     ...store.kept.shared,
     ...store.kept.own[video?.id],

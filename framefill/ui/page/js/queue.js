@@ -16,8 +16,8 @@ function runningStatus(job) {
 }
 
 function doneStatus({ report }) {
-  const size = `${bytes(report.output_bytes ?? 0)}, from ${bytes(report.input_bytes ?? 0)}`;
-  return `Done in ${roughly(report.elapsed_seconds)} · ${size} · ${count(report.new_frames, "new frame")}`;
+  const size = `${bytes(report.outputBytes ?? 0)}, from ${bytes(report.inputBytes ?? 0)}`;
+  return `Done in ${roughly(report.seconds)} · ${size} · ${count(report.newFrames, "new frame")}`;
 }
 
 const STATUSES = {

@@ -19,30 +19,21 @@ const HINTS = {
     master: "A large file, for further editing.",
   },
 };
-const LABELS = {
-  input_fps: "Rate of the images",
-  shutter: "Motion blur, in degrees",
-  replace: "Frames to redraw",
-  skip_stages: "Stages to skip",
-  cuts: "File of cuts",
-  bitrate: "Bit rate",
-  crf: "CRF",
-  audio: "Sound",
-};
 const form = $("form");
 
 function fieldFor([name, option]) {
-  const label = LABELS[name] ?? capital(name.replaceAll("_", " "));
-  const control = option.choices
+  const { label } = option;
+  const isSwitch = typeof option.default === "boolean";
+  const control = option.choices.length
     ? element("select", {}, ...option.choices.map((choice) => new Option(choice)))
-    : element("input", { type: option.isSwitch ? "checkbox" : "text", spellcheck: false });
+    : element("input", { type: isSwitch ? "checkbox" : "text", spellcheck: false });
   control.name = `.${name}`;
   control.setAttribute("aria-describedby", `about-${name}`);
-  const help = option.help.replace(/May be repeated\.|`/g, "") + (option.isList ? " Put spaces between several." : "");
+  const help = option.help + (option.isList ? " Put spaces between several." : "");
   return element(
     "div",
     {},
-    option.isSwitch ? element("label", { className: "check" }, control, label) : element("label", { className: "field" }, label, control),
+    isSwitch ? element("label", { className: "check" }, control, label) : element("label", { className: "field" }, label, control),
     element("p", { className: "hint", id: `about-${name}` }, help),
   );
 }
@@ -70,7 +61,7 @@ onChange(() => {
     chip.ariaPressed = Object.entries(JSON.parse(chip.dataset.set)).every(([name, value]) => choices[name] === value);
   }
   for (const name of Object.keys(HINTS)) write($(`${name}-hint`), HINTS[name][choices[name]] ?? "");
-  const used = moreOptions().filter(([name, option]) => String(choices[`.${name}`]) !== String(option.default ?? ""));
+  const used = moreOptions().filter(([name, option]) => choices[`.${name}`] !== option.default);
   write($("more-summary"), used.length ? `More options (${used.length} changed)` : "More options");
   $("steady").hidden = choices.isRamped;
   form.elements.name.placeholder = store.plan.name ?? "";

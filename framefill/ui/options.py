@@ -1,0 +1,83 @@
+"""The attributes of `Settings` as the page offers them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from framefill.errors import FramefillError
+from framefill.settings import PITCHES, QUALITIES, SCENE_MODES, SIZES, Settings
+from framefill.settings.methods import METHODS, SKIPPABLE
+
+Chosen = dict[str, str | bool | list[str]]
+
+WORST_CRF = 63
+
+
+class Option(NamedTuple):
+    """One without `help` has controls of its own on the page. The rest are under "More options"."""
+
+    label: str
+    help: str = ""
+    choices: Collection[str] = ()
+    is_list: bool = False
+    is_encoding: bool = False
+
+
+OPTIONS = {
+    "start": Option("Start"),
+    "end": Option("End"),
+    "factor": Option("Factor"),
+    "fps": Option("Frame rate"),
+    "slow": Option("Slow-down"),
+    "ramp": Option("Ramp"),
+    "repair": Option("Repair"),
+    "quality": Option("Quality", choices=QUALITIES),
+    "size": Option("File size", choices=SIZES, is_encoding=True),
+    "input_fps": Option("Rate of the images", "The frame rate at which a folder of images is read."),
+    "pitch": Option("Pitch", "Keep the sound's pitch at another speed, or let it fall and rise as on tape.", PITCHES),
+    "shutter": Option("Motion blur", "In degrees, up to 360. 180 is usual for film."),
+    "loop": Option("Loop", "Fill from the last frame back to the first."),
+    "replace": Option("Frames to redraw", "The numbers of bad frames, such as 10,20-21."),
+    "method": Option("Method", "LQR along motion paths, the thesis's LQR or its baseline, or a cross-fade.", METHODS),
+    "grain": Option("Grain", "Match the grain and sharpness of the video's own frames."),
+    "skip_stages": Option("Stages to skip", f"Any of {', '.join(SKIPPABLE)}.", is_list=True),
+    "scenes": Option("Scenes", "Find cuts, also split shots into MLBF segments, or do neither.", SCENE_MODES),
+    "cuts": Option("File of cuts", "The path of JSON from framefill scenes, or of PySceneDetect's CSV."),
+    "compare": Option("Compare", "Save the original and the result side by side, labelled."),
+    "bitrate": Option("Bit rate", "The video's average bits per second, such as 8M.", is_encoding=True),
+    "lossless": Option("Lossless", "Lose nothing at all.", is_encoding=True),
+    "crf": Option("CRF", "The encoder's quality: lower is better.", is_encoding=True),
+    "codec": Option("Codec", "Such as h264, hevc, av1, vp9, prores, dnxhr or ffv1.", is_encoding=True),
+    "encoder_options": Option("Encoder options", "Such as preset=slow.", is_list=True, is_encoding=True),
+    "audio": Option("Sound", "Keep the sound, or leave it out.", is_encoding=True),
+}
+# The page shows any other option as an empty field until it is set.
+DEFAULTS = {field.name: field.default for field in fields(Settings) if isinstance(field.default, str | bool)}
+
+
+def catalogue() -> dict[str, dict[str, Any]]:
+    return {
+        name: {
+            "label": option.label,
+            "help": option.help,
+            "default": DEFAULTS.get(name, ""),
+            "choices": list(option.choices),
+            "isList": option.is_list,
+            "isEncoding": option.is_encoding,
+        }
+        for name, option in OPTIONS.items()
+    }
+
+
+def chosen_in(form: Mapping[str, Any]) -> Chosen:
+    """The options that are neither left empty nor at their defaults."""
+    if unknown := form.keys() - OPTIONS.keys():
+        raise FramefillError(f"there is no option called {unknown.pop()!r}")
+    return {name: form[name] for name in OPTIONS if form.get(name) not in (None, "", [], DEFAULTS.get(name))}
+
+
+def settings_of(chosen: Chosen) -> Settings:
+    crf = str(chosen.get("crf", ""))
+    if crf and not (crf.isdecimal() and int(crf) <= WORST_CRF):
+        raise FramefillError(f"--crf must be a whole number from 0 to {WORST_CRF}, not {crf!r}")
+    return Settings.parse(**{**chosen, "crf": int(crf) if crf else None})
