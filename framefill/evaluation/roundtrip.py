@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
@@ -32,6 +32,7 @@ from framefill.packing.trials import Packer, as_stored
 from framefill.pixels.metrics import psnr, ssim
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
+from framefill.settings.lqr import lqr_for
 
 CRF_STEPS = (0, 5, 10, 15)  # above the codec's default: 28 to 43 for x264
 
@@ -64,6 +65,7 @@ def roundtrip(
     *,
     crfs: Sequence[int] = (),
     methods: Sequence[str] = ("linear", "lqr", "motion"),
+    lqr: str | Mapping[str, float] | None = None,
     codec: str | None = None,
     against: Sequence[str] = (),
     frames: int | None = None,
@@ -79,6 +81,7 @@ def roundtrip(
     Args:
         crfs: The rates to try. By default 28, 33, 38 and 43 for x264, and their like for other codecs.
         methods: How the dropped frames are rebuilt.
+        lqr: Parameters of the methods "lqr" and "linear", as in `interpolate`.
         codec: The encoder of both sides. By default, that of `pack`.
         against: Other codecs to try as well, with no frames dropped.
         frames: Use only the first so many.
@@ -92,6 +95,7 @@ def roundtrip(
     """
     for method in methods:
         Settings(method=method)
+    parameters = lqr_for(methods, lqr)
     source = _video_only(open_rereadable(Path(input), Settings.parse(scenes=scenes, input_fps=input_fps)), frames)
     guard = PathGuard(source.path, *source.reader.files)
     destinations = [_check_result(Path(path), guard, overwrite) for path in save]
@@ -106,7 +110,7 @@ def roundtrip(
         for output, rates in (own, *rivals):
             codec = output.encoder.codec.name
             (folder / codec).mkdir()
-            packer = Packer(first_pass, output, folder / codec, pool, observer)
+            packer = Packer(first_pass, output, folder / codec, pool, observer, parameters)
             ways: list[tuple[str, str | None]] = [("none", None)]
             if not curves:
                 ways += [(dropping, method) for dropping in ("even", "chosen") for method in dict.fromkeys(methods)]
@@ -161,7 +165,7 @@ def _measure(packer: Packer, crf: int, dropping: str, method: str | None) -> Poi
         is_even = dropping == "even"
         trial = packer.attempt(packer.first_pass.every(2), method) if is_even else choose(packer, method).best
         packer.join(trial.video, trial.bitstream, path)
-        packed = open_packed(path)
+        packed = replace(open_packed(path), lqr=packer.lqr)
         stored, kept, frames = packed.source, packed.kept, packed.frames(packer.pool)
     source = packer.output.source
     with closing(frames), closing(source.frames()) as originals:

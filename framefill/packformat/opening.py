@@ -19,6 +19,7 @@ from framefill.packformat.reconstruct import rebuild
 from framefill.packformat.v1 import METHODS
 from framefill.pipeline.render import Rendered
 from framefill.pool import Pool
+from framefill.settings.lqr import THESIS, LqrParameters
 
 
 class DamagedPack(FramefillError):
@@ -31,6 +32,7 @@ class PackedFile:
     header: Header
     kept: int
     bitstream: bytes
+    lqr: LqrParameters = THESIS  # No file stores others: only `roundtrip` tries them.
 
     def frames(self, pool: Pool) -> Frames:
         """Every frame, kept or rebuilt, at its original time."""
@@ -46,7 +48,9 @@ class PackedFile:
             )
             skipped = max(passed - METHODS[method].reach, 0)
             with closing(self.source.frames(self.source.frame_times()[skipped] if skipped else None)) as kept:
-                yield from rebuild(kept, islice(read_bitstream(self.bitstream)[1], skipped, None), method, pool)
+                yield from rebuild(
+                    kept, islice(read_bitstream(self.bitstream)[1], skipped, None), method, self.lqr, pool
+                )
 
 
 def open_packed(path: Path) -> PackedFile:

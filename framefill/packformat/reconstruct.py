@@ -16,6 +16,7 @@ from framefill.pipeline.gaps import Gap, find_gaps
 from framefill.pipeline.render import Rendered, Renderer
 from framefill.pipeline.tally import Tally
 from framefill.pool import Pool
+from framefill.settings.lqr import LqrParameters
 from framefill.timing.timeline import OutputSlot
 
 
@@ -35,12 +36,14 @@ class BitstreamPlan:
     entries: Iterable[Entry]
     method: str
     preset: Preset
+    lqr: LqrParameters
 
     def gaps(self, stream: Iterable[AnalysedFrame]) -> Iterator[BitstreamGap]:
         to_mark, to_pair = tee(self.entries)
         marked = (replace(m, cut=entry.cut, border=entry.border) for m, entry in zip(stream, to_mark, strict=True))
         for gap, entry in zip(find_gaps(marked, METHODS[self.method].reach), to_pair, strict=True):
-            yield BitstreamGap(gap.first, gap.last, entry.times, gap.interval, entry)
+            interval = gap.interval and replace(gap.interval, lqr=self.lqr)
+            yield BitstreamGap(gap.first, gap.last, entry.times, interval, entry)
 
     def slots(self, gaps: Iterable[BitstreamGap]) -> Iterator[OutputSlot[BitstreamGap]]:
         return (OutputSlot(gap, start, start, end - start) for gap in gaps for start, end in pairwise(gap.times))
@@ -52,23 +55,26 @@ class BitstreamPlan:
         return lambda time: predictor.mosaic(number := gap.times.index(time), latents[number - 1])
 
 
-def rebuild(frames: Iterator[Frame], entries: Iterable[Entry], method: str, pool: Pool) -> Iterator[Rendered]:
+def rebuild(
+    frames: Iterator[Frame], entries: Iterable[Entry], method: str, lqr: LqrParameters, pool: Pool
+) -> Iterator[Rendered]:
     """Every frame of the clip, in order, given those that were kept."""
     for has_drops, timed, stretch in _stretches(frames, entries, method):
         if has_drops:
-            yield from fill(timed, BitstreamPlan(stretch, method, PRESET), pool)
+            yield from fill(timed, BitstreamPlan(stretch, method, PRESET, lqr), pool)
         else:
             for frame, _ in zip(timed, stretch, strict=True):
                 yield Rendered(frame, Tally(kept=1), frame)
 
 
 def with_intervals(
-    frames: Iterator[Frame], entries: Iterable[Entry], method: str, preset: Preset, pool: Pool
+    frames: Iterator[Frame], entries: Iterable[Entry], method: str, lqr: LqrParameters, preset: Preset, pool: Pool
 ) -> Iterator[KeptFrame]:
     """What `rebuild` would draw from, for fitting the latents."""
     for has_drops, timed, stretch in _stretches(frames, entries, method):
         if has_drops:
-            yield from (gap.kept for gap in BitstreamPlan(stretch, method, preset).gaps(measure(timed, preset, pool)))
+            plan = BitstreamPlan(stretch, method, preset, lqr)
+            yield from (gap.kept for gap in plan.gaps(measure(timed, preset, pool)))
         else:
             yield from (KeptFrame(entry, frame, None) for frame, entry in zip(timed, stretch, strict=True))
 

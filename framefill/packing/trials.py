@@ -33,6 +33,7 @@ from framefill.packing.fitting import fit_latents
 from framefill.packing.local_error import LocalError
 from framefill.pixels.metrics import psnr
 from framefill.pool import Pool
+from framefill.settings.lqr import THESIS, LqrParameters
 
 
 class Effort(NamedTuple):
@@ -88,6 +89,7 @@ class Packer:
     folder: Path
     pool: Pool
     observer: Observer
+    lqr: LqrParameters = THESIS
     encodes: dict[tuple[float | None, bytes], Path] = field(default_factory=dict)
 
     def at_crf(self, crf: float) -> Self:
@@ -117,7 +119,7 @@ class Packer:
         scores = []
         with closing(stored.frames()) as decoded, closing(self._frames()) as frames:
             truths = (as_stored(frame, source, stored.reader.picture) for frame in frames)
-            spans = with_intervals(decoded, first_pass.entries(kept), method, effort.preset, self.pool)
+            spans = with_intervals(decoded, first_pass.entries(kept), method, self.lqr, effort.preset, self.pool)
             tasks = ((span, list(islice(truths, 1 + span.entry.dropped))) for span in spans)
             for entry, few in self.pool.map(lambda task: _fit_span(*task, method, effort.offsets, price), tasks):
                 bitstream.add(entry)

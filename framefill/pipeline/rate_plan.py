@@ -86,7 +86,7 @@ class RatePlan:
         if gap.interval is None or _is_still(gap.interval):
             return None
         interval = Interval(gap.interval.frames, gap.interval.steps, gap.interval.left, *self._interval_options)
-        curve = METHODS[self.settings.method].fit(interval)
+        curve = METHODS[self.settings.method].fit(replace(interval, lqr=self.settings.lqr))
         return lambda time: curve.picture(curve.phase_at(time))
 
     @cached_property

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from framefill.errors import FramefillError
+from framefill.settings.lqr import LQR_METHODS, NEEDS_METHOD, THESIS, LqrParameters, parse_lqr
 from framefill.settings.methods import METHODS, SKIPPABLE
 from framefill.settings.parsing import (
     Time,
@@ -45,6 +46,7 @@ class Options(TypedDict, total=False):
     end: Number | None
     input_fps: Number | None
     method: str
+    lqr: str | Mapping[str, float] | None
     quality: str
     scenes: str
     cuts: str | PathLike[str] | None
@@ -78,6 +80,7 @@ class Settings:
         start, end: The part of the input to use: seconds, "[HH:]MM:SS", a timecode, or a frame such as "120f".
         input_fps: The rate at which a folder of images is read.
         method: "motion", "lqr", "linear" or "blend".
+        lqr: Parameters of the methods "lqr" and "linear": "k_tangent=6,energy=0.9", or a mapping.
         quality: "fast", "balanced" or "best".
         scenes: "auto" finds cuts, "mlbf" also splits shots into segments, "none" does neither.
         cuts: A list of cuts to use in place of those found.
@@ -104,6 +107,7 @@ class Settings:
     end: Time | None = None
     input_fps: Fraction | None = None
     method: str = "motion"
+    lqr: LqrParameters = THESIS
     quality: str = "balanced"
     scenes: str = "auto"
     cuts: Path | None = None
@@ -134,6 +138,8 @@ class Settings:
                 check_factor(value, f"--{name}")
         if self.container not in (None, *STREAM_FORMATS):
             raise FramefillError(f"--container must be one of {', '.join(STREAM_FORMATS)}, not {self.container!r}")
+        if self.lqr != THESIS and self.method not in LQR_METHODS:
+            raise FramefillError(NEEDS_METHOD)
         if self.ramp and self.slow != 1:
             raise FramefillError("--ramp and --slow both set the speed: give only one")
         if self.shutter is not None and not 1 <= self.shutter <= 360:
@@ -181,6 +187,7 @@ _PARSERS: dict[str, Callable[[Any, str], object]] = {
     "bitrate": parse_bitrate,
     "encoder_options": parse_encoder_options,
     "skip_stages": lambda value, option: (value,) if isinstance(value, str) else tuple(value),
+    "lqr": parse_lqr,
     "ramp": parse_ramp,
     "shutter": parse_ratio,
     "replace": parse_frames,

@@ -1,6 +1,6 @@
 """The parameters of `--method lqr` and of its linear baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from math import inf, isfinite
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from typing import NamedTuple
 from framefill.errors import FramefillError
 
 WINDOW = 8  # frames round a gap, among which the neighbours are chosen
+LQR_METHODS = ("lqr", "linear")
+NEEDS_METHOD = "--lqr needs --method lqr or linear"
 
 
 class LqrParameters(NamedTuple):
@@ -42,6 +44,15 @@ def parse_lqr(value: str | Mapping[str, object] | LqrParameters, option: str) ->
     else:
         pairs = [part.partition("=")[::2] for part in str(value).split(",")]
     return THESIS._replace(**{name.strip(): _number(name.strip(), text.strip(), option) for name, text in pairs})
+
+
+def lqr_for(methods: Iterable[str], value: str | Mapping[str, object] | None) -> LqrParameters:
+    """For a comparison of several methods, of which one at least must have a use for them."""
+    if value is None:
+        return THESIS
+    if set(methods).isdisjoint(LQR_METHODS):
+        raise FramefillError(NEEDS_METHOD)
+    return parse_lqr(value, "--lqr")
 
 
 def _number(name: str, text: str, option: str) -> int:

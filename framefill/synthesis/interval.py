@@ -6,6 +6,7 @@ from typing import Protocol
 
 from framefill.frame import Planes
 from framefill.motion.estimation import FlowPair, FramePyramid
+from framefill.settings.lqr import THESIS, LqrParameters
 
 
 @dataclass(eq=False)
@@ -21,6 +22,7 @@ class Interval:
     left: int
     skipped_stages: frozenset[str] = frozenset()
     is_slow_motion: bool = False
+    lqr: LqrParameters = THESIS
 
     @property
     def stages(self) -> frozenset[str]:

@@ -11,8 +11,7 @@ from framefill.manifold.embedding import phase_curve
 from framefill.manifold.regression import linear_weights
 from framefill.synthesis.interval import Interval
 
-# The thesis's k = k1 = k2 for video, in Isomap and in the reconstruction. A window of 2k frames is too small
-# to fall into two parts of k + 1, so Isomap's graph is always connected.
+# The thesis's k for video. A window of 2k frames cannot fall into two parts of k + 1, so Isomap's graph is connected.
 NEIGHBOURS = 4
 
 
@@ -21,7 +20,7 @@ class LinearCurve:
 
     def __init__(self, interval: Interval) -> None:
         self._frames = [prepared.frame for prepared in interval.frames]
-        self._left = interval.left
+        self._left, self._parameters = interval.left, interval.lqr
         self._latents = _isomap([prepared.grey for prepared in interval.frames])
         self.phase_at = phase_curve([frame.time for frame in self._frames], self._latents.tolist(), self._left)
 
@@ -29,12 +28,16 @@ class LinearCurve:
         query = np.interp([phase], [0, 1], self._latents[self._left :][:2])
         # Ties go to the frames nearest in time.
         remoteness = np.abs(np.arange(len(self._frames)) - self._left - phase)
-        nearest = np.lexsort((remoteness, np.abs(self._latents - query)))[:NEIGHBOURS]
+        nearest = np.lexsort((remoteness, np.abs(self._latents - query)))[: self._count]
         frames = [self._frames[index] for index in nearest]
         return _mix(frames, self._weights(frames, self._latents[nearest, None], query))
 
+    @property
+    def _count(self) -> int:
+        return self._parameters.k_linear
+
     def _weights(self, frames: list[Frame], latents: NDArray, query: NDArray) -> NDArray:
-        return linear_weights(latents, query)
+        return linear_weights(latents, query, self._parameters.reg_linear)
 
 
 def _isomap(thumbnails: Sequence[NDArray]) -> NDArray[np.float64]:
