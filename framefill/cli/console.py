@@ -1,9 +1,13 @@
-"""What the commands say. It all goes to standard error, because standard output may carry video."""
+"""What the commands say. Messages go to standard error, because standard output may carry video."""
 
 import os
+import re
 import sys
 
 import click
+
+# Control codes, line breaks, changes of writing direction, and bytes of a name that are not text.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def reopen_closed_streams() -> None:
@@ -15,9 +19,19 @@ def reopen_closed_streams() -> None:
             setattr(sys, name, os.fdopen(number, mode, errors="replace"))
 
 
-def say(message: str) -> None:
+def printable(text: str) -> str:
+    """With an escape, such as \\x1b, for each character by which a file's name could steer the terminal."""
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(*lines: str) -> None:
+    """Print a table or a list, on standard output."""
+    click.echo("\n".join(map(printable, lines)))
+
+
+def say(*lines: str) -> None:
     try:
-        click.echo(message, err=True)
+        click.echo("\n".join(map(printable, lines)), err=True)
     except OSError:  # Nobody is listening any more, which is no reason to give up the job.
         with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
             os.dup2(nowhere.fileno(), sys.stderr.fileno())

@@ -4,7 +4,7 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Self
 
-from framefill.cli.console import say
+from framefill.cli.console import printable, say
 from framefill.jobs.report import Observer
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class ProgressBar(Observer):
     """
 
     def __init__(self, label: str, quiet: bool, later: float = 0) -> None:
+        label = printable(label)
         self._label = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 3]}..."
         self._quiet, self._later = quiet, later
         self._bar: tqdm | None = None
@@ -81,6 +82,6 @@ class ProgressBar(Observer):
 
     def tell(self, message: str) -> None:
         if self._bar is not None:
-            self._bar.write(message, file=sys.stderr)
+            self._bar.write(printable(message), file=sys.stderr)
         elif not self._quiet:
             say(message)
