@@ -1,7 +1,9 @@
 """What the main command says as it works through its inputs."""
 
+import json
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,10 @@ from framefill.cli.summary import file_size, record, short_name, summarise
 from framefill.jobs.batch import Batch
 from framefill.jobs.batch_run import Copied, Outcome, Position
 from framefill.jobs.folder_results import Task
+from framefill.jobs.manifest import digest
 from framefill.jobs.report import Report
 from framefill.jobs.video_folder import Reason
-from framefill.media.reading.sequence import listed
+from framefill.media.messages import listed
 
 NAMED_FILES = 5  # of those that were passed over for one reason
 
@@ -43,7 +46,7 @@ class BatchProgress:
         elif isinstance(outcome, Report):
             summarise(outcome, self._quiet)
         elif isinstance(outcome, Copied):
-            self._say(f"Copied to {short_name(outcome.output)}, because it has that rate already")
+            self._say(f"Copied to {short_name(outcome.output)}, because it is {outcome.reason}")
 
     def conclude(self, outcomes: list[tuple[str, Outcome]]) -> None:
         """Name what was passed over or failed, and count it all."""
@@ -71,8 +74,28 @@ class BatchProgress:
             say(message)
 
 
-def outcome_record(input: str, outcome: Outcome) -> dict[str, Any]:
-    """An input as --report saves it."""
+def report_text(outcomes: list[tuple[str, Outcome]], is_single: bool) -> str:
+    """What --report saves."""
+    records = [_record(*pair) for pair in outcomes]
+    return json.dumps(records[0] if is_single else [_with_checksum(one) for one in records], indent=2) + "\n"
+
+
+def is_earlier_report(path: Path, inputs: list[str]) -> bool:
+    """Whether the file is our own unchanged report on some of these inputs, which a rerun may replace."""
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        records = json.loads(path.read_bytes()) if path.is_file() else []
+        if all(one == _with_checksum(one) for one in records):
+            return not {Path(one["input"]).absolute() for one in records}.isdisjoint(
+                Path(one).absolute() for one in inputs
+            )
+    return False
+
+
+def _with_checksum(record: dict[str, Any]) -> dict[str, Any]:
+    return record | {"checksum": digest(json.dumps(record | {"checksum": None}))}
+
+
+def _record(input: str, outcome: Outcome) -> dict[str, Any]:
     if isinstance(outcome, Report):
         return record(outcome)
     if isinstance(outcome, Copied):

@@ -1,6 +1,5 @@
 """The main command."""
 
-import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,12 @@ import click
 
 from framefill import __version__
 from framefill.cli import SUBCOMMANDS, options
-from framefill.cli.options import ENCODING, FILES, PICTURES, RUNNING, option
+from framefill.cli.options import ENCODING, FILES, REPAIR, RUNNING, option
 from framefill.errors import FramefillError
 from framefill.settings import PITCHES, STREAM_FORMATS, Settings
-from framefill.settings.methods import SKIPPABLE
 from framefill.settings.parsing import LARGEST_FACTOR
 
-TIMING, REPAIR = "Rate and speed", "Repair"
+TIMING = "Rate and speed"
 
 EXAMPLES = """\
 Examples:
@@ -64,17 +62,13 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 )
 @option(TIMING, "--shutter", metavar="DEGREES", help="Add motion blur. 180 is usual for film.")
 @option(TIMING, "--loop", is_flag=True, help="Fill from the last frame back to the first.")
-@option(REPAIR, "--repair", is_flag=True, help="Rebuild dropped and repeated frames. Alone, it keeps the frame rate.")
+@options.repair
 @option(REPAIR, "--replace", metavar="FRAMES", help="Redraw bad frames, such as 10,20-21. Alone, it keeps the rate.")
 @options.method
 @options.quality
-@option(PICTURES, "--grain/--no-grain", default=True, help="Match the grain and sharpness of the source's frames.")
-@option(PICTURES, "--skip-stage", "skip_stages", metavar="NAME", multiple=True, help=f"One of {', '.join(SKIPPABLE)}.")
-@options.scenes
-@option(
-    PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
-)
-@option(PICTURES, "--compare", is_flag=True, help="Show the original and the result side by side, labelled.")
+@options.pictures
+@options.cuts
+@options.compare
 @options.encoding
 @option(ENCODING, "--audio/--no-audio", default=True, help="Keep the sound, or leave it out.")
 @options.overwrite
@@ -111,20 +105,19 @@ def command(
     if report is not None and report.suffix.lower() != ".json":
         raise FramefillError(f"--report needs a name that ends in .json, not {report}")
     # Bad options are refused before the slow imports.
-    from framefill.cli.batch_progress import BatchProgress, outcome_record
+    from framefill.cli.batch_progress import BatchProgress, is_earlier_report, report_text
     from framefill.jobs.batch import Batch
     from framefill.jobs.batch_run import run_batch
     from framefill.media.writing.destination import Destination
 
     with Batch(inputs, output, settings, overwrite, recursive=True) as batch:
-        if saved := report and Destination(report, overwrite):
+        if saved := report and Destination(report, overwrite or is_earlier_report(report, batch.inputs)):
             batch.claim(saved, "the report")
         progress = BatchProgress(batch, quiet)
         outcomes = run_batch(batch, workers, scheduler, progress)
         progress.conclude(outcomes)
     failed = [isinstance(outcome, Exception) for _, outcome in outcomes]
     if saved and not all(failed):
-        records = [outcome_record(*pair) for pair in outcomes]
         with saved.saving() as file:
-            file.write_text(json.dumps(records[0] if batch.is_single else records, indent=2) + "\n", encoding="utf-8")
+            file.write_text(report_text(outcomes, batch.is_single), encoding="utf-8")
     return int(any(failed))

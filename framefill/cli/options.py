@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from framefill.settings import QUALITIES, SCENE_MODES, SIZES
-from framefill.settings.methods import METHODS
+from framefill.settings.methods import METHODS, SKIPPABLE
 
-FILES, PICTURES, ENCODING, RUNNING = "Files", "Pictures", "Encoding", "Running"
+FILES, REPAIR, PICTURES, ENCODING, RUNNING = "Files", "Repair", "Pictures", "Encoding", "Running"
 MOST_WORKERS = 1024
 SHELL_EXPANDS_WILDCARDS = os.name != "nt"
 
@@ -93,6 +93,31 @@ method = _choice(
 )
 quality = _choice("--quality", QUALITIES, "balanced", "How hard to look for the motion.")
 scenes = _choice("--scenes", SCENE_MODES, "auto", "Find cuts, also split shots into MLBF segments, or do neither.")
+grain = option(
+    PICTURES, "--grain/--no-grain", default=True, help="Match the grain and sharpness of the source's frames."
+)
+skip_stages = option(
+    PICTURES, "--skip-stage", "skip_stages", metavar="NAME", multiple=True, help=f"One of {', '.join(SKIPPABLE)}."
+)
+lqr = option(
+    PICTURES,
+    "--lqr",
+    metavar="NAME=VALUE,...",
+    help="Parameters of the methods lqr and linear, such as k_tangent=6,energy=0.9.",
+)
+cuts = option(
+    PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
+)
+compare = option(PICTURES, "--compare", is_flag=True, help="Show the original and the result side by side, labelled.")
+repair = option(
+    REPAIR, "--repair", is_flag=True, help="Rebuild dropped and repeated frames. Alone, it keeps the frame rate."
+)
+
+
+def pictures(command: Any) -> Any:
+    """The options that shape the new frames of any input, but for --method and --quality."""
+    return grain(skip_stages(scenes(command)))
+
 
 size = option(
     ENCODING,

@@ -1,7 +1,8 @@
 """The inputs of one command, whose results must stay out of each other's way."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -14,8 +15,10 @@ from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.reading.sequence import is_video
 from framefill.media.writing.containers import BY_SUFFIX
 from framefill.media.writing.destination import Destination
-from framefill.media.writing.path_guard import PathGuard
+from framefill.media.writing.path_guard import PathGuard, loose_name
 from framefill.settings import Settings
+
+IMAGE_PATTERN = re.compile(r"%\d*d|#{2,}|\$F\d")  # as FFmpeg, Nuke and Houdini number their images
 
 
 class Batch:
@@ -30,9 +33,15 @@ class Batch:
     """
 
     def __init__(
-        self, inputs: Sequence[str], output: str | None, settings: Settings, overwrite: bool, recursive: bool = False
+        self,
+        inputs: Sequence[str],
+        output: str | None,
+        settings: Settings,
+        overwrite: bool,
+        recursive: bool = False,
+        dry_run: bool = False,
     ) -> None:
-        self._settings, self._overwrite = settings, overwrite
+        self._settings, self._overwrite, self._is_dry_run = settings, overwrite, dry_run
         folders = {name: found for name in inputs if recursive and (found := _videos_in(name, output, settings))}
         self.is_single = len(inputs) == 1 and not folders
         self._output = output if self.is_single else None
@@ -40,9 +49,10 @@ class Batch:
         self.inputs: list[str] = []
         self.passed_over = {path: why for found in folders.values() for path, why in found.passed_over.items()}
         self._places: dict[str, Path] = {}  # the folder for the result of each video that was found
+        subfolders = _distinct_tails(folders)
         for name in inputs:
             if name in folders:
-                self._add_videos(Path(name), folders[name].videos, is_alone=len(inputs) == 1)
+                self._add_videos(Path(name), folders[name].videos, subfolders[name] if len(inputs) > 1 else Path())
             else:
                 self.inputs.append(name)
         self._results: dict[Path, FolderResults] = {}
@@ -62,17 +72,31 @@ class Batch:
 
     def plan(self, input: str) -> Job:
         """The job for an input that was named."""
+        if (
+            self._output
+            and IMAGE_PATTERN.search((path := Path(self._output)).name)
+            and path.suffix.lower() in IMAGE_KINDS
+        ):
+            raise FramefillError(
+                f"{path}: a name is not a pattern; for numbered images, name a folder, as in -o frames/"
+            )
         job = plan_job(input, self._output, self._settings, self._overwrite, self._folder)
+        if self._output is None and job.output.path.is_symlink() and not job.output.destination.naming:
+            raise FramefillError(f"{job.output.path}: is a link; remove it, or name it with -o to write through it")
         self._admit(job, input)
         return job
 
-    def task(self, input: str) -> Task | Reason:
-        """What to do for one of the `inputs`, or why there is nothing to do."""
+    def check(self, input: str) -> Task | Reason | None:
+        """Like `task`, before any work. None for a video of a folder that is not done, since there may be thousands."""
         if (place := self._places.get(input)) is None:
             return Task(input, self.plan(input))
         if place not in self._results:
-            self._make(place)
-            self._results[place] = FolderResults(place, self._settings, self._overwrite)
+            self._results[place] = FolderResults(place, self._settings, self._overwrite, self._is_dry_run)
+        return Reason.DONE if self._results[place].is_done(Path(input)) else None
+
+    def task(self, input: str) -> Task | Reason:
+        """What to do for an input that `check` has left open, or why there is nothing to do."""
+        self._make(place := self._places[input])
         if isinstance(task := self._results[place].plan(Path(input)), Task):
             self._admit(task.job, input)
         return task
@@ -81,8 +105,8 @@ class Batch:
         """Check something that the command will write against all else that it reads and writes."""
         destination.claim(self._guard, role)
 
-    def _add_videos(self, folder: Path, videos: list[Path], is_alone: bool) -> None:
-        top = folder if self._folder is None else self._folder if is_alone else self._folder / folder.resolve().name
+    def _add_videos(self, folder: Path, videos: list[Path], subfolder: Path) -> None:
+        top = folder if self._folder is None else self._folder / subfolder
         places = {str(video): top / video.parent.relative_to(folder) for video in videos}
         self.inputs += [video for video in places if video not in self._places]
         self._places = places | self._places
@@ -114,6 +138,23 @@ def _videos_in(input: str, output: str | None, settings: Settings) -> VideoFolde
     files = [file for file in folder.iterdir() if not file.name.startswith(".")]
     has_images = any(file.suffix.lower() in IMAGE_KINDS for file in files) and not any(map(is_video, files))
     return None if has_images and (settings.input_fps or _names_file(output)) else found
+
+
+def _distinct_tails(folders: Iterable[str]) -> dict[str, Path]:
+    """The end of each folder's path, as much as tells it from the others: card 1/DCIM and card 2/DCIM."""
+    paths = {name: Path(name).resolve() for name in folders}
+
+    def tail(path: Path, length: int) -> Path:
+        return Path(*(path.drive.strip(":\\"), *path.parts[1:])[-length:])
+
+    def distinct_tail(path: Path) -> Path:
+        others = set(paths.values()) - {path}
+        for length in range(1, len(path.parts)):
+            if all(loose_name(tail(other, length)) != loose_name(tail(path, length)) for other in others):
+                return tail(path, length)
+        return tail(path, len(path.parts))
+
+    return {name: distinct_tail(path) for name, path in paths.items()}
 
 
 def _names_file(output: str | None) -> bool:

@@ -1,100 +1,129 @@
 """Where the result of each video of a folder goes, and whether it still has to be made."""
 
+import os
 import shutil
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
 from framefill.errors import FramefillError
-from framefill.jobs.input import open_input
 from framefill.jobs.job import Job, plan_job
-from framefill.jobs.manifest import Manifest, Origin
-from framefill.jobs.video_folder import Reason
-from framefill.media.writing.destination import Destination
+from framefill.jobs.manifest import (
+    Content,
+    ListedDestination,
+    Manifest,
+    chosen_settings,
+    digest,
+    renew,
+    settings_digest,
+)
+from framefill.jobs.video_folder import Reason, names_for
+from framefill.media.scratch import private_scratch
+from framefill.media.writing.path_guard import loose_name
 from framefill.settings import Settings
 
-SAME_RATE = Fraction(1, 500)  # 59.94 passes for 60, and so does a phone's unsteady clock.
-SAME_LENGTH_FRAMES = 2
+SAME_RATE = Fraction(1, 500)  # 59.94 passes for 60.
+NEAR_MEAN_RATE = Fraction(1, 10)  # A variable rate that is no further above the one asked for is evened out.
+# With no more than these, a video that needs no new frames is its own result.
+RATE_AND_DRAWING = {"fps", "method", "quality", "scenes", "cuts", "grain", "skip_stages"}
 
 
 @dataclass(frozen=True)
 class Task:
-    """A job of a batch. If `is_copy`, the input needs no new frames, and is copied as it is."""
+    """A job of a batch. If there is a reason `to_copy`, the input needs no new frames, and is copied as it is."""
 
     input: str
     job: Job
-    is_copy: bool = False
-    listing: tuple[Manifest, Origin] | None = None
-
-    @property
-    def pixels(self) -> int:
-        """A measure of the work."""
-        return 0 if self.is_copy else (self.job.expected_frames or 0) * self.job.source.width * self.job.source.height
+    to_copy: Reason | None = None
 
     def copy(self) -> None:
         with self.job.output.destination.saving() as file:
             shutil.copyfile(self.job.source.path, file)
 
-    def mark_done(self) -> None:
-        if self.listing:
-            manifest, origin = self.listing
-            manifest.add(self.job.output.path, origin)
-
 
 class FolderResults:
-    """Plans the results that go into one folder, which must exist."""
+    """Plans the results that go into one folder. Even with `overwrite`, it replaces only results of ours."""
 
-    def __init__(self, folder: Path, settings: Settings, overwrite: bool) -> None:
-        self._folder, self._settings, self._overwrite = folder, settings, overwrite
+    def __init__(self, folder: Path, settings: Settings, overwrite: bool, dry_run: bool) -> None:
+        self._folder, self._settings, self._overwrite, self._is_dry_run = folder, settings, overwrite, dry_run
         self._manifest = Manifest(folder)
-        self._planned: set[str] = set()
+        self._taken: set[str] = set()
+
+    def is_done(self, video: Path) -> bool:
+        """Whether these settings have made a result of this very video."""
+        for result, entry in () if self._overwrite else self._manifest.results_of(video):
+            if entry.is_made_with(self._settings, result) and entry.is_from(video, result):
+                self._taken.add(loose_name(result.name))
+                if not self._is_dry_run:
+                    renew(result, entry, video, self._settings)
+                return True
+        return False
 
     def plan(self, video: Path) -> Task | Reason:
-        origin = Origin.of(video, self._settings)
-        if not self._overwrite and self._manifest.result_of(origin):
-            return Reason.DONE
-        job = plan_job(video, None, self._settings, overwrite=True, into=self._folder)
-        if (is_copy := _has_rate(job)) and self._folder.samefile(video.parent):
-            return Reason.HAS_RATE
-        result = self._free_name(video, job.output.path.with_suffix(video.suffix) if is_copy else job.output.path)
-        if result.exists() and not self._overwrite:
-            self._check_done(result, job, origin)
-            return Reason.DONE
-        job = replace(job, output=replace(job.output, destination=Destination(result, self._overwrite)))
-        return Task(str(video), job, is_copy, (self._manifest, origin))
+        """The folder must exist by now."""
+        job, to_copy = _plan(video, self._settings)
+        is_beside = self._folder.samefile(video.parent)
+        if to_copy and is_beside:
+            return to_copy
+        wanted = self._folder / job.output.path.name
+        result = self._free_name(video, wanted.with_suffix(video.suffix) if to_copy else wanted, is_beside)
+        other_settings = settings_digest(replace(job.settings, factor=None, fps=None))
+        planned = "copy" if to_copy else digest((job.timeline.rate, job.timeline.constant, other_settings))
+        if (entry := self._manifest.entry_of(result)) and not self._overwrite:
+            if not entry.is_from(video, result):
+                cause = f"from another video of that name, or before {video.name} changed"
+            elif entry.planned != planned:
+                cause = "with other settings"
+            else:
+                return Reason.DONE
+            raise FramefillError(f"{result}: was made {cause}; delete it, or use -y to make every result again")
+        destination = ListedDestination(
+            result.absolute(),
+            overwrite=entry is not None,
+            video=video,
+            source=Content.of(video),
+            asked=settings_digest(self._settings),
+            planned=planned,
+        )
+        return Task(str(video), replace(job, output=replace(job.output, destination=destination)), to_copy)
 
-    def _free_name(self, video: Path, result: Path) -> Path:
-        """a.mpg and a.wmv would both give a_60fps.mkv, so the second gives a.wmv_60fps.mkv."""
-        earlier = self._manifest.origin_of(result)
-        if result.name.casefold() in self._planned or (earlier and earlier.name != video.name):
-            result = result.with_name(video.name + result.name.removeprefix(video.stem))
-        self._planned.add(result.name.casefold())
+    def _free_name(self, video: Path, wanted: Path, is_beside: bool) -> Path:
+        """The first that no file has, or an earlier result of a video of this name."""
+
+        def is_free(path: Path) -> bool:
+            if loose_name(path.name) in self._taken:
+                return False
+            if entry := self._manifest.entry_of(path):
+                return entry.input == video.name
+            # Among the originals, such a name is chance. Among results, it is likely one that was edited or unlisted.
+            if (exists := os.path.lexists(path)) and not (is_beside or self._overwrite):
+                raise FramefillError(
+                    f"{path}: already exists, and is no unchanged result of a folder job; move it away"
+                )
+            return not exists
+
+        result = next(filter(is_free, names_for(video, wanted)))
+        self._taken.add(loose_name(result.name))
         return result
 
-    def _check_done(self, result: Path, job: Job, origin: Origin) -> None:
-        """Refuse a file of the result's name that is not the result. The name tells its rate."""
-        if earlier := self._manifest.origin_of(result):
-            if earlier.content != origin.content:
-                raise FramefillError(f"{result}: was made from another video of that name; use -y to replace")
-            if earlier.options != origin.options:
-                raise FramefillError(f"{result}: was made with other settings; use -y to replace")
-        elif not _is_as_long(result, job):
-            raise FramefillError(f"{result}: already exists, but is not the whole video; use -y to replace")
+
+def _plan(video: Path, settings: Settings) -> tuple[Job, Reason | None]:
+    """The job, whose result has only a name so far, and the reason to copy the video instead."""
+    with private_scratch() as nowhere:
+        job = plan_job(video, None, settings, overwrite=False, into=nowhere)
+        if (reason := _needs_no_frames(job)) == Reason.FASTER:
+            job = plan_job(video, None, replace(settings, fps=None, factor=Fraction(1)), overwrite=False, into=nowhere)
+            job.output.notes.append(f"{video.name} is faster than that already, so it keeps its rate")
+    return job, reason if chosen_settings(settings).keys() <= RATE_AND_DRAWING else None
 
 
-def _has_rate(job: Job) -> bool:
-    """Whether a frame rate is all that is asked for, and the input has it."""
+def _needs_no_frames(job: Job) -> Reason | None:
+    """Whether the video has the rate that is asked for, or more, so that the job would only drop frames."""
     settings, source = job.settings, job.source
-    drawing = {name: getattr(settings, name) for name in ("method", "quality", "scenes", "grain", "skip_stages")}
-    if not settings.fps or settings != Settings(fps=settings.fps, **drawing) or source.fields:
-        return False
-    mean_rate = Fraction(source.frame_count or 0) / (source.duration or 1)
-    return abs(mean_rate / settings.fps - 1) <= SAME_RATE
-
-
-def _is_as_long(result: Path, job: Job) -> bool:
-    try:
-        frames = open_input(result, Settings()).frame_count
-    except FramefillError:
-        return False
-    return abs((frames or 0) - (job.expected_frames or 0)) <= SAME_LENGTH_FRAMES
+    if not settings.fps or source.fields or job.timeline.time_map.stretches or settings.shutter or settings.repair:
+        return None
+    rate = source.rate if source.constant_rate else Fraction(source.frame_count or 0) / (source.duration or 1)
+    excess = rate / settings.fps - 1
+    if excess > (SAME_RATE if source.constant_rate else NEAR_MEAN_RATE):
+        return Reason.FASTER
+    return Reason.HAS_RATE if source.constant_rate and abs(excess) <= SAME_RATE else None

@@ -59,6 +59,8 @@ def test_a_quiet_run_still_warns_of_a_cut_off_input(clip, capsys):
         (["clip.y4m", "-y", "--report", "clip.y4m"], "--report"),
         (["clip.y4m", "--report", "nowhere/done.json"], "nowhere"),
         (["clip.y4m", "clip.y4m", "-o", "out.mp4"], "several inputs"),
+        (["clip.y4m", "-o", "seq.%04d.png"], "-o frames/"),
+        (["clip.y4m", "-o", "seq.####.exr"], "-o frames/"),
         (["clip.y4m", "out.mp4"], "put -o before it"),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
@@ -120,6 +122,17 @@ def test_a_terminal_gets_a_progress_bar(clip, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert run(["clip.y4m"]) == 0
     assert "0/12" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such name")
+@pytest.mark.parametrize(
+    "command", [[], ["--start", "9"], ["scenes", "--start", "9"], ["pack", "-o", "\x1b]0;.mkv"]], ids=str
+)
+def test_a_name_cannot_steer_the_terminal(clip, capsys, monkeypatch, command):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    run([*command, clip.rename("\x1b]0;\x07\n\x9b\u202eé.y4m").name])
+    said = "".join(capsys.readouterr())
+    assert "\\x1b]0;" in said and set(said).isdisjoint("\x1b\x07\x9b\u202e")
 
 
 def test_a_resumed_job_says_so_and_its_bar_starts_where_it_was(clip, capsys, monkeypatch):

@@ -60,7 +60,9 @@ def test_an_attempt_and_a_file_would_be_noticed(tmp_path, before):
 
 @pytest.mark.parametrize("name", ["fill", *SUBCOMMANDS])
 def test_a_command_leaves_only_what_was_asked_for(tmp_path, monkeypatch, name):
-    framefill.pack(make_clip(tmp_path / "in.mkv"), tmp_path / "packed.mkv", keep=0.5)
+    clip = make_clip(tmp_path / "in.mkv")
+    if name == "unpack":
+        framefill.pack(clip, tmp_path / "packed.mkv", keep=0.5)
     player = shlex.join([sys.executable, str(Path(__file__).with_name("mpv_stand_in.py"))])
     (tmp_path / "mpv").write_text(f'#!/bin/sh\nexec {player} "$@"\n')
     (tmp_path / "mpv").chmod(0o755)

@@ -53,13 +53,17 @@ class PathGuard:
 
     def _claim_new(self, path: Path, role: str) -> str | None:
         """Take a name that no file has yet, or tell what has taken it already."""
-        loosely = unicodedata.normalize("NFD", path.name).casefold()
-        alike = self._new.setdefault((_identity(path.parent), loosely), [])
+        alike = self._new.setdefault((_identity(path.parent), loose_name(path.name)), [])
         for name, other in alike:
             if _are_one_name(path.parent, name, path.name):
                 return other
         alike.append((path.name, role))
         return None
+
+
+def loose_name(path: Path | str) -> str:
+    """The same for all spellings that some file system takes for one."""
+    return unicodedata.normalize("NFD", str(path)).casefold()
 
 
 def _identity(file: Path | int) -> Hashable | None:
