@@ -1,7 +1,6 @@
 """The command line. Each command is the `command` of its own module, which is imported only when it is used."""
 
 import ctypes
-import gc
 import os
 import platform
 import signal
@@ -67,8 +66,4 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Start-up makes a great many objects and no garbage. Frames are freed by their reference counts.
-    gc.set_threshold(200_000)
-    status = run(sys.argv[1:])
-    gc.freeze()  # Spares the collector a pass over them all at exit.
-    sys.exit(status)
+    sys.exit(run(sys.argv[1:]))

@@ -105,19 +105,16 @@ def command(
     if report is not None and report.suffix.lower() != ".json":
         raise FramefillError(f"--report needs a name that ends in .json, not {report}")
     # Bad options are refused before the slow imports.
-    from framefill.cli.batch_progress import BatchProgress, is_earlier_report, report_text
+    from framefill.cli.batch import BatchRun, is_earlier_report
     from framefill.jobs.batch import Batch
-    from framefill.jobs.batch_run import run_batch
     from framefill.media.writing.destination import Destination
 
     with Batch(inputs, output, settings, overwrite, recursive=True) as batch:
         if saved := report and Destination(report, overwrite or is_earlier_report(report, batch.inputs)):
             batch.claim(saved, "the report")
-        progress = BatchProgress(batch, quiet)
-        outcomes = run_batch(batch, workers, scheduler, progress)
-        progress.conclude(outcomes)
-    failed = [isinstance(outcome, Exception) for _, outcome in outcomes]
-    if saved and not all(failed):
+        run = BatchRun(batch, workers, scheduler, quiet)
+        run.convert()
+    if saved and len(run.failed) < len(batch.inputs):
         with saved.saving() as file:
-            file.write_text(report_text(outcomes, batch.is_single), encoding="utf-8")
-    return int(any(failed))
+            file.write_text(run.report(), encoding="utf-8")
+    return int(bool(run.failed))

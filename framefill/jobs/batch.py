@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 from framefill.errors import FramefillError
-from framefill.jobs.folder_results import FolderResults, Task
 from framefill.jobs.job import Job, names_folder, plan_job
-from framefill.jobs.video_folder import Reason, VideoFolder, first_video, search
+from framefill.jobs.video_folder import FolderResults, Reason, Task, VideoFolder, first_video, search
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.reading.sequence import is_video
 from framefill.media.writing.containers import BY_SUFFIX
@@ -46,15 +46,14 @@ class Batch:
         self.is_single = len(inputs) == 1 and not folders
         self._output = output if self.is_single else None
         self._folder = None if self.is_single else _results_folder(inputs, output)
-        self.inputs: list[str] = []
         self.passed_over = {path: why for found in folders.values() for path, why in found.passed_over.items()}
         self._places: dict[str, Path] = {}  # the folder for the result of each video that was found
-        subfolders = _distinct_tails(folders)
-        for name in inputs:
-            if name in folders:
-                self._add_videos(Path(name), folders[name].videos, subfolders[name] if len(inputs) > 1 else Path())
-            else:
-                self.inputs.append(name)
+        for name, tail in _distinct_tails(folders).items():
+            top = Path(name) if self._folder is None else self._folder / (tail if len(inputs) > 1 else "")
+            for video in folders[name].videos:
+                self._places.setdefault(str(video), top / video.parent.relative_to(name))
+        expanded = ([*map(str, folders[name].videos)] if name in folders else [name] for name in inputs)
+        self.inputs = list(dict.fromkeys(chain(*expanded)))
         self._results: dict[Path, FolderResults] = {}
         self._new_folders: list[Path] = []
         self._guard = PathGuard(*map(Path, filter(None, self.inputs)))
@@ -72,14 +71,9 @@ class Batch:
 
     def plan(self, input: str) -> Job:
         """The job for an input that was named."""
-        if (
-            self._output
-            and IMAGE_PATTERN.search((path := Path(self._output)).name)
-            and path.suffix.lower() in IMAGE_KINDS
-        ):
-            raise FramefillError(
-                f"{path}: a name is not a pattern; for numbered images, name a folder, as in -o frames/"
-            )
+        named = Path(self._output or "")
+        if named.suffix.lower() in IMAGE_KINDS and IMAGE_PATTERN.search(named.name):
+            raise FramefillError(f"{named}: -o takes no pattern; for numbered images, name a folder, as in -o frames/")
         job = plan_job(input, self._output, self._settings, self._overwrite, self._folder)
         if self._output is None and job.output.path.is_symlink() and not job.output.destination.naming:
             raise FramefillError(f"{job.output.path}: is a link; remove it, or name it with -o to write through it")
@@ -104,12 +98,6 @@ class Batch:
     def claim(self, destination: Destination, role: str) -> None:
         """Check something that the command will write against all else that it reads and writes."""
         destination.claim(self._guard, role)
-
-    def _add_videos(self, folder: Path, videos: list[Path], subfolder: Path) -> None:
-        top = folder if self._folder is None else self._folder / subfolder
-        places = {str(video): top / video.parent.relative_to(folder) for video in videos}
-        self.inputs += [video for video in places if video not in self._places]
-        self._places = places | self._places
 
     def _admit(self, job: Job, input: str) -> None:
         self._guard.read(job.source.reader.files)

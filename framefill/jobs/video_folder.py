@@ -1,20 +1,39 @@
-"""Finding the videos in a folder and its subfolders, among all else that lies there."""
+"""A folder of videos: which of its files are to be converted, and where the result of each goes."""
 
+import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from fractions import Fraction
 from itertools import count
 from pathlib import Path
 
-from framefill.jobs.manifest import Manifest
+from framefill.errors import FramefillError
+from framefill.jobs.job import Job, plan_job
+from framefill.jobs.manifest import (
+    Content,
+    ListedDestination,
+    Manifest,
+    chosen_settings,
+    digest,
+    renew,
+    settings_digest,
+)
 from framefill.media.reading.sequence import is_video, natural_order
+from framefill.media.scratch import private_scratch
 from framefill.media.writing.path_guard import loose_name
+from framefill.settings import Settings
 
 # Our own unfinished chunks, libraries that belong to another program, and the bins and thumbnails of disks.
 PRIVATE_FOLDER = re.compile(
     r".*\.(framefill|photoslibrary|imovielibrary|fcpbundle)|\$recycle\.bin|#recycle|@eadir", re.I
 )
+SAME_RATE = Fraction(1, 500)  # 59.94 passes for 60.
+NEAR_MEAN_RATE = Fraction(1, 10)  # A variable rate that is no further above the one asked for is evened out.
+# With no more than these, a video that needs no new frames is its own result.
+RATE_AND_DRAWING = {"fps", "method", "quality", "scenes", "cuts", "grain", "skip_stages"}
 
 
 class Reason(StrEnum):
@@ -32,8 +51,8 @@ class Reason(StrEnum):
 
 @dataclass
 class VideoFolder:
-    videos: list[Path] = field(default_factory=list)
-    passed_over: dict[Path, Reason] = field(default_factory=dict)
+    videos: list[Path]
+    passed_over: dict[Path, Reason]
 
     @property
     def holds_videos(self) -> bool:
@@ -96,3 +115,104 @@ def _walk(folder: Path, output: Path | None) -> Iterator[tuple[Path, Reason | No
             yield path, Reason.LINK if path.is_symlink() else Reason.PRIVATE
         else:
             yield from _walk(path, output)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A job of a batch. If there is a reason `to_copy`, the input needs no new frames, and is copied as it is."""
+
+    input: str
+    job: Job
+    to_copy: Reason | None = None
+
+    def copy(self) -> None:
+        with self.job.output.destination.saving() as file:
+            shutil.copyfile(self.job.source.path, file)
+
+
+class FolderResults:
+    """Plans the results that go into one folder. Even with `overwrite`, it replaces only results of ours."""
+
+    def __init__(self, folder: Path, settings: Settings, overwrite: bool, dry_run: bool) -> None:
+        self._folder, self._settings, self._overwrite, self._is_dry_run = folder, settings, overwrite, dry_run
+        self._manifest = Manifest(folder)
+        self._taken: set[str] = set()
+
+    def is_done(self, video: Path) -> bool:
+        """Whether these settings have made a result of this very video."""
+        for result, entry in () if self._overwrite else self._manifest.results_of(video):
+            if entry.is_made_with(self._settings, result) and entry.is_from(video, result):
+                self._taken.add(loose_name(result.name))
+                if not self._is_dry_run:
+                    renew(result, entry, video, self._settings)
+                return True
+        return False
+
+    def plan(self, video: Path) -> Task | Reason:
+        """The folder must exist by now."""
+        job, to_copy = _plan(video, self._settings)
+        is_beside = self._folder.samefile(video.parent)
+        if to_copy and is_beside:
+            return to_copy
+        wanted = self._folder / job.output.path.name
+        result = self._free_name(video, wanted.with_suffix(video.suffix) if to_copy else wanted, is_beside)
+        other_settings = settings_digest(replace(job.settings, factor=None, fps=None))
+        planned = "copy" if to_copy else digest((job.timeline.rate, job.timeline.constant, other_settings))
+        if (entry := self._manifest.entry_of(result)) and not self._overwrite:
+            if not entry.is_from(video, result):
+                cause = f"from another video of that name, or before {video.name} changed"
+            elif entry.planned != planned:
+                cause = "with other settings"
+            else:
+                return Reason.DONE
+            raise FramefillError(f"{result}: was made {cause}; delete it, or use -y to make every result again")
+        destination = ListedDestination(
+            result.absolute(),
+            overwrite=entry is not None,
+            video=video,
+            source=Content.of(video),
+            asked=settings_digest(self._settings),
+            planned=planned,
+        )
+        return Task(str(video), replace(job, output=replace(job.output, destination=destination)), to_copy)
+
+    def _free_name(self, video: Path, wanted: Path, is_beside: bool) -> Path:
+        """The first that no file has, or an earlier result of a video of this name."""
+
+        def is_free(path: Path) -> bool:
+            if loose_name(path.name) in self._taken:
+                return False
+            if entry := self._manifest.entry_of(path):
+                return entry.input == video.name
+            # Among the originals, such a name is chance. Among results, it is likely one that was edited or unlisted.
+            if (exists := os.path.lexists(path)) and not (is_beside or self._overwrite):
+                raise FramefillError(
+                    f"{path}: already exists, and is no unchanged result of a folder job; move it away"
+                )
+            return not exists
+
+        result = next(filter(is_free, names_for(video, wanted)))
+        self._taken.add(loose_name(result.name))
+        return result
+
+
+def _plan(video: Path, settings: Settings) -> tuple[Job, Reason | None]:
+    """The job, whose result has only a name so far, and the reason to copy the video instead."""
+    with private_scratch() as nowhere:
+        job = plan_job(video, None, settings, overwrite=False, into=nowhere)
+        if (reason := _needs_no_frames(job)) == Reason.FASTER:
+            job = plan_job(video, None, replace(settings, fps=None, factor=Fraction(1)), overwrite=False, into=nowhere)
+            job.output.notes.append(f"{video.name} is faster than that already, so it keeps its rate")
+    return job, reason if chosen_settings(settings).keys() <= RATE_AND_DRAWING else None
+
+
+def _needs_no_frames(job: Job) -> Reason | None:
+    """Whether the video has the rate that is asked for, or more, so that the job would only drop frames."""
+    settings, source = job.settings, job.source
+    if not settings.fps or source.fields or job.timeline.time_map.stretches or settings.shutter or settings.repair:
+        return None
+    rate = source.rate if source.constant_rate else Fraction(source.frame_count or 0) / (source.duration or 1)
+    excess = rate / settings.fps - 1
+    if excess > (SAME_RATE if source.constant_rate else NEAR_MEAN_RATE):
+        return Reason.FASTER
+    return Reason.HAS_RATE if source.constant_rate and abs(excess) <= SAME_RATE else None

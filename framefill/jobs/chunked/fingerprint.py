@@ -8,6 +8,7 @@ from pathlib import Path
 
 import framefill
 from framefill.jobs.job import Job
+from framefill.jobs.manifest import digest
 
 BLOCK_BYTES = 1 << 20
 MOST_BLOCKS = 256  # An image has fewer. A job on a minute of a film should not have to read all of it.
@@ -24,19 +25,19 @@ def package_digest(folder: Path) -> str:
     """A digest of all code and data, wherever it is installed: they can change while the version number does not."""
     files = {file.relative_to(folder).parts: file for file in folder.rglob("*") if file.is_file()}
     shipped = (name for name in files if not any(part == "__pycache__" or part.startswith(".") for part in name))
-    return _digest([(name, file_digest(files[name])) for name in sorted(shipped)])
+    return digest([(name, file_digest(files[name])) for name in sorted(shipped)])
 
 
 def file_digest(path: Path) -> str:
     """A digest of a file's size and content. Of a very large one it reads blocks, evenly spread from end to end."""
     size = path.stat().st_size
     count = min(ceil(size / BLOCK_BYTES), MOST_BLOCKS)
-    digest = hashlib.sha256(str(size).encode())
+    blocks = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
         for block in range(count):
             file.seek(max(size - BLOCK_BYTES, 0) * block // max(count - 1, 1))
-            digest.update(file.read(BLOCK_BYTES))
-    return digest.hexdigest()
+            blocks.update(file.read(BLOCK_BYTES))
+    return blocks.hexdigest()
 
 
 def input_files(job: Job) -> tuple[Path, ...]:
@@ -50,20 +51,16 @@ def input_files(job: Job) -> tuple[Path, ...]:
 
 def content(files: tuple[Path, ...]) -> str:
     """A digest of what the files hold. Unlike their modification times, all machines agree on it."""
-    return _digest([file_digest(file) for file in files])
+    return digest([file_digest(file) for file in files])
 
 
 def input_state(job: Job) -> str:
     """A digest that changes when the input is written to, and costs no reading."""
     statuses = ((file.name, file.stat()) for file in input_files(job))
-    return _digest([(name, status.st_size, status.st_mtime_ns) for name, status in statuses])
+    return digest([(name, status.st_size, status.st_mtime_ns) for name, status in statuses])
 
 
 def fingerprint(job: Job) -> str:
     """A name for the job that changes with its input, its settings and our code."""
     input = input_state(job), content(input_files(job)), job.source.reader.picture
-    return _digest((versions(), input, job.settings, job.cuts, job.timeline, job.output.encoder.options))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+    return digest((versions(), input, job.settings, job.cuts, job.timeline, job.output.encoder.options))

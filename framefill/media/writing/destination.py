@@ -1,9 +1,11 @@
 """The place an output goes to. It gets its name only when it is complete, and never at the cost of another file."""
 
 import os
+import signal
+import threading
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +14,6 @@ from framefill.media.ffmpeg import FFmpegFailed, writing_to_pipe
 from framefill.media.messages import listed
 from framefill.media.reading.reader import PIPE
 from framefill.media.scratch import PREFIX, scratch, sweep
-from framefill.media.writing.atomic_move import move_all
 from framefill.media.writing.naming import Naming
 from framefill.media.writing.path_guard import PathGuard
 
@@ -111,6 +112,35 @@ class Destination:
         names, earlier = {image.name for image in finished.iterdir()}, self.naming.alike_in(self.path)
         with scratch(self.path) as discarded:
             out = [(self.path / name, discarded / name) for name in earlier if name in names]
-            move_all([*out, *((finished / name, self.path / name) for name in sorted(names))])
+            _move_all([*out, *((finished / name, self.path / name) for name in sorted(names))])
         if left := [name for name in earlier if name not in names]:
             self.warnings.append(f"older images remain among the new ones in {self.path.name}: {listed(left, 3)}")
+
+
+def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Make every move, from the first path to the second, or none. Ctrl-C waits until that is so."""
+    with _uninterrupted():
+        try:
+            for source, target in moves:
+                source.replace(target)
+        except BaseException:
+            for source, target in reversed(moves):
+                if not os.path.lexists(source):
+                    target.replace(source)
+            raise
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    heard: list[int] = []
+    try:
+        with ExitStack() as restoring:
+            if threading.current_thread() is threading.main_thread():  # No other is ever interrupted.
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    if (handler := signal.getsignal(number)) is not None:  # Python cannot restore one from C.
+                        restoring.callback(signal.signal, number, handler)
+                        signal.signal(number, lambda number, _: heard.append(number))
+            yield
+    finally:
+        if heard:
+            signal.raise_signal(heard[0])
