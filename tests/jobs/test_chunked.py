@@ -16,6 +16,7 @@ from framefill.media import open_source
 
 CHUNK, WHOLE = 20, 80  # Output frames, at the default factor.
 IN_LAST_CHUNK = 65
+QUICK = {"method": "blend", "quality": "fast"}  # test_chunks.py compares the other methods' frames.
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(source):
-    return unbroken(source)
+    return unbroken(source, **QUICK)
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def output(tmp_path):
 
 def run(source, output, observer=None, **options):
     observer = observer or Listener()
-    framefill.interpolate(source, output, lossless=True, observer=observer, **options)
+    framefill.interpolate(source, output, lossless=True, observer=observer, **QUICK | options)
     assert list(output.parent.iterdir()) == [output]
     return observer
 
@@ -53,9 +54,9 @@ def interrupt(source, output, after, **options):
 
 def test_a_variable_rate_survives_the_join_even_where_a_chunk_is_empty(tmp_path, output):
     source = long_clip(tmp_path / "in.mp4", *UNEVEN, rate=4)
-    interrupt(source, output, 40, factor=1, quality="fast")
-    assert run(source, output, factor=1, quality="fast").done_before > 0
-    assert content(output) == unbroken(source, factor=1, quality="fast")
+    interrupt(source, output, 40, factor=1)
+    assert run(source, output, factor=1).done_before > 0
+    assert content(output) == unbroken(source, factor=1, **QUICK)
 
 
 KILLED_RUN = """
@@ -83,7 +84,7 @@ if when == "join":
     Destination.publish = lambda *_: threading.Event().wait(60)  # It cannot win the race.
 else:
     listener = Listener(int(when), die)
-framefill.interpolate(source, output, lossless=True, observer=listener)
+framefill.interpolate(source, output, lossless=True, observer=listener, method="blend", quality="fast")
 """
 
 
@@ -144,7 +145,7 @@ def test_after_a_full_disk_the_job_carries_on(source, expected, output, when):
 def test_an_input_that_changes_while_the_job_runs_gives_no_result(source, tmp_path, output):
     source = shutil.copy(source, tmp_path)
     with pytest.raises(framefill.FramefillError, match="input changed"):
-        run(source, output, Listener(CHUNK + 1, lambda: os.utime(source, (0, 0))), method="blend")
+        run(source, output, Listener(CHUNK + 1, lambda: os.utime(source, (0, 0))))
     assert not any(output.parent.iterdir())
 
 
@@ -158,7 +159,7 @@ def test_the_content_of_a_list_of_cuts_is_part_of_the_job(source, output, tmp_pa
 
 def test_images_resume_with_the_result_in_their_own_folder(tmp_path):
     make_clip(tmp_path / "%03d.png", frames=60)
-    output, options = tmp_path / "out.mkv", {"input_fps": 2, "method": "blend"}
+    output, options = tmp_path / "out.mkv", {"input_fps": 2, **QUICK}
     interrupt(tmp_path, output, 41, **options)
     framefill.interpolate(tmp_path, output, lossless=True, observer=(heard := Listener()), **options)
     assert (heard.done_before, len(decoded(output))) == (40, 120)
@@ -166,7 +167,7 @@ def test_images_resume_with_the_result_in_their_own_folder(tmp_path):
 
 def test_a_changed_image_starts_the_job_afresh_even_if_its_size_and_time_are_kept(tmp_path):
     make_clip(tmp_path / "%03d.bmp", frames=24)
-    output, options = tmp_path / "out.mkv", {"input_fps": 1, "method": "blend"}
+    output, options = tmp_path / "out.mkv", {"input_fps": 1, **QUICK}
     interrupt(tmp_path, output, CHUNK + 1, **options)
     before = (image := tmp_path / "003.bmp").stat()
     image.write_bytes((tmp_path / "020.bmp").read_bytes())
@@ -211,7 +212,7 @@ def test_the_build_is_told_by_code_and_data_but_not_by_caches_or_its_place(tmp_p
 
 @pytest.mark.parametrize("stem", ["a" * 250, "é" * 125], ids=["plain", "two bytes each"])
 def test_an_output_with_the_longest_of_names_resumes(source, output, stem):
-    output, options = output.with_stem(stem), {"method": "blend", "end": 22}
+    output, options = output.with_stem(stem), {"end": 22}
     interrupt(source, output, CHUNK + 1, **options)
     assert run(source, output, **options).done_before == CHUNK
 
@@ -219,16 +220,16 @@ def test_an_output_with_the_longest_of_names_resumes(source, output, stem):
 def test_a_folder_for_images_holds_its_own_work(source, output):
     folder = output.parent
     with pytest.raises(KeyboardInterrupt):
-        framefill.interpolate(source, folder, fps=1, observer=Listener(11, ctrl_c))
+        framefill.interpolate(source, folder, fps=1, **QUICK, observer=Listener(11, ctrl_c))
     assert list(folder.parent.iterdir()) == [folder]
-    framefill.interpolate(source, folder, fps=1, observer=(heard := Listener()))
+    framefill.interpolate(source, folder, fps=1, **QUICK, observer=(heard := Listener()))
     assert (heard.done_before, sorted(folder.iterdir())) == (10, [folder / f"{n:08}.png" for n in range(1, 41)])
 
 
 def test_other_files_in_the_work_folder_are_left_alone(source, output):
     (folder := output.with_name("out.mp4.framefill")).mkdir()
     (notes := folder / "framefill-notes.txt").touch()
-    framefill.interpolate(source, output, fps=1)
+    framefill.interpolate(source, output, fps=1, **QUICK)
     assert list(folder.iterdir()) == [notes]
 
 
@@ -237,7 +238,7 @@ def test_a_recording_that_cannot_be_sought_resumes_too(tmp_path, output, making)
     source = long_clip(tmp_path / "in.ts", *making, "-frames:v", 60, rate=4)
     source.write_bytes(2 * source.read_bytes())  # Its clock jumps back.
     assert not open_source(source).seekable
-    output, options = output.with_suffix(".ts"), {"factor": 1.5, "method": "blend"}
+    output, options = output.with_suffix(".ts"), {"factor": 1.5, **QUICK}
     interrupt(source, output, 130, **options)
     assert run(source, output, **options).done_before > 0
     assert content(output) == unbroken(source, **options)
@@ -253,7 +254,7 @@ def test_a_changed_job_starts_afresh(source, tmp_path, output, monkeypatch, chan
         monkeypatch.setattr(framefill, "__version__", "99.0")
     if change == "code":
         monkeypatch.setattr("framefill.jobs.chunked.fingerprint.package_digest", lambda folder: "edited")
-    heard = run(source, output, quality="fast" if change == "settings" else "balanced")
+    heard = run(source, output, grain=change != "settings")
     assert heard.made == WHOLE
     assert "afresh" in heard.messages[0]
 
@@ -266,7 +267,7 @@ def test_a_failure_before_the_first_chunk_leaves_nothing(source, output):
 def test_a_second_run_at_the_same_output_is_turned_away(source, expected, output):
     def intrude():
         with pytest.raises(framefill.FramefillError, match="another run"):
-            framefill.interpolate(source, output, factor=3, overwrite=True)
+            framefill.interpolate(source, output, factor=3, overwrite=True, lossless=True)
 
     assert run(source, output, Listener(CHUNK + 1, intrude)).after is None
     assert content(output) == expected
@@ -279,5 +280,5 @@ def test_a_warning_outlives_the_run_that_found_it(source, tmp_path, output):
             data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
     (damaged := tmp_path / "damaged.mp4").write_bytes(data)
     interrupt(damaged, output, IN_LAST_CHUNK)
-    (warning,) = framefill.interpolate(damaged, output, lossless=True).warnings
+    (warning,) = framefill.interpolate(damaged, output, lossless=True, **QUICK).warnings
     assert re.search(r"damaged frames between 0:0.* and 0:3", warning)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 from long_clips import Listener, content, long_clip, unbroken
@@ -75,7 +76,11 @@ def test_a_worker_killed_in_mid_job_changes_no_frame(cluster, source):
 
 def test_when_the_scheduler_is_lost_the_job_carries_on_here(source):
     options = {"lossless": True, "method": "blend"}
-    with local_cluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp") as local:
+    # Its worker would look for the scheduler for 30 s before it closes.
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        local_cluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp") as local,
+    ):
         heard = Listener(1, lambda: local.sync(local.scheduler.close))
         with pytest.raises(framefill.FramefillError, match="lost the Dask scheduler"):
             framefill.interpolate("in.mp4", "out.mp4", scheduler=local.scheduler_address, observer=heard, **options)
@@ -110,7 +115,7 @@ import sys
 used = []
 sys.addaudithook(lambda event, _: event.startswith("socket.") and used.append(event))
 import framefill
-framefill.interpolate("in.mp4", "out.mp4", fps=2)
+framefill.interpolate("in.mp4", "out.mp4", fps=2, quality="fast")
 print(used, "distributed" in sys.modules)
 """
     assert (
