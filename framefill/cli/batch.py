@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from framefill.cli.console import complain, describe, say
+from framefill.cli.console import complain, describe, say, show
 from framefill.cli.progress import ProgressBar
-from framefill.cli.summary import file_size, record, short_name, summarise
+from framefill.cli.summary import file_size, rates, record, short_name, summarise
 from framefill.errors import FramefillError, ReaderLeft
 from framefill.jobs.batch import Batch
 from framefill.jobs.manifest import digest
@@ -37,15 +37,13 @@ class BatchRun:
     def failed(self) -> list[str]:
         return [input for input, one in self.records.items() if "error" in one]
 
+    @property
+    def _skipped(self) -> dict[Path, Reason]:
+        return {Path(input): one["skipped"] for input, one in self.records.items() if "skipped" in one}
+
     def convert(self) -> None:
-        """Inputs that were named are checked before any is worked on. The time left is estimated by their bytes."""
-        began, waiting = time.perf_counter(), dict[str, Task | None]()
-        for input in self.batch.inputs:
-            with self._noting_failure(input):
-                if isinstance(checked := self.batch.check(input), Reason):
-                    self.records[input] = {"input": input, "skipped": checked}
-                else:
-                    waiting[input] = checked
+        """The time left is estimated by the bytes of the inputs."""
+        began, waiting = time.perf_counter(), self._check()
         files = (task.job.source.reader.files if task else [Path(input)] for input, task in waiting.items())
         sizes = [total_bytes(some) or 1 for some in files]
         bytes_left, timed_bytes, seconds = sum(sizes), 0, 0.0
@@ -66,10 +64,36 @@ class BatchRun:
         if not self.batch.is_single:
             self._conclude(time.perf_counter() - began)
 
+    def list_plans(self) -> None:
+        """Say what `convert` would do, and why."""
+        for input, checked in self._check().items():
+            with self._noting_failure(input):
+                if isinstance(task := checked or self.batch.task(input), Reason):
+                    self.records[input] = {"input": input, "skipped": task}
+                    continue
+                job = task.job
+                action, why = (
+                    ("copy", task.to_copy) if task.to_copy else ("convert", rates(job.source.rate, job.timeline.rate))
+                )
+                show(f"{action:<9}  {input} -> {short_name(job.output.path)} ({why})")
+        for path, reason in (self._skipped | self.batch.passed_over).items():
+            show(f"pass over  {path} ({reason})")
+
     def report(self) -> str:
         """What --report saves."""
         records = [self.records[input] for input in self.batch.inputs]
         return json.dumps(records[0] if self.batch.is_single else list(map(_with_checksum, records)), indent=2) + "\n"
+
+    def _check(self) -> dict[str, Task | None]:
+        """The inputs that are left to do. Those that were named are planned before any is worked on."""
+        waiting = {}
+        for input in self.batch.inputs:
+            with self._noting_failure(input):
+                if isinstance(checked := self.batch.check(input), Reason):
+                    self.records[input] = {"input": input, "skipped": checked}
+                else:
+                    waiting[input] = checked
+        return waiting
 
     def _run(self, task: Task, bar: ProgressBar) -> dict[str, Any]:
         output = task.job.output
@@ -99,9 +123,8 @@ class BatchRun:
 
     def _conclude(self, seconds: float) -> None:
         """Name what was passed over or failed, and count it all."""
-        skipped = {Path(input): one["skipped"] for input, one in self.records.items() if "skipped" in one}
         names = defaultdict[Reason, list[str]](list)
-        for path, reason in (self.batch.passed_over | skipped).items():
+        for path, reason in (self.batch.passed_over | self._skipped).items():
             names[reason].append(str(path))
         for reason, paths in names.items():
             line = f"{len(paths)} {reason}: {listed(paths, NAMED_FILES)}"
@@ -114,7 +137,7 @@ class BatchRun:
         made = [one for one in self.records.values() if "frames" in one]
         sizes = " to ".join(file_size(sum(one[key] or 0 for one in made)) for key in ("input_bytes", "output_bytes"))
         copied = sum("copied" in one for one in self.records.values())
-        others = Counter(skipped.values()) + Counter(copied=copied, failed=len(self.failed))
+        others = Counter(self._skipped.values()) + Counter(copied=copied, failed=len(self.failed))
         counts = "".join(f", {count} {kind}" for kind, count in others.items())
         self._say(f"Finished in {_duration(seconds)}: {len(made)} converted{f' ({sizes})' * bool(made)}{counts}")
 

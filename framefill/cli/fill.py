@@ -72,6 +72,7 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @options.encoding
 @option(ENCODING, "--audio/--no-audio", default=True, help="Keep the sound, or leave it out.")
 @options.overwrite
+@option(RUNNING, "--dry-run", is_flag=True, help="Only list what would be converted, copied and passed over.")
 @options.workers
 @option(RUNNING, "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster. Needs framefill[cluster].")
 @option(
@@ -88,6 +89,7 @@ def command(
     inputs: tuple[str, ...],
     output: str | None,
     overwrite: bool,
+    dry_run: bool,
     workers: int | None,
     scheduler: str | None,
     report: Path | None,
@@ -109,12 +111,15 @@ def command(
     from framefill.jobs.batch import Batch
     from framefill.media.writing.destination import Destination
 
-    with Batch(inputs, output, settings, overwrite, recursive=True) as batch:
+    with Batch(inputs, output, settings, overwrite, recursive=True, dry_run=dry_run) as batch:
         if saved := report and Destination(report, overwrite or is_earlier_report(report, batch.inputs)):
             batch.claim(saved, "the report")
         run = BatchRun(batch, workers, scheduler, quiet)
-        run.convert()
-    if saved and len(run.failed) < len(batch.inputs):
+        if dry_run:
+            run.list_plans()
+        else:
+            run.convert()
+    if saved and not dry_run and len(run.failed) < len(batch.inputs):
         with saved.saving() as file:
             file.write_text(run.report(), encoding="utf-8")
     return int(bool(run.failed))

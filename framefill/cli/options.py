@@ -116,7 +116,7 @@ repair = option(
 
 def pictures(command: Any) -> Any:
     """The options that shape the new frames of any input, but for --method and --quality."""
-    return grain(skip_stages(scenes(command)))
+    return grain(skip_stages(lqr(scenes(command))))
 
 
 size = option(

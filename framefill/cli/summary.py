@@ -14,7 +14,7 @@ def summarise(done: Report, quiet: bool) -> None:
     tell_remarks(done.warnings, done.notes, quiet)
     if quiet:
         return
-    rate = f"{_rounded(done.source_rate)} to {_rounded(done.rate)} fps{'' if done.constant_rate else ' (variable)'}"
+    rate = rates(done.source_rate, done.rate) + ("" if done.constant_rate else " (variable)")
     frames = f"{done.tally.frames} frame{'s' * (done.tally.frames != 1)} ({done.tally.new} new)"
     say(f"Wrote {short_name(done.output)}: {frames}, {rate}, {_sizes(done)}in {done.seconds:.1f} s")
 
@@ -61,8 +61,8 @@ def record(done: Report) -> dict[str, Any]:
     }
 
 
-def _rounded(rate: Fraction) -> str:
-    return f"{round(float(rate), 3):g}"
+def rates(before: Fraction, after: Fraction) -> str:
+    return f"{round(float(before), 3):g} to {round(float(after), 3):g} fps"
 
 
 def short_name(path: Path) -> str:

@@ -18,7 +18,7 @@ from framefill.media.writing.destination import Destination
 from framefill.media.writing.path_guard import PathGuard, loose_name
 from framefill.settings import Settings
 
-IMAGE_PATTERN = re.compile(r"%\d*d|#{2,}|\$F\d")  # as FFmpeg, Nuke and Houdini number their images
+IMAGE_PATTERN = re.compile(r"%\d*d(?![a-z])|##")  # as FFmpeg and Nuke number their images
 
 
 class Batch:

@@ -23,6 +23,7 @@ from framefill.jobs.manifest import (
 )
 from framefill.media.reading.sequence import is_video, natural_order
 from framefill.media.scratch import private_scratch
+from framefill.media.writing.destination import Destination
 from framefill.media.writing.path_guard import loose_name
 from framefill.settings import Settings
 
@@ -33,7 +34,7 @@ PRIVATE_FOLDER = re.compile(
 SAME_RATE = Fraction(1, 500)  # 59.94 passes for 60.
 NEAR_MEAN_RATE = Fraction(1, 10)  # A variable rate that is no further above the one asked for is evened out.
 # With no more than these, a video that needs no new frames is its own result.
-RATE_AND_DRAWING = {"fps", "method", "quality", "scenes", "cuts", "grain", "skip_stages"}
+RATE_AND_DRAWING = {"fps", "method", "quality", "scenes", "lqr", "cuts", "grain", "skip_stages"}
 
 
 class Reason(StrEnum):
@@ -166,14 +167,10 @@ class FolderResults:
             else:
                 return Reason.DONE
             raise FramefillError(f"{result}: was made {cause}; delete it, or use -y to make every result again")
-        destination = ListedDestination(
-            result.absolute(),
-            overwrite=entry is not None,
-            video=video,
-            source=Content.of(video),
-            asked=settings_digest(self._settings),
-            planned=planned,
-        )
+        destination = Destination(path := result.absolute(), replaces := entry is not None)
+        if not self._is_dry_run:  # That need not read the whole video.
+            source, asked = Content.of(video), settings_digest(self._settings)
+            destination = ListedDestination(path, replaces, video=video, source=source, asked=asked, planned=planned)
         return Task(str(video), replace(job, output=replace(job.output, destination=destination)), to_copy)
 
     def _free_name(self, video: Path, wanted: Path, is_beside: bool) -> Path:

@@ -268,6 +268,25 @@ def test_a_video_is_written_before_the_next_is_opened(capsys):
     assert (said := capsys.readouterr().err).index("Wrote") < said.index("b.mp4")
 
 
+def test_a_dry_run_lists_what_the_run_then_does(capsys):
+    video("in/done.mp4")
+    assert convert("in", "--fps", "60", "-o", "out/") == 0
+    video("in/new/a.mkv"), video("in/new/a.wmv"), video("in/fast.mp4", rate=120), Path("in/a.txt").touch()
+    os.utime("in/done.mp4")
+    before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+    assert convert("in", "--fps", "60", "-o", "out/", "--dry-run", "--report", "done.json") == 0
+    assert {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")} == before
+    assert capsys.readouterr().out.replace(os.sep, "/").splitlines() == [
+        "copy       in/fast.mp4 -> out/fast_120fps.mp4 (faster than that already)",
+        "convert    in/new/a.mkv -> out/new/a_60fps.mkv (24 to 60 fps)",
+        "convert    in/new/a.wmv -> out/new/a.wmv_60fps.mkv (24 to 60 fps)",
+        "pass over  in/done.mp4 (done already)",
+        "pass over  in/a.txt (not video)",
+    ]
+    assert convert("in", "--fps", "60", "-o", "out/") == 0
+    assert set(files("out")) == {"done_60fps.mp4", "fast_120fps.mp4", "new/a_60fps.mkv", "new/a.wmv_60fps.mkv"}
+
+
 def test_folders_of_one_name_stay_apart():
     folders = ["1/DCIM", "2/dcim", "old/2/DCIM", "clips"]
     for folder in folders:
