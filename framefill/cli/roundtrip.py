@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from framefill.cli import options
-from framefill.cli.console import say
+from framefill.cli.console import say, show
 from framefill.cli.options import ENCODING, FILES, option
 from framefill.cli.plotting import temporary_font_cache
 from framefill.cli.progress import ProgressBar
@@ -38,6 +38,7 @@ Examples:
 @option(FILES, "--frames", type=int, metavar="N", help="Use only the first N frames. Each is packed many times over.")
 @options.input_fps(FILES)
 @options.several("--method", "methods", METHODS, "linear, lqr and motion")
+@options.lqr
 @options.scenes
 @option(
     ENCODING,
@@ -65,7 +66,7 @@ def command(input: str, quiet: bool, **choices: Any) -> None:
 
     with ProgressBar(Path(input).name, quiet) as bar:
         result = roundtrip(input, observer=bar, **{name: value for name, value in choices.items() if value != ()})
-    click.echo("\n".join(_table(result)))
+    show(*_table(result))
     tell_remarks(result.warnings, result.notes, quiet)
     if choices["save"] and not quiet:
         say(f"Wrote {', '.join(choices['save'])}")

@@ -1,40 +1,40 @@
-"""The interpolators that a hold-out run compares."""
+"""The interpolators that are compared."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from framefill.jobs.job import plan_job
-from framefill.jobs.report import Observer
-from framefill.jobs.run import run_whole
 from framefill.media.minterpolate import minterpolate
-from framefill.pool import count_workers
 from framefill.settings import Settings
+from framefill.settings.lqr import LQR_METHODS, lqr_for
+
+Program = Callable[[Path, Path, Fraction], None]  # It brings one .y4m file to a frame rate in another.
 
 
 class Contender(NamedTuple):
-    """`run(source, result, rate)` brings one .y4m file to a frame rate in another."""
+    """A job of ours, another program, or the frames that another method has made already."""
 
     name: str
-    run: Callable[[Path, Path, Fraction], None]
+    maker: Settings | Program | Path
 
 
 MINTERPOLATE = Contender("minterpolate", minterpolate)
 
 
-def ours(methods: Sequence[str], qualities: Sequence[str], scenes: str, workers: int | None) -> list[Contender]:
-    """Each method, and for "motion" each preset."""
-    named: dict[str, Settings] = {}
+def ours(
+    methods: Sequence[str],
+    qualities: Sequence[str],
+    scenes: str = "auto",
+    lqr: str | Mapping[str, float] | None = None,
+    **options: Any,
+) -> list[Contender]:
+    """Each method, and for "motion" each preset. The `options` are attributes of `Settings`."""
+    parameters = lqr_for(methods, lqr)
+    own: dict[str, dict[str, Any]] = {}
     for method in methods:
         if method == "motion":
-            named |= {f"motion {quality}": Settings(quality=quality, scenes=scenes) for quality in qualities}
+            own |= {f"motion {quality}": {"quality": quality} for quality in qualities}
         else:
-            named[method] = Settings(method=method, scenes=scenes)
-    return [Contender(name, partial(_fill, settings, count_workers(workers))) for name, settings in named.items()]
-
-
-def _fill(settings: Settings, workers: int, source: Path, result: Path, rate: Fraction) -> None:
-    run_whole(plan_job(source, result, replace(settings, fps=rate), overwrite=False), workers, Observer())
+            own[method] = {"method": method, "lqr": parameters if method in LQR_METHODS else None}
+    return [Contender(name, Settings.parse(scenes=scenes, **options, **given)) for name, given in own.items()]

@@ -1,4 +1,4 @@
-"""An evaluation as one self-contained web page."""
+"""Evaluations as one self-contained web page."""
 
 import base64
 import io
@@ -13,110 +13,145 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from framefill.evaluation.holdout import Holdout, pick
-from framefill.evaluation.scores import Evaluation, Score
-from framefill.frame import Frame
+from framefill.evaluation.holdout import Holdout
+from framefill.evaluation.scores import WORST_FRAMES, Evaluation, Rebuilds, Score, short_names, table
+from framefill.frame import Planes
 from framefill.jobs.scenes import find_scenes
 from framefill.media.display import to_rgb
-from framefill.media.messages import clock_time
+from framefill.media.picture import Picture
 
-WORST_FRAMES = 4
 LONGEST_SIDE = 1280
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92)
 LINE: dict[str, Any] = {"marker": ".", "markersize": 3, "linewidth": 1}
+EMBEDDING = """<h3>The embedding</h3>
+<p>Each frame's place on its shot's one-dimensional Isomap curve. The steeper it is, the more the picture moves.</p>
+<img alt="The Isomap coordinate of each frame over time" src="{}">"""
 
 
-class Page:
-    """Gathers what the page shows while the hold-out's files exist, and writes it afterwards."""
+class Section:
+    """Gathers what the page shows of one input while its rebuilt frames exist, and writes it afterwards."""
 
-    def __init__(self, holdout: Holdout, workers: int | None) -> None:
-        self._holdout = holdout
-        scenes = find_scenes(holdout.truth, workers=workers)
-        self._latents, self._cuts = scenes.latents, [shot.start_frame for shot in scenes.segments[1:]]
-        self._worst: list[int] = []
+    def __init__(self) -> None:
+        self._times: list[float] = []
+        self._latents: list[float] = []
+        self._cuts: list[int] = []
+        self._scored: list[int] = []
+        self._at_cuts: set[int] = set()
+        self._lowest: list[int] = []  # places among the hidden frames
+        self._most_debris: list[int] = []
         self._truths: list[str] = []
         self._rebuilds: dict[str, list[str]] = {}
 
-    def keep_pictures(self, score: Score) -> None:
-        """Keep a few frames of the result that was just scored. The first result's worst frames decide which."""
-        holdout, scored = self._holdout, self._holdout.scored
-        if not self._rebuilds:
-            # Nothing can rebuild a frame at a cut, so it tells nothing about a method.
-            at_cuts = {(cut - 1) // holdout.factor for cut in self._cuts}
-            ranked = (scored[place] for place in np.argsort(score.psnr))
-            self._worst = [number for number in ranked if number // holdout.factor not in at_cuts][:WORST_FRAMES]
-            self._truths = self._jpegs(pick(holdout.truth, self._worst))
-        self._rebuilds[score.name] = self._jpegs(pick(holdout.rebuilt, self._worst))
+    def embed(self, holdout: Holdout) -> None:
+        """For a clip. Nothing can rebuild a frame at a cut, so its PSNR tells nothing about a method."""
+        scenes = find_scenes(holdout.truth, workers=holdout.workers)
+        self._times, self._latents, self._scored = [*map(float, holdout.times)], scenes.latents, holdout.scored
+        self._cuts = [shot.start_frame for shot in scenes.segments[1:]]
+        gaps = {(cut - 1) // holdout.factor for cut in self._cuts}
+        self._at_cuts = {place for place, number in enumerate(self._scored) if number // holdout.factor in gaps}
 
-    def html(self, evaluation: Evaluation) -> str:
-        featured = next(iter(self._rebuilds))
-        heading, *rows = evaluation.table
-        return Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8")).substitute(
-            name=escape(evaluation.input.name),
+    def keep_pictures(self, score: Score, rebuilds: Rebuilds) -> None:
+        """Keep a few of a contender's frames. The first contender's worst frames decide which."""
+        if not self._rebuilds:
+            self._lowest = [int(place) for place in np.argsort(score.psnr) if place not in self._at_cuts][:WORST_FRAMES]
+            self._most_debris = score.most_debris
+        lowest, broken = ([*map(rebuilds.at, places)] for places in (self._lowest, self._most_debris))
+        self._truths = self._truths or [_jpeg(one.truth, one.picture) for one in (*lowest, *broken)]
+        self._rebuilds[score.name] = [
+            *(_jpeg(one.made, one.picture) for one in lowest),
+            *(_jpeg(one.most_debris()[1], one.picture) for one in broken),
+        ]
+
+    def html(self, evaluation: Evaluation, title: str) -> str:
+        featured, labels = next(iter(self._rebuilds)), evaluation.labels
+        figures = [
+            self._figure(rank, place, labels[place], evaluation, featured)
+            for rank, place in enumerate(self._lowest + self._most_debris)
+        ]
+        return _filled(
+            "section.html",
+            title=title and f"<h2>{escape(title)}</h2>",
             summary=evaluation.summary,
-            table=_row("th", heading) + "".join(_row("td", row) for row in rows),
             notes="".join(f"<p>Note: {escape(note)}.</p>" for note in (*evaluation.warnings, *evaluation.notes)),
             scores=self._score_chart(evaluation),
-            embedding=self._embedding_chart(),
-            featured=featured,
-            choices="".join(f"<option{' selected' * (name == featured)}>{name}</option>" for name, *_ in rows),
-            figures="".join(self._figure(rank, evaluation.scores, featured) for rank in range(len(self._worst))),
+            embedding=EMBEDDING.format(self._embedding_chart()) if self._latents else "",
+            featured=escape(featured),
+            choices="".join(
+                f'<option value="{escape(name)}"{" selected" * (name == featured)}>{escape(name)}</option>'
+                for name in (score.name for score in evaluation.scores)
+            ),
+            lowest="".join(figures[: len(self._lowest)]),
+            most_debris="".join(figures[len(self._lowest) :]) or "<p>No frame has any.</p>",
         )
 
-    def _figure(self, rank: int, scores: Sequence[Score], featured: str) -> str:
-        number = self._worst[rank]
-        place = self._holdout.scored.index(number)
+    def _figure(self, rank: int, place: int, label: str, evaluation: Evaluation, featured: str) -> str:
         pictures, results = [], []
-        for score in scores:
-            switch = f'data-by="{score.name}"{" hidden" * (score.name != featured)}'
+        for score in evaluation.scores:
+            name, is_by_psnr = escape(score.name), rank < len(self._lowest)
+            switch = f'data-by="{name}"{" hidden" * (score.name != featured)}'
+            result = f"scores {score.psnr[place]:.1f} dB" if is_by_psnr else f"has {score.debris[place]:.2f}% debris"
             pictures.append(f'<img class="rebuilt" {switch} alt="Rebuilt" src="{self._rebuilds[score.name][rank]}">')
-            results.append(f"<span {switch}>{score.name} scores {score.psnr[place]:.1f} dB</span>")
+            results.append(f"<span {switch}>{name} {result}</span>")
         return (
             f'<figure><div class="wipe"><img alt="The hidden frame" src="{self._truths[rank]}">{"".join(pictures)}'
             '<span>truth</span><span>rebuilt</span><input type="range" step="0.5" aria-label="Truth or rebuild"></div>'
-            f"<figcaption>At {clock_time(self._holdout.times[number])}, {''.join(results)}</figcaption></figure>"
+            f"<figcaption>At {escape(label)}, {''.join(results)}</figcaption></figure>"
         )
 
-    def _jpegs(self, frames: Iterable[Frame]) -> list[str]:
-        addresses = []
-        for frame in frames:
-            bgr = cv2.cvtColor(to_rgb(frame.planes, self._holdout.picture), cv2.COLOR_RGB2BGR)
-            scale = min(LONGEST_SIDE / max(bgr.shape), 1)
-            small = cv2.resize(bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            addresses.append(_data_address("jpeg", cv2.imencode(".jpg", small, JPEG)[1].tobytes()))
-        return addresses
-
     def _score_chart(self, evaluation: Evaluation) -> str:
-        figure, (upper, lower) = self._chart("PSNR (dB)", "SSIM")
-        times = np.array(evaluation.times, float)
+        figure, column = self._chart("PSNR (dB)", "SSIM", "debris (%)")
+        across = np.array(evaluation.times or range(1, len(evaluation.triplets) + 1), float)
         for score in evaluation.scores:
-            upper.plot(times, score.psnr, label=score.name, **LINE)
-            lower.plot(times, score.ssim, **LINE)
+            for axes, values in zip(column, (score.psnr, score.ssim, score.debris), strict=True):
+                axes.plot(across, values, label=score.name.encode(errors="replace").decode(), **LINE)
         return _svg(figure)
 
     def _embedding_chart(self) -> str:
         figure, (axes,) = self._chart("Isomap coordinate")
-        times, latents = np.array([self._holdout.times, self._latents], float)
+        times, latents = np.array([self._times, self._latents])
+        worst = [self._scored[place] for place in self._lowest]
         axes.plot(times, latents, label="frames", **LINE)
-        axes.plot(times[self._worst], latents[self._worst], "o", label="the worst")
+        axes.plot(times[worst], latents[worst], "o", label="the worst")
         return _svg(figure)
 
     def _chart(self, *labels: str) -> tuple[Figure, list[Axes]]:
-        """A column of axes over the clip's time, with its cuts marked."""
-        times = np.array(self._holdout.times, float)
+        """A column of axes over a clip's time, with its cuts marked, or over the triplets."""
+        times = self._times
         figure = Figure(figsize=(10, 0.6 + 2.2 * len(labels)), layout="constrained")
         column = list(figure.subplots(len(labels), sharex=True, squeeze=False)[:, 0])
         for axes, label in zip(column, labels, strict=True):
-            axes.set(ylabel=label, xlim=(times[0], times[-1]))
+            axes.set(ylabel=label, **{"xlim": (times[0], times[-1])} if times else {})
             axes.grid(alpha=0.3)
             for cut in self._cuts:
                 axes.axvline(times[cut], color="grey", linestyle=":", label="cut" if cut == self._cuts[0] else None)
-        column[-1].set_xlabel("seconds")
+        column[-1].set_xlabel("seconds" if times else "triplet")
         return figure, column
 
 
+def page(results: Sequence[tuple[Evaluation, Section]]) -> str:
+    evaluations = [evaluation for evaluation, _ in results]
+    names, (heading, *rows), is_single = short_names(evaluations), table(evaluations), len(results) == 1
+    sections = (part.html(one, "" if is_single else name) for (one, part), name in zip(results, names, strict=True))
+    return _filled(
+        "page.html",
+        name=escape(names[0]) if is_single else f"{len(results)} inputs",
+        table=_row("th", heading) + "".join(_row("td", row) for row in rows),
+        sections="".join(sections),
+    )
+
+
+def _filled(template: str, **fields: str) -> str:
+    return Template(files(__package__).joinpath(template).read_text(encoding="utf-8")).substitute(fields)
+
+
+def _jpeg(planes: Planes, picture: Picture) -> str:
+    bgr = cv2.cvtColor(to_rgb(planes, picture, LONGEST_SIDE), cv2.COLOR_RGB2BGR)
+    return _data_address("jpeg", cv2.imencode(".jpg", bgr, JPEG)[1].tobytes())
+
+
 def _svg(figure: Figure) -> str:
-    figure.axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
+    for text in figure.axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False).get_texts():
+        text.set_parse_math(False)
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg")
     return _data_address("svg+xml", drawing.getvalue())
@@ -127,4 +162,4 @@ def _data_address(kind: str, content: bytes) -> str:
 
 
 def _row(tag: str, cells: Iterable[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

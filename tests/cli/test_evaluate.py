@@ -16,13 +16,13 @@ def clip(tmp_path, monkeypatch):
 def test_the_table_and_the_json_agree(capsys):
     arguments = ["evaluate", "clip.y4m", "--method", "blend", "--method", "motion", "--quality", "fast"]
     assert run(arguments) == 0
-    rows = [line.rsplit(maxsplit=4) for line in capsys.readouterr().out.splitlines()[3:]]
+    rows = [line.rsplit(maxsplit=5) for line in capsys.readouterr().out.splitlines()[3:6]]
     assert run([*arguments, "--json"]) == 0
     record = json.loads(capsys.readouterr().out)
     assert [row[0] for row in rows] == ["blend", "motion fast", "minterpolate"]
     for row, result in zip(rows, record["results"], strict=True):
-        figures = [result[name] for name in ("psnr", "worst_psnr", "ssim")]
-        assert [float(cell) for cell in row[1:4]] == pytest.approx(figures, abs=0.006)
+        figures = [result[name] for name in ("psnr", "worst_psnr", "ssim", "worst_debris")]
+        assert [float(cell) for cell in row[1:5]] == pytest.approx(figures, abs=0.006)
         assert len(result["frame_psnr"]) == len(record["frame_seconds"]) == 2
 
 
@@ -42,6 +42,8 @@ def test_an_existing_page_is_replaced_only_on_request(capsys):
         (["clip.y4m", "--end", "0.2"], "at least 9 frames"),
         (["clip.y4m", "--factor", "3"], "at least 13 frames"),
         (["clip.y4m", "--factor", "1"], "--factor"),
+        (["clip.y4m", "--against", "missing.mp4"], "missing.mp4"),
+        (["clip.y4m", "clip.y4m", "--against", "clip.y4m"], "one result called clip"),
         (["clip.y4m", "--start", "9"], "--start"),
         (["clip.y4m", "--html", "clip.y4m", "-y"], "--html"),
         (["clip.y4m", "--html", "nowhere/page.html"], "nowhere"),

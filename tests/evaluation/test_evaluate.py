@@ -3,10 +3,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from clips import ffmpeg, moving_luma, write_y4m
+from clips import ffmpeg, moving_luma, read_luma, write_y4m
 
 import framefill
 from framefill.evaluation import evaluate as evaluating
+from framefill.evaluation.contenders import Contender
+from framefill.evaluation.debris import debris
+from framefill.evaluation.holdout import hold_out
+from framefill.media import open_source
 
 
 def blend(clip, **options):
@@ -62,8 +66,51 @@ def test_a_part_that_would_fill_the_disk_is_refused(tmp_path, monkeypatch):
         blend(write_y4m(tmp_path / "clip.y4m", moving_luma(9)))
 
 
-def test_evaluate_leaves_repeats_out(tmp_path):
-    clip = write_y4m(tmp_path / "in.y4m", moving_luma(12).repeat(2, 0)[:-1])
-    evaluation = framefill.evaluate(clip, methods=["blend"])
-    assert evaluation.notes == ["11 repeated frames were left out, since any method would score well on them"]
-    assert max(evaluation.scores[0].psnr) < 50
+def test_a_job_meets_the_repeats_and_is_scored_on_the_hidden_pictures(tmp_path):
+    luma = moving_luma(12, 24, 32, step=1)
+    clip, distinct = write_y4m(tmp_path / "twos.y4m", luma.repeat(2, 0)[:-1]), write_y4m(tmp_path / "ones.y4m", luma)
+    with hold_out(open_source(clip), 2) as holdout:
+        assert np.array_equal(read_luma(holdout.shown), luma[::2].repeat(2, 0))
+        frozen = holdout.score(Contender("", lambda shown, out, rate: write_y4m(out, read_luma(shown).repeat(2, 0))))
+    assert frozen.psnr == pytest.approx([framefill.psnr(luma[n], luma[n - 1], 255) for n in (3, 5)])
+    repaired = blend(clip, repair=True)
+    assert repaired.times == [Fraction(6, 24), Fraction(10, 24)]
+    assert repaired.notes[-1].startswith("11 frames are repeats")
+    assert repaired.scores[0].psnr == pytest.approx(blend(distinct).scores[0].psnr, abs=0.01)
+
+
+def test_debris_is_found_beside_a_repeat_where_no_truth_is(tmp_path):
+    def spoiling(shown, result, rate):
+        luma = read_luma(shown).repeat(2, 0)
+        luma[11:12, 12:24, 12:24] = 255
+        write_y4m(result, luma)
+
+    with hold_out(open_source(write_y4m(tmp_path / "in.y4m", moving_luma(12).repeat(2, 0))), 2) as holdout:
+        assert holdout.score(Contender("", spoiling)).debris == [0, 100 / 20, 0]
+
+
+@pytest.mark.parametrize("zoom", [1, 2])
+def test_a_thing_out_of_place_is_no_debris_but_a_thing_of_its_own_is(zoom):
+    first, moved, last = moving_luma(3, 360, 360, step=30).repeat(zoom, 1).repeat(zoom, 2)
+    strange = last.copy()
+    strange[120 * zoom : 144 * zoom, 60 * zoom : 120 * zoom] = 250
+    assert debris(moved, [first, last]) == 0
+    assert debris(strange, [last]) == pytest.approx(100 * 10 / 900)
+
+
+def test_dim_deep_video_is_analysed_and_scored_in_its_own_range(tmp_path):
+    luma = moving_luma(12, 24, 32, step=1).repeat(2, 0)[:-1]
+    header = b"YUV4MPEG2 W32 H24 F24:1 Ip Cmono16\n"
+    (clip := tmp_path / "dim.y4m").write_bytes(header + b"".join(b"FRAME\n" + p.astype("<u2").tobytes() for p in luma))
+    evaluation = blend(clip, repair=True)
+    assert evaluation.notes[-1].startswith("11 frames are repeats")
+    assert 35 < evaluation.scores[0].mean_psnr < 50
+
+
+def test_the_options_reach_the_jobs(tmp_path):
+    clip = write_y4m(tmp_path / "in.y4m", luma := moving_luma(9, 24, 30, step=0.3))
+    options = {"methods": ["linear", "blend"], "scenes": "none"}
+    nearest, _ = framefill.evaluate(clip, lqr={"k_linear": 1}, **options).scores
+    assert nearest.psnr[0] in [framefill.psnr(luma[3], luma[n], 255) for n in (2, 4)]
+    with pytest.raises(TypeError, match="slow"):
+        blend(clip, slow=2)

@@ -53,9 +53,17 @@ def test_the_page_needs_no_other_file_and_the_name_stays_text(page):
 
 
 def test_the_worst_frame_comes_first_and_the_cut_is_passed_over(page):
-    times = re.findall(r"<figcaption>At 0:0([\d.]+),", page.read_text(encoding="utf-8"))
+    times = re.findall(r"<figcaption>At 0:0([\d.]+), <span[^>]*>motion fast scores", page.read_text(encoding="utf-8"))
     assert (len(times), times[0]) == (4, "0.50")
     assert "1.10" not in times
+
+
+def test_the_frames_with_most_debris_are_shown(tmp_path):
+    clip = write_y4m(tmp_path / "in.y4m", luma := moving_luma(9, 24, 30), rate=10)
+    luma[3, :12, :12] = 255
+    framefill.evaluate(clip, methods=[], against=[write_y4m(tmp_path / "a.y4m", luma)], html=tmp_path / "page.html")
+    gallery = (tmp_path / "page.html").read_text(encoding="utf-8").partition("The most debris")[2]
+    assert re.findall(r"At 0:0([\d.]+), .* has ([\d.]+)% debris", gallery) == [("0.30", "25.00")]
 
 
 @pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
