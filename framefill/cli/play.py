@@ -15,6 +15,7 @@ EXAMPLES = """\
 Examples:
   framefill play film.mkv
   framefill play film.mkv --start 41:30 --compare
+  framefill play "Season 1" --repair                  a folder, or a playlist such as list.m3u
   framefill play *.mkv -- --fullscreen --alang=fr     what follows -- goes to the player
 
 In mpv, the _ key switches between the original and the result.
@@ -38,6 +39,7 @@ class _Command(options.Command):
 @option(FILES, "--start", metavar="TIME", help="Begin at this time.")
 @option(FILES, "--end", metavar="TIME", help="Stop at this time.")
 @option(PICTURES, "--fps", metavar="R", default="60", show_default=True, help="The frame rate.")
+@options.method
 @option(
     PICTURES,
     "--quality",
@@ -46,14 +48,16 @@ class _Command(options.Command):
     show_default=True,
     help="The best to try. Cheaper frames are shown while the computer cannot keep up.",
 )
-@option(PICTURES, "--repair", is_flag=True, help="Rebuild dropped and repeated frames.")
-@option(PICTURES, "--compare", is_flag=True, help="Show the original and the result side by side, labelled.")
+@options.pictures
+@options.cuts
+@options.repair
+@options.compare
 @options.workers
 @options.quiet
 def command(
     inputs: tuple[str, ...], player_options: list[str], workers: int | None, quiet: bool, **choices: Any
 ) -> None:
-    """Watch videos with more frames, with their sound and subtitles, in mpv or else ffplay."""
+    """Watch videos, folders or playlists with more frames, with their sound and subtitles, in mpv or else ffplay."""
     settings = Settings.parse(container="mkv", **choices)
     from framefill.playback.play import play
 

@@ -1,12 +1,15 @@
 -- Adds framefill's video track to each file that mpv opens, and a key that switches between it and the original.
 
-local server = os.getenv("FRAMEFILL_SERVER")
+local utils = require "mp.utils"
+
+local server, folder = os.getenv("FRAMEFILL_SERVER"), os.getenv("FRAMEFILL_FOLDER")
+local loads, filter = 0, ""
 local ours, original
 
 local function video_tracks()
     local tracks = {}
     for _, track in ipairs(mp.get_property_native("track-list")) do
-        if track.type == "video" and not track.albumart then
+        if track.type == "video" and not track.image then
             tracks[#tracks + 1] = track
         end
     end
@@ -16,7 +19,6 @@ end
 -- Y4M has no colour tags, so a filter supplies them while our track is shown.
 local is_tagged = false
 local function tag_colours(wanted)
-    local filter = mp.get_opt("framefill-colours") or ""
     wanted = wanted and filter ~= ""
     if wanted and not is_tagged then
         mp.commandv("no-osd", "vf", "pre", "@framefill:" .. filter)
@@ -37,25 +39,46 @@ mp.add_hook("on_load", 50, function()
     ours, original = nil, nil
 end)
 
-mp.add_hook("on_preloaded", 50, function()
-    local number = mp.get_opt("framefill-track")
-    if not number then
-        return -- The user has added this file to the playlist.
-    end
+-- Adds the track for the open file, and returns what the server says of it. `Tracks` in mpv.py is the other side.
+local function add_track(path)
+    loads = loads + 1
+    local stem = utils.join_path(folder, tostring(loads))
+    local request = assert(io.open(stem .. ".name", "wb"))
+    request:write(path)
+    request:close()
     -- Demuxers differ on where a file's clock starts, so the server is told what this one found.
     local zero = mp.get_property_bool("rebase-start-time") and mp.get_property_number("demuxer-start-time") or 0
-    local url = string.format("%s/%s/%.0f.y4m", server, number, zero * 1e6)
-    local before = video_tracks()
-    if mp.commandv("video-add", url, "auto", "framefill") then
-        local after = video_tracks()
-        ours, original = after[#after].id, before[1] and before[1].id
-        for _, track in ipairs(before) do
-            if track["ff-index"] == tonumber(mp.get_opt("framefill-original")) then
-                original = track.id
-            end
-        end
-        show(ours)
+    if mp.commandv("video-add", string.format("%s/%d/%.0f.y4m", server, loads, zero * 1e6), "auto", "framefill") then
+        local reply = assert(io.open(stem .. ".json", "rb"))
+        local details = utils.parse_json(reply:read("*a"))
+        reply:close()
+        return details
     end
+end
+
+mp.add_hook("on_preloaded", 50, function()
+    local path, before = mp.get_property("path"), video_tracks()
+    if path == "-" or #before == 0 then
+        return
+    end
+    local details = add_track(path)
+    if not details then
+        mp.osd_message("framefill cannot smooth this file", 5)
+        return
+    end
+    local after = video_tracks()
+    ours, original, filter = after[#after].id, before[1].id, details.colours
+    for _, track in ipairs(before) do
+        if track["ff-index"] == details.original then
+            original = track.id
+        end
+    end
+    for _, name in ipairs({ "start", "end" }) do
+        if details[name] then
+            mp.set_property("file-local-options/" .. name, details[name])
+        end
+    end
+    show(ours)
 end)
 
 mp.observe_property("vid", "native", function()

@@ -1,14 +1,17 @@
 """Having mpv open the user's own files, each with one more video track."""
 
+import json
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 from framefill.media.picture import Colour
-from framefill.playback.players import MPV_OPTIONS, Player
+from framefill.playback.films import Films
+from framefill.playback.players import Player
 from framefill.playback.track import VirtualTrack
 
 SCRIPT = Path(__file__).with_name("framefill.lua")
@@ -30,19 +33,45 @@ REFERENCE_WHITE = 203  # cd/m², the unit of mpv's signal peak
 NOMINAL_PEAKS = {16: 10000, 18: 1000}  # cd/m², of PQ and HLG
 
 
-def track_command(player: Player, tracks: Sequence[VirtualTrack], url: str, private: Path) -> list[str]:
-    """Other users can read a command line, so the `url` goes by the environment, or a file in the folder `private`."""
-    has_lua = _has_lua(player)
-    command = [player.program, *MPV_OPTIONS, *TRACK_OPTIONS, *[f"--scripts-append={SCRIPT}"] * has_lua, *player.options]
-    for number, track in enumerate(tracks):
-        adding = _by_script(track, number) if has_lua else _by_options(track, f"{url}/{number}", private / str(number))
-        command += ["--{", *adding, *_range(track), str(track.job.source.path), "--}"]
-    return command
+class Tracks:
+    """The tracks of one run of mpv, by number. Its script and we talk through the private `folder`.
 
+    For each file that mpv opens, the script writes the name to NUMBER.name and asks the server for that track. By the
+    time of the reply, NUMBER.json holds what else the script needs.
+    """
 
-def track_environment(url: str) -> dict[str, str]:
-    """FFmpeg's `no_proxy` overrides both `http_proxy` and mpv's own setting."""
-    return os.environ | {"FRAMEFILL_SERVER": url, "no_proxy": f"127.0.0.1,{os.environ.get('no_proxy', '')}"}
+    def __init__(self, player: Player, films: Films, folder: Path) -> None:
+        self._films, self._folder, self._has_lua = films, folder, _has_lua(player)
+        self._tracks: dict[int, VirtualTrack | None] = {}
+
+    def track_of(self, number: int) -> VirtualTrack | None:
+        if number not in self._tracks:
+            with suppress(FileNotFoundError):
+                request = self._folder / f"{number}.name"
+                if track := self._add(number, os.fsdecode(request.read_bytes())):
+                    request.with_suffix(".json").write_text(json.dumps(_details(track)), encoding="utf-8")
+        return self._tracks.get(number)
+
+    def options(self) -> list[str]:
+        return [*TRACK_OPTIONS, *[f"--scripts-append={SCRIPT}"] * self._has_lua]
+
+    def environment(self, url: str) -> dict[str, str]:
+        """Other users can read a command line, so the `url` is on none. `no_proxy` overrides mpv's own proxy too."""
+        direct = f"127.0.0.1,{os.environ.get('no_proxy', '')}"
+        return os.environ | {"FRAMEFILL_SERVER": url, "FRAMEFILL_FOLDER": str(self._folder), "no_proxy": direct}
+
+    def playlist(self, names: Sequence[str], url: str) -> Iterator[str]:
+        for number, name in enumerate(names):
+            # A file that has not been read yet may be a list of addresses under a film's name.
+            yield from ("--{", "--access-references=no")
+            if not self._has_lua and (track := self._add(number, name)):
+                yield from _in_place_of_script(track, f"{url}/{number}", self._folder / f"{number}.conf")
+            yield from (name, "--}")
+
+    def _add(self, number: int, name: str) -> VirtualTrack | None:
+        film = self._films.open(name)
+        self._tracks[number] = VirtualTrack.of(film) if film else None
+        return self._tracks[number]
 
 
 def _has_lua(player: Player) -> bool:
@@ -51,19 +80,18 @@ def _has_lua(player: Player) -> bool:
     return b" --osc " in subprocess.run(asking, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
 
 
-def _by_script(track: VirtualTrack, number: int) -> list[str]:
+def _details(track: VirtualTrack) -> dict[str, object]:
     main = track.job.source.reader.contents.main
-    told = {"track": number, "original": main.index if main else 0, "colours": colour_filter(track.picture.colour)}
-    return [f"--script-opts-append=framefill-{name}={value}" for name, value in told.items()]
+    return {"original": main.index if main else 0, "colours": colour_filter(track.picture.colour), **_range(track)}
 
 
-def _by_options(track: VirtualTrack, url: str, config: Path) -> list[str]:
+def _in_place_of_script(track: VirtualTrack, url: str, config: Path) -> list[str]:
     """With no script to ask mpv, foresee where its clock starts and which number it gives the track."""
     contents = track.job.source.reader.contents
     config.write_text(f"external-files-append={url}/{round(_zero(track) * 10**6)}.y4m\n", encoding="utf-8")
     number = 2 + sum(other.kind in ("video", "cover") for other in contents.others)
-    colours = colour_filter(track.picture.colour)
-    return [f"--include={config}", f"--vid={number}", *[f"--vf-pre={colours}"] * bool(colours)]
+    options = {"include": config, "vid": number, "vf-pre": colour_filter(track.picture.colour), **_range(track)}
+    return [f"--{name}={value}" for name, value in options.items() if value]
 
 
 def _zero(track: VirtualTrack) -> Fraction:
@@ -72,11 +100,11 @@ def _zero(track: VirtualTrack) -> Fraction:
     return max(contents.start, Fraction(0)) if contents.demuxer == "matroska" else contents.start
 
 
-def _range(track: VirtualTrack) -> list[str]:
+def _range(track: VirtualTrack) -> dict[str, str]:
     source = track.job.source
     delay = source.reader.contents.video_start - _zero(track)
     times = {"start": source.start, "end": source.end}
-    return [f"--{name}={max(float(delay + time), 0):.6f}" for name, time in times.items() if time]
+    return {name: f"{max(float(delay + time), 0):.6f}" for name, time in times.items() if time}
 
 
 def colour_filter(colour: Colour) -> str:

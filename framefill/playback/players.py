@@ -1,7 +1,7 @@
 """The players, and how they show a stream from their standard input."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,8 +34,12 @@ class Player:
                 return cls(program, name == "mpv", options)
         raise FramefillError(ADVICE)
 
-    def pipe_command(self, title: str) -> list[str]:
+    def command(self, ours: Iterable[str] = ()) -> list[str]:
+        usual = MPV_OPTIONS if self.is_mpv else ("-v", "error", "-autoexit")
+        return [self.program, *usual, *ours, *self.options]
+
+    def pipe_command(self, title: str, ours: Iterable[str] = ()) -> list[str]:
         """To show a stream from standard input."""
         if self.is_mpv:
-            return [self.program, *MPV_OPTIONS, f"--force-media-title={title}", *self.options, "-"]
-        return [self.program, "-v", "error", "-autoexit", "-window_title", title, *self.options, "-i", "pipe:0"]
+            return [*self.command(ours), "--{", f"--force-media-title={title}", "-", "--}"]
+        return [*self.command(["-window_title", title]), "-i", "pipe:0"]

@@ -2,16 +2,16 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
-from threading import Lock, Thread
+from threading import Lock, Thread, current_thread
+from weakref import WeakSet
 
 from framefill.errors import ReaderLeft
-from framefill.playback.adaptive_quality import Drawing
 from framefill.playback.buffer import PlaybackBuffer
 from framefill.playback.track import VirtualTrack
 
@@ -26,14 +26,15 @@ Parts = tuple[list[memoryview], str]
 class TrackServer(ThreadingHTTPServer):
     """A player reads one place at a time, so each request ends the work on the one before."""
 
-    daemon_threads = False  # Closing the server waits for them.
+    daemon_threads = True  # Closing waits for those that draw, and not for a client that is slow to ask.
 
-    def __init__(self, tracks: Sequence[tuple[VirtualTrack, Drawing]]) -> None:
+    def __init__(self, track_of: Callable[[int], VirtualTrack | None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.tracks, self.secret = tracks, secrets.token_urlsafe()
+        self.track_of, self.secret = track_of, secrets.token_urlsafe()
         self.failure: Exception | None = None
         self._lock, self._is_closing = Lock(), False
         self._current: PlaybackBuffer[Parts] | None = None
+        self._drawing = WeakSet[Thread]()
 
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer's own would ask a name server about this computer.
@@ -48,37 +49,38 @@ class TrackServer(ThreadingHTTPServer):
         try:
             yield
         finally:
-            self._is_closing = True
-            self._make_current(None)
+            with self._lock:
+                self._is_closing = True
+                if self._current:
+                    self._current.abandon()
             self.shutdown()
             self.server_close()
+            for thread in list(self._drawing):
+                thread.join()
 
-    def stream(self, track: VirtualTrack, drawing: Drawing, offset: int, write: Callable[[memoryview], object]) -> None:
+    def stream(self, track: VirtualTrack, offset: int, write: Callable[[memoryview], object]) -> None:
         def send(frame: Parts) -> None:
             for part in frame[0]:
                 write(part)
-            drawing.counts[frame[1]] += 1
+            track.drawing.counts[frame[1]] += 1
 
-        buffer = drawing.buffer(send, FRAMES_BEFORE_START)
-        self._make_current(buffer)
+        with self._lock:
+            if self._is_closing:
+                return
+            if self._current:
+                self._current.abandon()
+            buffer = self._current = track.drawing.buffer(send, FRAMES_BEFORE_START)
+            self._drawing.add(current_thread())
         try:
-            with suppress(ReaderLeft), closing(track.read(offset, drawing)) as frames:
+            with suppress(ReaderLeft), closing(track.read(offset)) as frames:
                 for frame in frames:
                     buffer.put(frame)
-                    drawing.observe(buffer)
+                    track.drawing.observe(buffer)
                 buffer.finish()
         except Exception as error:  # It is raised again in the thread that waits for the player.
             self.failure = error
         finally:
             buffer.abandon()
-
-    def _make_current(self, buffer: PlaybackBuffer[Parts] | None) -> None:
-        with self._lock:
-            if self._current:
-                self._current.abandon()
-            self._current = buffer
-            if buffer and self._is_closing:
-                buffer.abandon()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -91,10 +93,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         server, path = self.server, PATH.fullmatch(self.path)
-        if not path or not secrets.compare_digest(path[1], server.secret) or int(path[2]) >= len(server.tracks):
+        track = server.track_of(int(path[2])) if path and secrets.compare_digest(path[1], server.secret) else None
+        if not (path and track):
             self.send_error(HTTPStatus.NOT_FOUND)
             return
-        track, drawing = server.tracks[int(path[2])]
         track = track.on_clock(Fraction(int(path[3]), 10**6))
         asked = RANGE.fullmatch(self.headers.get("Range", ""))
         offset, size = int(asked[1]) if asked else 0, track.size
@@ -107,7 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {offset}-{size - 1}/{size}")
         self.end_headers()
         self.connection.settimeout(None)  # The viewer may pause for any time.
-        server.stream(track, drawing, offset, self.connection.sendall)
+        server.stream(track, offset, self.connection.sendall)
 
     def log_message(self, format: str, *args: object) -> None:
         """Requests are not news, and hold the secret."""

@@ -31,7 +31,7 @@ LONGEST_HOLD_SECONDS = 60  # of the last frame, while the sound goes on
 class VirtualTrack:
     """The whole film at the job's rate. The player's clock starts `delay` frames before its first picture."""
 
-    job: Job
+    drawing: Drawing
     encoder: Encoder
     delay: int = 0
 
@@ -43,12 +43,18 @@ class VirtualTrack:
         return is_video and source.path != PIPE and source.path.is_file() and source.seekable
 
     @classmethod
-    def of(cls, job: Job) -> Self:
+    def of(cls, drawing: Drawing) -> Self:
+        job = drawing.job
         if isinstance(job.source.reader, VideoReader):
             job.source.reader.seeks_fast = True
         given = job.output.encoder.picture
         size = (given.width, given.height) if job.settings.compare else None
-        return cls(job, plan_output(job.source, PIPE, rate=job.timeline.rate, constant_rate=True, size=size).encoder)
+        raw = plan_output(job.source, PIPE, rate=job.timeline.rate, constant_rate=True, size=size)
+        return cls(drawing, raw.encoder)
+
+    @property
+    def job(self) -> Job:
+        return self.drawing.job
 
     def on_clock(self, zero: Fraction) -> Self:
         """For a player that counts from `zero` on the file's own clock."""
@@ -75,26 +81,26 @@ class VirtualTrack:
     def size(self) -> int:
         return len(self.header) + self.frame_count * self.frame_bytes
 
-    def read(self, offset: int, drawing: Drawing) -> Generator[tuple[list[memoryview], str], None, None]:
+    def read(self, offset: int) -> Generator[tuple[list[memoryview], str], None, None]:
         """The bytes from `offset`, a frame at a time, each with its quality."""
         number, surplus = divmod(max(offset - len(self.header), 0), self.frame_bytes)
         head = self.header[offset:] + MARKER[surplus:]
         surplus = max(surplus - len(MARKER), 0)
-        with closing(self._frames(max(number - self.delay, 0), drawing)) as frames:
+        with closing(self._frames(max(number - self.delay, 0))) as frames:
             wanted = range(number - self.delay, self.frame_count - self.delay)
             for frame, quality in _one_for_each(wanted, frames, self.encoder.rate):
                 pixels = raw_bytes(shown_planes(frame.planes, self.encoder), self.picture)
                 yield [memoryview(head), pixels[surplus:]], quality
                 head, surplus = MARKER, 0
 
-    def _frames(self, first: int, drawing: Drawing) -> Generator[Made, None, None]:
+    def _frames(self, first: int) -> Generator[Made, None, None]:
         job, time = self.job, first / self.encoder.rate
         rate = job.source.rate
         start = max(floor(time * rate) - LEAD_FRAMES, 0) / rate
         with closing(frames_with_range(replace(job.surroundings, start=start, end=None))) as frames:
             on_clock = (replace(frame, time=start + frame.time) for frame in frames)
             plan = replace(plan_of(job), chunk=Chunk(start=time), end=None)
-            with closing(drawing.frames(Feed(on_clock, plan))) as made:
+            with closing(self.drawing.frames(Feed(on_clock, plan))) as made:
                 yield from dropwhile(lambda one: one.frame.time < time, made)
 
 

@@ -3,11 +3,13 @@
 import logging
 import shutil
 import sys
+from importlib import import_module
 
 import pytest
 from clips import make_clip, read_luma
 
 from framefill.cli import run
+from framefill.cli.options import PICTURES
 from framefill.errors import FramefillError
 from framefill.playback import play
 from framefill.playback.track import VirtualTrack
@@ -65,3 +67,12 @@ def test_a_failure_to_read_closes_the_player_and_is_reported(film, monkeypatch, 
     monkeypatch.setattr(VirtualTrack, "read", failing)
     assert run(["play", str(film), "--", "--no-config", "--vo=null", "--ao=null", "--loop"]) == 1
     assert "the disk is gone" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "without"), [("play", set()), ("evaluate", {"--cuts", "--compare"})])
+def test_the_picture_options_are_those_of_the_main_command(name, without):
+    def picture_options(module):
+        parameters = import_module(f"framefill.cli.{module}").command.params
+        return {one.opts[0] for one in parameters if getattr(one, "heading", None) == PICTURES}
+
+    assert picture_options("fill") - picture_options(name) == without

@@ -71,7 +71,7 @@ class Mpv:
 
 
 @contextmanager
-def playing(*arguments, settings="", **environment):
+def playing(*arguments, settings="", saying="", **environment):
     """Paused at the first picture. On leaving, mpv is closed and framefill must end well."""
     with tempfile.TemporaryDirectory() as home, socket.socket(socket.AF_UNIX) as connection:
         Path(home, "mpv.conf").write_text(f"vo=null\nao=null\nscreenshot-high-bit-depth=no\n{settings}")
@@ -89,6 +89,7 @@ def playing(*arguments, settings="", **environment):
                 yield mpv
                 connection.sendall(b"quit\n")
                 assert job.wait(PATIENCE) == 0, job.stderr.read()
+                assert saying in job.stderr.read().decode()
             finally:
                 job.terminate()
 
@@ -186,7 +187,46 @@ def test_a_saved_position_does_not_name_our_track(tmp_path):
     assert "start=1" in saved and "vid=" not in saved and "vf=" not in saved
 
 
-def test_images_come_through_the_pipe(tmp_path):
+@pytest.mark.parametrize("named", ["Season 1", "season.m3u"])
+def test_the_next_episode_is_smoothed_too(film, tmp_path, named):
+    (season := tmp_path / "Season 1").mkdir()
+    (season / "notes.txt").write_text("no film")
+    make_clip(season / "Episode 2.mp4", size=(32, 32), frames=48)
+    ffmpeg("-i", film, "-t", 3, "-c:v", "mpeg4", "-q:v", 1, "-bf", 2, "-an", season / "Episode 10é.avi")
+    (tmp_path / "season.m3u").write_text("Season 1/Episode 2.mp4\nSeason 1/Episode 10é.avi\n", encoding="utf-8")
+    with playing(tmp_path / named, "--start", 1) as mpv:
+        assert (mpv["filename"], mpv["container-fps"], mpv["playlist-count"]) == ("Episode 2.mp4", 60, 2)
+        mpv.restart("playlist-next")
+        assert (mpv["filename"], mpv["container-fps"]) == ("Episode 10é.avi", 60)
+        assert mpv.shown_time() == pytest.approx(1, abs=1 / 24)
+        mpv.restart("seek", 2.1, "absolute")
+        assert mpv.shown_time() == pytest.approx(mpv["time-pos"], abs=1 / 12)
+
+
+def test_a_file_that_is_loaded_later_is_smoothed_from_its_start(film, tmp_path):
+    tagged = make_clip(tmp_path / "100% #1.mkv", "-vf", "setparams=colorspace=bt2020nc")
+    pattern = "av://lavfi:testsrc2=size=32x32:rate=25"
+    with playing(film, "--start", 10, saying=f"not smoothed: {pattern}") as mpv:
+        mpv.restart("loadfile", tagged.as_uri())
+        assert (mpv["container-fps"], mpv["video-out-params/colormatrix"], mpv["time-pos"]) == (60, "bt.2020-ncl", 0)
+        mpv.restart("loadfile", pattern)
+        assert (mpv["path"], mpv["width"], mpv["current-tracks/video/external"]) == (pattern, 32, False)
+
+
+def test_a_list_of_addresses_under_a_films_name_is_not_followed(film, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as elsewhere:
+        (tmp_path / "1.mkv").write_text(f"#EXTM3U\nhttp://127.0.0.1:{elsewhere.getsockname()[1]}/film.mkv\n")
+        shutil.copy(film, tmp_path / "2.mkv")
+        with playing(tmp_path) as mpv:
+            assert (mpv["filename"], mpv["container-fps"]) == ("2.mkv", 60)
+        elsewhere.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            elsewhere.accept()
+
+
+def test_images_come_through_the_pipe_and_a_film_may_follow(film, tmp_path):
     make_clip(tmp_path / "%d.png")
     with playing(tmp_path) as mpv:
         assert (mpv["path"], round(mpv["container-fps"])) == ("-", 60)
+        mpv.restart("loadfile", str(film))
+        assert (mpv["media-title"], mpv["container-fps"]) == (film.name, 60)

@@ -1,5 +1,6 @@
 """The virtual track, as any reader of HTTP finds it."""
 
+import socket
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, IncompleteRead
 from urllib.parse import urlsplit
@@ -28,7 +29,7 @@ def never_stepping_down(monkeypatch):
 @contextmanager
 def serving(clip):
     job = plan_job(clip, "-", framefill.Settings.parse(container="mkv", **OPTIONS), False)
-    server = TrackServer([(VirtualTrack.of(job), Drawing(job, 1))])
+    server = TrackServer({0: VirtualTrack.of(Drawing(job, 1))}.get)
     address = urlsplit(server.url)
 
     def get(offset=0, path=f"{address.path}/0/0.y4m"):
@@ -67,6 +68,18 @@ def test_any_range_has_the_bytes_of_the_converted_file(tmp_path, uneven):
 def test_nothing_is_served_without_the_secret(tmp_path):
     with serving(write_y4m(tmp_path / "in.y4m", moving_luma(2))) as get:
         assert [get(path=path) for path in ("/", "/0/0.y4m", "/guess/0/0.y4m")] == [404] * 3
+
+
+def test_closing_does_not_wait_for_a_client_that_is_slow_to_ask():
+    server = TrackServer({}.get)
+    with socket.socket() as slow:
+        with server.running(), closing(HTTPConnection(*server.server_address)) as quick:
+            slow.connect(server.server_address)
+            slow.sendall(b"GET / HTTP/1.0\r\n")
+            quick.request("GET", "/")
+            assert quick.getresponse().status == 404  # So the slow one has been accepted too.
+        slow.sendall(b"\r\n")
+        assert slow.recv(12) == b"HTTP/1.0 404"  # Its time had not run out.
 
 
 def test_a_film_that_is_shorter_than_its_sound_is_not_held_for_ever(tmp_path, monkeypatch):
