@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from framefill.jobs.numbering import seconds_of
 from framefill.media import Source, open_source
 from framefill.media.display import to_rgb
-from framefill.media.reading.matroska import has_attachment
-from framefill.media.reading.opening import trimmed
+from framefill.media.reading.opening import has_attachment, trimmed
 from framefill.packformat import ATTACHMENT
 from framefill.settings import Settings
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from framefill.errors import FramefillError
 from framefill.jobs.input import open_input
 from framefill.jobs.numbering import cut_times, run_times, seconds_of
-from framefill.media import Encoding, Output, Source, plan_output
+from framefill.media import Encoding, Output, Request, Source, plan_output
 from framefill.media.display import paired_size
 from framefill.media.messages import listed
 from framefill.settings import Settings
@@ -90,15 +90,13 @@ def plan_job(
         settings.time_map(lambda time: seconds_of(time, source) - source.start),
     )
     timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame, time_map)
-    planned = plan_output(
-        source,
-        None if output is None else Path(output),
+    request = Request(
         rate=timeline.rate,
         constant_rate=timeline.constant,
         time_map=timeline.time_map,
         audio=settings.audio,
         keeps_pitch=settings.pitch == "keep",
-        stream=settings.container,
+        container=settings.container,
         encoding=encoding_of(settings),
         overwrite=overwrite,
         folder=names_folder(output),
@@ -106,6 +104,7 @@ def plan_job(
         size=paired_size(source.reader.picture) if settings.compare else None,
         tag="_compare" if settings.compare else "",
     )
+    planned = plan_output(source, None if output is None else Path(output), request)
     # The output's format may force a constant rate, or cap it.
     timeline = replace(timeline, rate=planned.rate, constant=planned.constant_rate)
     if settings.fps and source.constant_rate and not settings.shutter and (note := better_rate(timeline)):

@@ -9,7 +9,6 @@ from framefill.jobs.batch import Batch
 from framefill.jobs.chunked.chunks import is_long
 from framefill.jobs.job import Job, PathName
 from framefill.jobs.report import Observer, Report, total_bytes
-from framefill.jobs.sink import write_frames
 from framefill.pipeline.tally import Tally
 from framefill.pool import count_workers
 from framefill.settings import Number, Options, Settings
@@ -87,7 +86,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
 
 def run_whole(job: Job, workers: int, observer: Observer) -> Tally:
     with job.output.writer() as writer:
-        from framefill.jobs.source import fill  # The compiled kernels load while the encoder starts.
+        from framefill.jobs.source import fill, write_frames  # The compiled kernels load while the encoder starts.
 
         observer.begin(job.expected_frames, 0)
         with fill(job, workers) as frames:

@@ -1,6 +1,6 @@
-"""Feeding a job's file to the chain."""
+"""Feeding a job's file to the chain, and writing the frames that come out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -10,10 +10,13 @@ from framefill.jobs.analysis import frames_with_range
 from framefill.jobs.compare import compared
 from framefill.jobs.counting import Feed, counted, must_count
 from framefill.jobs.job import Job
+from framefill.jobs.report import Observer
+from framefill.media import Writer
 from framefill.media.reading.reader import Frames
 from framefill.pipeline import chain
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.render import Rendered
+from framefill.pipeline.tally import Tally
 from framefill.pipeline.warm_up import warmed_up
 from framefill.pool import LARGEST_BATCH, Pool
 from framefill.timing.chunk import WHOLE, Chunk
@@ -52,3 +55,15 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
         frames = warmed_up(feed.frames, quality, workers) if method == "motion" else feed.frames
         rendered = takewhile(feed.is_wanted, chain.fill(frames, feed.plan, pool))
         yield compared(rendered, job) if job.settings.compare else rendered
+
+
+def write_frames(frames: Iterable[Rendered], writer: Writer, observer: Observer) -> Tally:
+    total, first = Tally(), None
+    for frame, tally, _ in frames:
+        writer.write(frame)
+        total.count(tally)
+        observer.advance(1)
+        first = frame.time if first is None else first
+    if first is not None:
+        total.start, total.end = first, frame.time + frame.duration
+    return total

@@ -7,6 +7,6 @@ from framefill.media.codecs import Encoding
 from framefill.media.reading.opening import open_source
 from framefill.media.reading.source import Source
 from framefill.media.writing.output import Output, Writer
-from framefill.media.writing.output_plan import plan_output
+from framefill.media.writing.output_plan import Request, plan_output
 
-__all__ = ["Encoding", "Output", "Source", "Writer", "open_source", "plan_output"]
+__all__ = ["Encoding", "Output", "Request", "Source", "Writer", "open_source", "plan_output"]

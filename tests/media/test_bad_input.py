@@ -12,7 +12,7 @@ import pytest
 from clips import decoded, make_clip, read_luma, read_times
 
 from framefill.errors import FramefillError
-from framefill.media import open_source, plan_output
+from framefill.media import Request, open_source, plan_output
 
 INTRA = ["-g", 1, "-vf", "noise=alls=30:allf=t"]
 
@@ -170,7 +170,7 @@ def kill_encoder(processes):
 def test_mishap_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, mishap, error):
     source = open_source(make_clip(tmp_path / "in.mp4"))
     (old := tmp_path / "out.mp4").write_bytes(b"old")
-    output = plan_output(source, old, rate=Fraction(24), constant_rate=True, overwrite=True)
+    output = plan_output(source, old, Request(rate=Fraction(24), overwrite=True))
     processes, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: processes.append(start(*a, **k)) or processes[-1])
     with pytest.raises(error), output.writer() as writer:
@@ -188,7 +188,7 @@ def test_full_disk_leaves_no_file(tmp_path, name):
     import resource
 
     source = open_source(make_clip(tmp_path / "in.mkv", *INTRA, "-c:v", "ffv1", frames=48, size=(128, 128)))
-    output = plan_output(source, tmp_path / name, rate=Fraction(24), constant_rate=True)
+    output = plan_output(source, tmp_path / name, Request(rate=Fraction(24)))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
@@ -202,7 +202,7 @@ def test_full_disk_leaves_no_file(tmp_path, name):
 
 def test_file_that_appears_during_the_job_is_not_replaced(tmp_path):
     source = open_source(make_clip(tmp_path / "in.mp4", frames=1))
-    output = plan_output(source, tmp_path / "out.mp4", rate=Fraction(24), constant_rate=True)
+    output = plan_output(source, tmp_path / "out.mp4", Request(rate=Fraction(24)))
     with pytest.raises(FramefillError, match="already exists"), output.writer() as writer:
         writer.write(next(source.frames()))
         output.path.write_bytes(b"precious")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from clips import ffmpeg, make_clip, moving_luma, read_luma, read_times, write_y4m
 
-from framefill.media import Encoding, open_source, plan_output
+from framefill.media import Encoding, Request, open_source, plan_output
 
 UNEVEN = "select='not(between(mod(n,20),3,5))'"
 OPEN_GOP = ["-c:v", "libx264", "-x264-params", "open-gop=1:keyint=12:bframes=3:b-adapt=0:scenecut=0"]
@@ -56,7 +56,7 @@ def test_joined_chunks_equal_an_unbroken_run(tmp_path, suffix, filters):
     source = open_source(make_clip(tmp_path / "in.mp4", *options, frames=40, rate="60000/1001", sound=True))
     frames, encoding = list(source.frames()), Encoding(lossless=suffix == ".webm")
     whole, joined = (
-        plan_output(source, tmp_path / name, rate=source.rate, constant_rate=source.constant_rate, encoding=encoding)
+        plan_output(source, tmp_path / name, Request(source.rate, source.constant_rate, encoding=encoding))
         for name in (f"whole{suffix}", f"joined{suffix}")
     )
     with whole.writer() as writer:
@@ -78,7 +78,7 @@ def test_chunks_of_images_join_into_a_folder(tmp_path):
     (tmp_path / "in").mkdir()
     ffmpeg("-i", write_y4m(tmp_path / "in.y4m", luma), "-vf", "extractplanes=y", tmp_path / "in" / "%d.png")
     source = open_source(tmp_path / "in")
-    output = plan_output(source, tmp_path / "100%", folder=True, rate=source.rate, constant_rate=True)
+    output = plan_output(source, tmp_path / "100%", Request(folder=True, rate=source.rate))
     chunks = [(tmp_path / f"{first}{output.chunk_suffix}", first / source.rate) for first in (0, 2)]
     for path, start in chunks:
         with output.chunk_writer(path) as writer:

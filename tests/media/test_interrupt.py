@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from clips import make_clip, moving_luma, write_y4m
 
-from framefill.media import open_source, plan_output
+from framefill.media import Request, open_source, plan_output
 from framefill.media.reading.callbacks import open_through
 from framefill.media.reading.demuxing import packets
 from framefill.media.writing.encoding import NutWriter
@@ -14,7 +14,7 @@ from framefill.media.writing.encoding import NutWriter
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an alarm to stand in for Ctrl-C")
 def test_ctrl_c_is_heard_while_the_encoder_is_busy(tmp_path):
     source = open_source(write_y4m(tmp_path / "clip.y4m", moving_luma(1, 720, 1280)))
-    output = plan_output(source, tmp_path / "out.mkv", rate=source.rate, constant_rate=True)
+    output = plan_output(source, tmp_path / "out.mkv", Request(rate=source.rate))
     unread, full = os.pipe()
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:

@@ -11,7 +11,7 @@ from clips import decoded, ffmpeg, make_clip, moving_luma, read_luma, read_times
 import framefill
 from framefill.errors import FramefillError
 from framefill.frame import Frame
-from framefill.media import open_source, plan_output
+from framefill.media import Request, open_source, plan_output
 
 DEEP_ALPHA = ["-c:v", "prores_ks", "-profile:v", 4444, "-vf"]
 HALF_CLEAR = "format=rgba,geq=r='r(X,Y)':g='g(X,Y)':b='b(X,Y)':a='255*lt(X,32)'"
@@ -141,7 +141,7 @@ def test_codec_and_its_options_are_the_users_choice(tmp_path, fill):
 
 def test_output_may_differ_in_size(tmp_path):
     source = open_source(make_clip(tmp_path / "in.mp4", frames=3))
-    with plan_output(source, tmp_path / "a.mp4", rate=Fraction(24), constant_rate=True, size=(128, 48)).writer() as out:
+    with plan_output(source, tmp_path / "a.mp4", Request(rate=Fraction(24), size=(128, 48))).writer() as out:
         for frame in source.frames():
             out.write(Frame(tuple(np.hstack([p, p]) for p in frame.planes), frame.layout, frame.time, frame.duration))
     assert [frame.width for frame in decoded(tmp_path / "a.mp4")] == [128] * 3

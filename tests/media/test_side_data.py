@@ -11,7 +11,7 @@ from PIL import Image, ImageCms
 
 import framefill
 from framefill.errors import FramefillError
-from framefill.media import open_source, plan_output
+from framefill.media import Request, open_source, plan_output
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
@@ -145,7 +145,7 @@ def test_each_caption_code_is_sent_once_and_on_time(tmp_path, fill, name, option
 def test_captions_and_projection_pass_through_chunks(tmp_path, name):
     path, _ = captioned(tmp_path)
     source = open_source(with_boxes(path, BOXES["SPHERICAL"]))
-    output = plan_output(source, tmp_path / name, rate=source.rate, constant_rate=True)
+    output = plan_output(source, tmp_path / name, Request(rate=source.rate))
     chunks = [(tmp_path / f"{first}{output.chunk_suffix}", first / source.rate) for first in (0, 12)]
     for chunk, start in chunks:
         with output.chunk_writer(chunk) as writer:

@@ -8,7 +8,7 @@ from av.stream import Disposition
 from clips import ffmpeg, make_clip, read_times
 
 from framefill.errors import FramefillError
-from framefill.media import open_source, plan_output
+from framefill.media import Request, open_source, plan_output
 from framefill.media.timecode import convert_timecode
 
 SUBTITLES = "1\n00:00:00,200 --> 00:00:00,700\nGrüße\n\n2\n00:00:01,200 --> 00:00:01,600\nBye\n"
@@ -93,7 +93,7 @@ def test_attachments_are_kept_or_the_job_names_a_container_that_can(tmp_path, fi
 def test_attachment_is_added_and_left_out_again(tmp_path):
     def rewrite(path, name, attachment=None, **options):
         source = open_source(path)
-        output = plan_output(source, tmp_path / name, rate=source.rate, constant_rate=False, **options)
+        output = plan_output(source, tmp_path / name, Request(rate=source.rate, constant_rate=False, **options))
         with output.chunk_writer(tmp_path / "pictures") as writer:
             for frame in source.frames():
                 if frame.time * 24 % 3 != 1:

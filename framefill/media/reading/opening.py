@@ -13,9 +13,9 @@ from framefill.errors import FramefillError
 from framefill.media.messages import clock_time
 from framefill.media.reading.reader import PIPE, Reader
 from framefill.media.reading.source import Source
-from framefill.media.reading.y4m import open_y4m
-from framefill.media.y4m import SIGNATURE
+from framefill.media.reading.y4m import SIGNATURE, open_y4m
 
+MATROSKA_SIGNATURE = b"\x1a\x45\xdf\xa3"
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 TALLEST_BROADCAST = 1088
 SMALLEST_WITH_FIELDS = 16
@@ -104,3 +104,21 @@ def trimmed(source: Source, start: Fraction, end: Fraction | None) -> Source:
     if end is not None and end <= first:
         raise FramefillError(f"{source.path}: no frame lies between --start and --end")
     return replace(source, start=first, end=end)
+
+
+def is_matroska(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MATROSKA_SIGNATURE)) == MATROSKA_SIGNATURE
+
+
+def has_attachment(path: Path, name: str) -> bool:
+    """False too for what cannot be read: opening it in earnest tells why."""
+    try:
+        if not (path.is_file() and is_matroska(path)):
+            return False
+    except OSError:
+        return False
+    from framefill.media.reading.demuxing import open_container
+
+    with open_container(path.absolute()) as container:
+        return any(stream.metadata.get("filename") == name for stream in container.streams)

@@ -1,4 +1,4 @@
-"""Reading raw video from a .y4m file or a pipe."""
+"""Reading raw video from a .y4m (YUV4MPEG2) file or a pipe. The format is simple enough to need no FFmpeg."""
 
 import itertools
 import re
@@ -12,11 +12,14 @@ import numpy as np
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout
-from framefill.media.picture import UNKNOWN_RANGE, Colour, Picture, check_size
+from framefill.media.picture import FULL_RANGE, LIMITED_RANGE, UNKNOWN_RANGE, Colour, Picture, check_size
 from framefill.media.reading.reader import PIPE, Frames, Reader
 from framefill.media.reading.timing import Timing
-from framefill.media.y4m import MARKER, RANGES, SIGNATURE, SITINGS
 
+SIGNATURE = b"YUV4MPEG2 "
+MARKER = b"FRAME\n"
+SITINGS = {"jpeg": "center", "mpeg2": "left", "paldv": "topleft"}
+RANGES = {"XCOLORRANGE=FULL": FULL_RANGE, "XCOLORRANGE=LIMITED": LIMITED_RANGE}
 LONGEST_LINE = 4096
 TAGGED_MARKER = MARKER[:-1] + b" "
 FORMAT_TAG = re.compile(r"(mono|411|420|422|444)(?:p?(9|10|12|14|16)|(jpeg|mpeg2|paldv)|(?<=444)(alpha))?")

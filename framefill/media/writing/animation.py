@@ -1,5 +1,6 @@
 """Turning losslessly gathered video into an animated GIF, PNG or WebP."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,35 +12,40 @@ from framefill.media.metadata import not_carried
 from framefill.media.reading.reader import Reader
 from framefill.media.writing.chunk_files import CHUNKS_INPUT, last_frame_time, run_on_chunks
 from framefill.media.writing.containers import APNG, GIF, WEBP, Container
+from framefill.media.writing.output import Output
 
 # A palette for each frame: one for all would have to hold every frame in memory.
 GIF_PALETTES = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
 DELAY_OFFSET = 20  # bytes before the delay in the chunk of a WebP frame
 
 
-def write_animation(video: Path, end_time: Fraction, origin: Reader, container: Container, result: Path) -> None:
-    """The animation plays as often as its `origin` did, or for ever if that is a video."""
-    plays = _times_played(origin) if origin.codec in ("gif", "apng", "webp") else 0
-    last = last_frame_time(video)
-    delay = max(end_time - last, container.shortest_frame)
-    options: list[object]
-    if container == GIF:
-        hundredths = max(round(end_time * 100) - int(last * 100 + Fraction(1, 2)), container.shortest_frame * 100)
-        repeats = {0: 0, 1: -1}.get(plays, plays - 1)
-        options = ["-vf", GIF_PALETTES, "-enc_time_base", "1/100", "-final_delay", hundredths, "-loop", repeats]
-    elif container == APNG:
-        options = ["-enc_time_base", "1/1000", "-final_delay", delay.limit_denominator(1000), "-plays", plays]
-    else:
-        options = ["-enc_time_base", "1/1000", "-c:v", "libwebp_anim", "-pix_fmt", "bgra", "-loop", plays]
-        options += ["-lossless", 1, "-compression_level", 1]
-    options += ["-sws_flags", EXACT_SCALING, "-fps_mode", "passthrough", "-f", container.muxer]
-    annotations = _copied_annotations(origin, container)
-    plain = result.with_name("plain") if annotations else result
-    run_on_chunks([video], [*CHUNKS_INPUT, *options, file_url(plain)])
-    if container == WEBP:
-        _set_webp_length(plain, round((last + delay) * 1000))
-    if annotations:
-        (annotate_webp if container == WEBP else annotate_png)(plain, annotations, result)
+class AnimationOutput(Output):
+    joins_chunks = False
+
+    def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
+        """The animation plays as often as its origin did, or for ever if that is a video."""
+        (video,), origin, container = chunks, self.source.reader, self.container
+        plays = _times_played(origin) if origin.codec in ("gif", "apng", "webp") else 0
+        last = last_frame_time(video)
+        delay = max(end_time - last, container.shortest_frame)
+        options: list[object]
+        if container == GIF:
+            hundredths = max(round(end_time * 100) - int(last * 100 + Fraction(1, 2)), container.shortest_frame * 100)
+            repeats = {0: 0, 1: -1}.get(plays, plays - 1)
+            options = ["-vf", GIF_PALETTES, "-enc_time_base", "1/100", "-final_delay", hundredths, "-loop", repeats]
+        elif container == APNG:
+            options = ["-enc_time_base", "1/1000", "-final_delay", delay.limit_denominator(1000), "-plays", plays]
+        else:
+            options = ["-enc_time_base", "1/1000", "-c:v", "libwebp_anim", "-pix_fmt", "bgra", "-loop", plays]
+            options += ["-lossless", 1, "-compression_level", 1]
+        options += ["-sws_flags", EXACT_SCALING, "-fps_mode", "passthrough", "-f", container.muxer]
+        annotations = _copied_annotations(origin, container)
+        plain = result.with_name("plain") if annotations else result
+        run_on_chunks([video], [*CHUNKS_INPUT, *options, file_url(plain)])
+        if container == WEBP:
+            _set_webp_length(plain, round((last + delay) * 1000))
+        if annotations:
+            (annotate_webp if container == WEBP else annotate_png)(plain, annotations, result)
 
 
 def lost_annotations(origin: Reader, container: Container) -> list[str]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from framefill.media.ffmpeg import packet_filter_list, running, seconds
 from framefill.media.reading.demuxing import MICROSECOND, exact, open_container, survey
-from framefill.media.writing.naming import Naming
 
 CHUNKS_INPUT = ("-protocol_whitelist", "file,pipe", "-f", "concat", "-safe", 0, "-auto_convert", 0, "-i", "pipe:0")
 
@@ -17,11 +16,6 @@ def run_on_chunks(chunks: Sequence[Path], arguments: Iterable[object]) -> None:
     names = (chunk.name.replace("'", r"'\''") for chunk in chunks)
     with running(list(arguments), chunks[0].parent) as pipe:
         pipe.write("".join(f"file 'file:{name}'\ninpoint 0\nduration 0\n" for name in names).encode())
-
-
-def split_into_images(chunks: Sequence[Path], folder: Path, naming: Naming) -> None:
-    folder.mkdir()
-    run_on_chunks(chunks, [*CHUNKS_INPUT, "-c", "copy", *naming.for_ffmpeg(folder)])
 
 
 def last_frame_time(chunk: Path) -> Fraction:

@@ -123,7 +123,8 @@ def named_codec(name: str) -> Codec:
     lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
     # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
     lossy = {"q": "2"} if name in ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg") else {}
-    return Codec(name, name, {}, lossy, lossless, 63, None, alpha_chromas=("444",) * alpha, picks_format=True)
+    alphas = ("444",) * alpha
+    return Codec(name, name, {}, lossy, lossless, 63, None, alpha_chromas=alphas, picks_format=True, minds_size=True)
 
 
 def _with_known_matrix(codec: Codec, stored: Picture, container: Container, encoding: Encoding) -> Picture:

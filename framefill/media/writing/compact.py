@@ -13,7 +13,7 @@ from framefill.media.reading.source import Source
 from framefill.media.writing.codec_choice import named_codec
 from framefill.media.writing.containers import MKV
 from framefill.media.writing.output import Output
-from framefill.media.writing.output_plan import plan_output
+from framefill.media.writing.output_plan import Request, plan_output
 
 BLOCK_BYTES = 7  # what Matroska adds to a packet
 
@@ -38,9 +38,7 @@ def plan_compact(source: Source, path: Path, asked: Encoding, overwrite: bool, a
     """Plan a small copy of `source`, with room for an attachment of that name."""
     if path.suffix.lower() != MKV.suffix:
         raise FramefillError(f"{path}: a packed file is Matroska, so its name must end in {MKV.suffix}")
-    output = plan_output(
-        source,
-        path,
+    request = Request(
         rate=source.rate,
         constant_rate=source.constant_rate,
         encoding=asked if asked.lossless else _tuned(source, asked),
@@ -48,6 +46,7 @@ def plan_compact(source: Source, path: Path, asked: Encoding, overwrite: bool, a
         without_attachment=attachment,
         exact_track=True,
     )
+    output = plan_output(source, path, request)
     given, stored = source.layout.bits, output.encoder.stored.layout.bits
     if stored < given and asked.codec is None:
         raise FramefillError(

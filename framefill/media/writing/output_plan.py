@@ -4,11 +4,12 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import DNXHR, FOR_EDITING, Encoding
@@ -39,6 +40,7 @@ from framefill.media.writing.output import Output
 from framefill.media.writing.picture_changes import picture_losses, picture_notes
 from framefill.media.writing.side_data import SideDataSource
 from framefill.media.writing.stream_map import CannotHold, carry, outruns_timecode
+from framefill.media.writing.y4m import Y4mOutput
 from framefill.timing.time_map import TimeMap
 
 LONGEST_STUMBLE = 2.5  # usual frames: a phone's unsteady clock, and a frame that it dropped
@@ -46,119 +48,148 @@ LONGEST_STUMBLE = 2.5  # usual frames: a phone's unsteady clock, and a frame tha
 Choice = tuple[Path, Container]
 
 
-def plan_output(
-    source: Source,
-    path: Path | None,
-    *,
-    rate: Fraction,
-    constant_rate: bool,
-    time_map: TimeMap = TimeMap(),  # noqa: B008
-    audio: bool = True,
-    keeps_pitch: bool = True,
-    stream: str | None = None,
-    encoding: Encoding = Encoding(),  # noqa: B008
-    overwrite: bool = False,
-    folder: bool = False,
-    into: Path | None = None,
-    tag: str = "",
-    size: tuple[int, int] | None = None,
-    without_attachment: str | None = None,
-    exact_track: bool = False,
-) -> Output:
-    """Plan to write frames at `rate` to `path`: a file, a `folder` of images, or "-".
+@dataclass(frozen=True)
+class Request:
+    """What an output is to be.
 
-    Without a `path`, the output is named after the input and `tag`, and goes beside it or `into` a folder.
-    The format may need a constant or a lower rate than asked for, or take floats. So take the rates and the source
-    from the result.
-    `stream` names the format for "-", if that is to hold more than pictures.
-    `time_map` stretches the other tracks. `size` is (width, height) if the frames differ from the source's.
-    The input's attachment called `without_attachment` is left out.
-    An `exact_track` has the size of its frames, and its packets are not changed after the encoder.
+    Attributes:
+        rate: The format may need a constant or a lower one than asked for. So take the rates from the `Output`.
+        time_map: It stretches the other tracks.
+        container: The format of a stream on "-", if that is to hold more than pictures.
+        folder: Whether the path is that of a folder of images.
+        into: The folder for an output that has no path, if that is not the input's.
+        tag: What is added to the name of such an output.
+        size: The width and height, if the frames differ from the source's.
+        without_attachment: The name of an attachment of the input that is left out.
+        exact_track: Whether the track has the size of its frames, and its packets are not changed after the encoder.
     """
-    choices = [_chosen(path, folder)] if path else list(_default_choices(source, constant_rate))
-    if stream is not None:
-        if choices[0][0] != PIPE:
-            raise FramefillError("--container is for a stream: add -o -, or let the output's suffix name its format")
-        choices = [(PIPE, STREAMS[stream])]
-    elif path is None and _is_for_editing(encoding, choices[0][1]):
-        choices.insert(0, (Path("video.mov"), MOV))
-    if choices[0][1] in (FOLDER, STACK) and size is None:
+
+    rate: Fraction
+    constant_rate: bool = True
+    time_map: TimeMap = field(default_factory=TimeMap)
+    audio: bool = True
+    keeps_pitch: bool = True
+    container: str | None = None
+    encoding: Encoding = field(default_factory=Encoding)
+    overwrite: bool = False
+    folder: bool = False
+    into: Path | None = None
+    tag: str = ""
+    size: tuple[int, int] | None = None
+    without_attachment: str | None = None
+    exact_track: bool = False
+
+
+def plan_output(source: Source, path: Path | None, request: Request | None = None, **fields: Any) -> Output:
+    """Plan to write frames to `path`: a file, a folder of images, or "-". Without it, the name follows the input's.
+
+    The format may take floats, so take the source from the result.
+    """
+    request = request or Request(**fields)
+    choices = _choices(source, path, request)
+    if choices[0][1] in (FOLDER, STACK) and request.size is None:
         source = replace(source, reader=source.reader.exact())
-    picture = source.reader.picture
-    picture = replace(picture, width=size[0], height=size[1]) if size else picture
-    check_size(path or source.path, picture.width, picture.height)
-    contents = source.reader.contents
-    tracks = [track for track in contents.others if track.tags.get("filename", "") != without_attachment]
-    tracks = [track for track in tracks if audio or track.kind != "audio"]
-
-    def plan(choice: Choice, trusting: bool = True, encoding: Encoding = encoding) -> Output:
-        target, container = choice
-        if container.counts_milliseconds and rate > 1000:
-            raise CannotHold("more than 1000 frames a second")
-        codec, stored, options = choose_codec(source, picture, container, encoding, rate, may_pad=not exact_track)
-        if codec.name in FOR_EDITING and container == MOV:
-            container = replace(container, audio=PCM, audio_encoder="pcm_s24le")
-        carried, notes, losses = carry(
-            contents, tracks, container, stretched=time_map.stretches, cut=source.start > 0, trusting=trusting
-        )
-        highest = container.highest_rate
-        is_evened = rate > (highest or rate) and not _is_mostly_pauses(source)
-        is_reordered_mp4 = container.demuxer == "mov" and codec.name in ("h264", "hevc")
-        if is_reordered_mp4 and not constant_rate and (exact_track or not _is_nearly_even(source)):
-            options = {"bf": "0"} | options  # MP4 cannot state the durations of uneven frames that are reordered
-        if container.is_stream and codec.name == "rawvideo" and (aspect := stored.pixel_aspect or 1) != 1:
-            # PyAV cannot tag a raw stream with the shape of its pixels.
-            stored = replace(stored, width=2 * round(stored.width * aspect / 2), pixel_aspect=None)
-        encoder = Encoder(
-            picture,
-            stored,
-            codec,
-            options,
-            rate=min(rate, highest or rate),
-            constant_rate=constant_rate or not container.variable_rate or is_evened,
-            turns_upright="rotation" not in container.extras,
-            shortest_frame=container.shortest_frame,
-            longest_frame=container.longest_frame,
-        )
-        encoder = _with_same_colours(encoder, source.reader.picture, container)
-        notes += picture_notes(encoder)
-        losses += picture_losses(source, encoder, container)
-        if outruns_timecode(contents, container, encoder.rate):
-            losses.append(f"a timecode track counts at most {FASTEST_QUICKTIME} fps, so the timecode is only a tag")
-        if encoder.rate < rate:
-            notes.append(f"browsers play {container.suffix} no faster than {highest} fps, so that is the rate")
-        elif encoder.constant_rate != constant_rate:
-            notes.append("the output cannot hold a variable frame rate, so its rate is constant")
-        if path is None and target != PIPE:
-            target = _default_name(source, encoder.rate, time_map, tag + target.suffix, into)
-        target = target if target == PIPE else target.absolute()
-        naming = _naming(source, time_map, encoder.rate) if container == FOLDER else None
-        destination = Destination(target, overwrite, naming)
-        output = Output(source, destination, container, encoder, carried, time_map, notes, losses, keeps_pitch)
-        try:
-            return _rehearsed(output, same_shape=size is None, exact_track=exact_track)
-        except FFmpegFailed as error:
-            if trusting and carried:
-                return plan(choice, False, encoding)
-            if encoding.options and _holds(choice, partial(plan, encoding=replace(encoding, options=()))):
-                given = " ".join(f"-x {name}={value}" for name, value in encoding.options)
-                raise FramefillError(f"the {codec.name} encoder refuses {given} ({error})") from error
-            raise CannotHold(f"this file with {codec.name} video ({error})") from error
-
-    output = _first_that_holds(choices, plan, path or source.path)
-    if output.path != PIPE:
-        output.destination.check(source.path)
+    check_size(path or source.path, *request.size or (source.width, source.height))
+    output = _first_that_holds(choices, partial(_tried, source, request, is_named=bool(path)), path or source.path)
+    output.destination.check(source.path)
     return output
 
 
-def _rehearsed(output: Output, *, same_shape: bool, exact_track: bool) -> Output:
+def _tried(source: Source, request: Request, choice: Choice, *, is_named: bool, trusting: bool = True) -> Output:
+    """The plan for one choice, once a trial has shown that FFmpeg takes it."""
+    output, encoding = _planned(source, request, choice, is_named, trusting), request.encoding
+    try:
+        return _rehearsed(output, request)
+    except FFmpegFailed as error:
+        if trusting and output.carried:
+            return _tried(source, request, choice, is_named=is_named, trusting=False)
+        codec, plain = output.encoder.codec.name, replace(request, encoding=replace(encoding, options=()))
+        if encoding.options and _holds(choice, partial(_tried, source, plain, is_named=is_named)):
+            given = " ".join(f"-x {name}={value}" for name, value in encoding.options)
+            raise FramefillError(f"the {codec} encoder refuses {given} ({error})") from error
+        raise CannotHold(f"this file with {codec} video ({error})") from error
+
+
+def _planned(source: Source, request: Request, choice: Choice, is_named: bool, trusting: bool) -> Output:
+    (target, container), contents, time_map = choice, source.reader.contents, request.time_map
+    encoder = _encoder(source, request, container)
+    if encoder.codec.name in FOR_EDITING and container == MOV:
+        container = replace(container, audio=PCM, audio_encoder="pcm_s24le")
+    tracks = [track for track in contents.others if track.tags.get("filename", "") != request.without_attachment]
+    tracks = [track for track in tracks if request.audio or track.kind != "audio"]
+    carried, notes, losses = carry(
+        contents, tracks, container, stretched=time_map.stretches, cut=source.start > 0, trusting=trusting
+    )
+    notes += picture_notes(encoder)
+    losses += picture_losses(source, encoder, container)
+    if outruns_timecode(contents, container, encoder.rate):
+        losses.append(f"a timecode track counts at most {FASTEST_QUICKTIME} fps, so the timecode is only a tag")
+    if encoder.rate < request.rate:
+        notes.append(f"browsers play {container.suffix} no faster than {encoder.rate} fps, so that is the rate")
+    elif encoder.constant_rate != request.constant_rate:
+        notes.append("the output cannot hold a variable frame rate, so its rate is constant")
+    if not is_named and target != PIPE:
+        target = _default_name(source, encoder.rate, time_map, request.tag + target.suffix, request.into)
+    naming = _naming(source, time_map, encoder.rate) if container == FOLDER else None
+    destination = Destination(target if target == PIPE else target.absolute(), request.overwrite, naming)
+    kind = _kind_of_output(source, container)
+    return kind(source, destination, container, encoder, carried, time_map, notes, losses, request.keeps_pitch)
+
+
+def _kind_of_output(source: Source, container: Container) -> type[Output]:
+    if container == RAW:
+        return Y4mOutput
+    # These load PyAV, which a .y4m job does without.
+    from framefill.media.reading.rasters import RasterReader
+    from framefill.media.writing import animation, images, streaming, video
+
+    if container == FOLDER:
+        is_exact = isinstance(source.reader, RasterReader) and source.reader.is_exact
+        return images.RasterFolderOutput if is_exact else images.FolderOutput
+    if container == STACK:
+        return images.StackOutput
+    if container.is_animation:
+        return animation.AnimationOutput
+    return streaming.StreamOutput if container.is_stream else video.VideoOutput
+
+
+def _encoder(source: Source, request: Request, container: Container) -> Encoder:
+    rate, highest, picture = request.rate, container.highest_rate, source.reader.picture
+    if container.counts_milliseconds and rate > 1000:
+        raise CannotHold("more than 1000 frames a second")
+    if request.size:
+        picture = replace(picture, width=request.size[0], height=request.size[1])
+    may_pad = not request.exact_track
+    codec, stored, options = choose_codec(source, picture, container, request.encoding, rate, may_pad=may_pad)
+    is_reordered_mp4 = container.demuxer == "mov" and codec.name in ("h264", "hevc")
+    if is_reordered_mp4 and not request.constant_rate and (request.exact_track or not _is_nearly_even(source)):
+        options = {"bf": "0"} | options  # MP4 cannot state the durations of uneven frames that are reordered
+    if container.is_stream and codec.name == "rawvideo" and (aspect := stored.pixel_aspect or 1) != 1:
+        # PyAV cannot tag a raw stream with the shape of its pixels.
+        stored = replace(stored, width=2 * round(stored.width * aspect / 2), pixel_aspect=None)
+    is_evened = rate > (highest or rate) and not _is_mostly_pauses(source)
+    encoder = Encoder(
+        picture,
+        stored,
+        codec,
+        options,
+        rate=min(rate, highest or rate),
+        constant_rate=request.constant_rate or not container.variable_rate or is_evened,
+        turns_upright="rotation" not in container.extras,
+        shortest_frame=container.shortest_frame,
+        longest_frame=container.longest_frame,
+    )
+    return _with_same_colours(encoder, source.reader.picture, container)
+
+
+def _rehearsed(output: Output, request: Request) -> Output:
     """The output with all the side data that it can keep. Formats and codecs differ, so a trial tells which that is."""
     container, encoder = output.container, output.encoder
     if container.is_stream:  # It starts at once, so a fault shows as soon as a trial would show it.
         return output
-    takes_captions = encoder.codec.name in ("h264", "hevc") and container.chunk_muxer != "nut" and not exact_track
-    output = replace(output, kept=frozenset([CAPTIONS] * takes_captions))
-    side_data = SideDataSource.of(output.source.reader, same_shape=same_shape)
+    if encoder.codec.name in ("h264", "hevc") and container.chunk_muxer != "nut" and not request.exact_track:
+        output = replace(output, kept=frozenset([CAPTIONS]))
+    side_data = SideDataSource.of(output.source.reader, same_shape=request.size is None)
     if side_data and container not in (RAW, STACK) and not container.is_animation:
         with_side_data = replace(output, encoder=replace(encoder, side_data=side_data))
         with suppress(FFmpegFailed):
@@ -166,6 +197,18 @@ def _rehearsed(output: Output, *, same_shape: bool, exact_track: bool) -> Output
                 return replace(with_side_data, kept=output.kept | kinds)
     output.rehearse()
     return output
+
+
+def _choices(source: Source, path: Path | None, request: Request) -> list[Choice]:
+    """The names and formats to try, best first."""
+    choices = [_chosen(path, request.folder)] if path else list(_default_choices(source, request.constant_rate))
+    if request.container is not None:
+        if choices[0][0] != PIPE:
+            raise FramefillError("--container is for a stream: add -o -, or let the output's suffix name its format")
+        return [(PIPE, STREAMS[request.container])]
+    if path is None and _is_for_editing(request.encoding, choices[0][1]):
+        choices.insert(0, (Path("video.mov"), MOV))
+    return choices
 
 
 def _chosen(path: Path, folder: bool) -> Choice:

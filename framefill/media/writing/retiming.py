@@ -7,10 +7,9 @@ from fractions import Fraction
 from typing import Any
 
 from framefill.media.ffmpeg import seconds
-from framefill.media.reading.source import Source
 from framefill.media.tracks import Chapter, Track
 from framefill.media.writing.audio_stretch import LEAST_SLOW, Stretch, at_own_pitch, like_tape
-from framefill.media.writing.containers import Container
+from framefill.media.writing.output import Output
 from framefill.timing.time_map import TimeMap
 
 CHAPTER_TICK = Fraction(1, 10**6)
@@ -35,7 +34,8 @@ class Retiming:
     stretch: Stretch | None
 
     @classmethod
-    def of(cls, source: Source, time_map: TimeMap, container: Container, *, keeps_pitch: bool) -> "Retiming":
+    def of(cls, output: Output) -> "Retiming":
+        source, time_map, container, keeps_pitch = output.source, output.time_map, output.container, output.keeps_pitch
         contents = source.reader.contents
         first = contents.video_start + source.start
         if source.start:

@@ -5,11 +5,13 @@ next subtitle, however far away that is, before it wrote another picture.
 """
 
 import itertools
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -20,17 +22,15 @@ from framefill.errors import FramefillError
 from framefill.frame import Frame, Planes
 from framefill.media.av_frames import to_av_frame
 from framefill.media.display import convert, is_sideways, upright
-from framefill.media.ffmpeg import PIPE_BYTES, producing
+from framefill.media.ffmpeg import PIPE_BYTES, pipe_to, producing
 from framefill.media.picture import Picture
 from framefill.media.reading.callbacks import open_through
 from framefill.media.reading.demuxing import LENIENT_TAGS, embedded_file, exact, packets
-from framefill.media.reading.source import Source
 from framefill.media.scratch import private_scratch
-from framefill.media.writing.containers import Container
 from framefill.media.writing.encoding import Encoder, padded_planes, raw_bytes
+from framefill.media.writing.output import Output, Writer
 from framefill.media.writing.retiming import Retiming
 from framefill.media.writing.stream_args import AuxStreams
-from framefill.media.writing.stream_map import StreamMapping
 
 AUDIO_LEAD = Fraction(1, 5)  # seconds by which the other tracks are sent early, so that a player never lacks audio
 AT_ONCE = {"max_interleave_delta": "1", "flush_packets": "1", "strict": "unofficial"}  # the last for deep raw video
@@ -113,39 +113,49 @@ def _copied(stream: Any, muxer: OutputContainer) -> Any:
     return copy
 
 
-@contextmanager
-def streaming(
-    source: Source,
-    container: Container,
-    encoder: Encoder,
-    carried: Sequence[StreamMapping],
-    retiming: Retiming,
-    send: Callable[[list[bytes]], None],
-) -> Iterator[Any]:
-    timed = [one for one in carried if one.track.kind != "attachment"]
-    muxed = deque[bytes]()
+class StreamOutput(Output):
+    @contextmanager
+    def _writing(self, result: Path) -> Iterator[Writer]:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as pipe, self.streamer(pipe_to(pipe)) as writer:
+            yield writer
 
-    def flush() -> None:
-        send([muxed.popleft() for _ in range(len(muxed))])
+    @contextmanager
+    def streamer(self, send: Callable[[list[bytes]], None]) -> Iterator[Any]:
+        """For each frame, `send` gets the bytes of all tracks that are due with it."""
+        source, container, retiming = self.source, self.container, Retiming.of(self)
+        timed = [one for one in self.carried if one.track.kind != "attachment"]
+        muxed = deque[bytes]()
 
-    def write(frame: Frame) -> None:
-        writer.write(frame)
+        def flush() -> None:
+            send([muxed.popleft() for _ in range(len(muxed))])
+
+        def write(frame: Frame) -> None:
+            writer.write(frame)
+            flush()
+
+        try:
+            with ExitStack() as opened:
+                others = _opened(AuxStreams(source, container, timed, retiming, number=0), opened) if timed else None
+                # PyAV swallows a Ctrl-C that arrives while it calls back, so the wait for the reader is not in there.
+                sink: Any = SimpleNamespace(write=muxed.append)
+                muxer = av.open(sink, "w", container.muxer, container_options=AT_ONCE, buffer_size=PIPE_BYTES)
+                opened.callback(_close_quietly, muxer)
+                writer = StreamWriter(muxer, self.encoder, others, retiming.video_start)
+                self._describe(muxer, retiming)
+                yield SimpleNamespace(write=write)
+                writer.finish()
+        except (av.FFmpegError, av.codec.codec.UnknownCodecError) as error:
+            raise FramefillError(f"{source.path}: cannot be streamed as {container.suffix} ({error})") from error
         flush()
 
-    try:
-        with ExitStack() as opened:
-            others = _opened(AuxStreams(source, container, timed, retiming, number=0), opened) if timed else None
-            # PyAV swallows a Ctrl-C that arrives while it calls back, so the wait for the reader is kept out of there.
-            sink: Any = SimpleNamespace(write=muxed.append)
-            muxer = av.open(sink, "w", container.muxer, container_options=AT_ONCE, buffer_size=PIPE_BYTES)
-            opened.callback(_close_quietly, muxer)
-            writer = StreamWriter(muxer, encoder, others, retiming.video_start)
-            _describe(muxer, source, carried, retiming, "chapters" in container.extras)
-            yield SimpleNamespace(write=write)
-            writer.finish()
-    except (av.FFmpegError, av.codec.codec.UnknownCodecError) as error:
-        raise FramefillError(f"{source.path}: cannot be streamed as {container.suffix} ({error})") from error
-    flush()
+    def _describe(self, muxer: OutputContainer, retiming: Retiming) -> None:
+        contents = self.source.reader.contents
+        muxer.metadata.update(contents.tags)
+        for track in (one.track for one in self.carried if one.track.kind == "attachment"):
+            name, kind = track.tags.get("filename", "file"), track.tags.get("mimetype", "application/octet-stream")
+            muxer.add_attachment(name, kind, embedded_file(self.source.path, track))
+        if "chapters" in self.container.extras:
+            muxer.set_chapters(retiming.chapters(contents.chapters))
 
 
 def _close_quietly(muxer: OutputContainer) -> None:
@@ -162,15 +172,3 @@ def _opened(others: AuxStreams, opened: ExitStack) -> InputContainer:
     pipe = opened.enter_context(producing([*arguments, "-max_interleave_delta", 1, "-f", muxer, "pipe:1"]))
     options = {"probesize": "32"}
     return opened.enter_context(open_through(pipe.read, format=muxer, container_options=options, **LENIENT_TAGS))
-
-
-def _describe(
-    muxer: OutputContainer, source: Source, carried: Sequence[StreamMapping], retiming: Retiming, has_chapters: bool
-) -> None:
-    contents = source.reader.contents
-    muxer.metadata.update(contents.tags)
-    for track in (one.track for one in carried if one.track.kind == "attachment"):
-        name, kind = track.tags.get("filename", "file"), track.tags.get("mimetype", "application/octet-stream")
-        muxer.add_attachment(name, kind, embedded_file(source.path, track))
-    if has_chapters:
-        muxer.set_chapters(retiming.chapters(contents.chapters))

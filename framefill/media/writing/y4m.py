@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO
@@ -12,9 +12,11 @@ from typing import BinaryIO
 import numpy as np
 
 from framefill.frame import Frame
+from framefill.media.ffmpeg import file_url
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
-from framefill.media.y4m import MARKER, RANGES, SIGNATURE, SITINGS
+from framefill.media.reading.y4m import MARKER, RANGES, SIGNATURE, SITINGS
+from framefill.media.writing.output import Output, Writer
 
 RESERVED_FRAMES = 64
 
@@ -64,13 +66,30 @@ def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Y4mWri
         file.truncate()
 
 
-def join_y4m(chunks: Sequence[Path], result: Path) -> None:
-    with result.open("wb") as joined:
-        for number, chunk in enumerate(chunks):
-            with chunk.open("rb") as file:
-                if number:
-                    file.readline()  # the header
-                shutil.copyfileobj(file, joined)
+class Y4mOutput(Output):
+    def rehearse(self) -> set[str]:
+        return super().rehearse() if self._needs_ffmpeg else set()
+
+    def _writing(self, result: Path) -> AbstractContextManager[Writer]:
+        if not self._needs_ffmpeg:
+            return writing_y4m(result, self.encoder.picture, self.rate)
+        name = "-" if result == PIPE else file_url(result)
+        return self.encoder.encode(["-f", self.container.muxer, "-strict", "unofficial", name])
+
+    def _writing_chunk(self, path: Path) -> AbstractContextManager[Writer]:
+        return self._writing(path)
+
+    def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
+        with result.open("wb") as joined:
+            for number, chunk in enumerate(chunks):
+                with chunk.open("rb") as file:
+                    if number:
+                        file.readline()  # the header
+                    shutil.copyfileobj(file, joined)
+
+    @property
+    def _needs_ffmpeg(self) -> bool:
+        return self.encoder.stored != self.encoder.picture or self.encoder.picture.turned
 
 
 def _format_tag(picture: Picture) -> str:

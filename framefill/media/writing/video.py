@@ -3,23 +3,24 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 import av
 
 from framefill.media.ffmpeg import file_url, flags, seconds
-from framefill.media.reading.source import Source
+from framefill.media.side_data import CAPTIONS
 from framefill.media.timecode import convert_timecode, timecode_in
 from framefill.media.tracks import Contents
+from framefill.media.writing.captions import with_captions
 from framefill.media.writing.chunk_files import CHUNKS_INPUT, last_frame_time, lasting_until, run_on_chunks
-from framefill.media.writing.containers import Container
-from framefill.media.writing.encoding import Encoder, hdr_options, orientation_options
-from framefill.media.writing.quicktime import add_keys, without_box
+from framefill.media.writing.encoding import hdr_options, orientation_options
+from framefill.media.writing.output import Output
+from framefill.media.writing.quicktime import add_keys, hide_second_projection, without_box
 from framefill.media.writing.retiming import Retiming
 from framefill.media.writing.stream_args import Arguments, AuxStreams, track_tags
-from framefill.media.writing.stream_map import StreamMapping, outruns_timecode
+from framefill.media.writing.stream_map import outruns_timecode
 
 LONGEST_SAMPLE = 2**31 - 1  # in ticks of an MP4 track
 CHAPTER_TICKS = 90000  # a second
@@ -27,27 +28,45 @@ CHAPTER_TICKS = 90000  # a second
 STALE_FILE_TAGS = ("encoder", "major_brand", "minor_version", "compatible_brands")
 
 
-@dataclass(frozen=True)
-class Joiner:
-    """FFmpeg's input 0 is the video, 1 the source, 2 the chapters, and any further ones stretched audio."""
+class VideoOutput(Output):
+    """The other tracks join the encoded pictures in a quick second pass."""
 
-    source: Source
-    container: Container
-    encoder: Encoder
-    carried: Sequence[StreamMapping]
-    retiming: Retiming
-    attachment: tuple[str, bytes] | None
+    def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
+        muxer = self.container.chunk_muxer
+        if CAPTIONS in self.kept & self.source.reader.side_data and not self.is_trial:
+            self._keep_projection(chunks[0], muxer)
+            chunks = with_captions(chunks, result.parent, muxer, self._chunk_options, self.source, self.time_map)
+        self._keep_projection(chunks[0], muxer)
+        self._mux(chunks, end_time, result)
+        self._keep_projection(result, self.container.muxer)
 
-    def join(self, chunks: Sequence[Path], end_time: Fraction, result: Path, *, trial: bool = False) -> None:
-        """Write `result`, and helper files beside it. A `trial` takes only the start of the other tracks."""
+    def _keep_projection(self, path: Path, muxer: str) -> None:
+        if self.encoder.side_data and muxer == "mp4":
+            hide_second_projection(path)
+
+    @property
+    def _chunk_options(self) -> dict[str, str]:
+        if self.container.chunk_muxer not in ("mp4", "mov"):
+            return {}
+        ticks = self.encoder.tick.denominator
+        ticks *= -(-10000 // ticks)  # fine enough to place the audio
+        side_data = {"movflags": "+prefer_icc", "strict": "unofficial"} if self.encoder.side_data else {}
+        return {"video_track_timescale": str(ticks), "movie_timescale": str(ticks), **side_data}
+
+    @cached_property
+    def retiming(self) -> Retiming:
+        return Retiming.of(self)
+
+    def _mux(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
+        """FFmpeg's input 0 is the video, 1 the source, 2 the chapters, and any further ones stretched audio."""
         chapters = self._write_chapters(result.with_name("chapters"))
         others = AuxStreams(self.source, self.container, self.carried, self.retiming, self.attachment)
-        stretched = {} if trial else dict(others.stretched_audio(result.parent))
+        stretched = {} if self.is_trial else dict(others.stretched_audio(result.parent))
         first = 3 if chapters else 2
         arguments = [
             *others.clock,
             *self._video_input(),
-            *(others.source_input(trial) if self._contents.main else []),
+            *(others.source_input(self.is_trial) if self._contents.main else []),
             *(["-f", "ffmetadata", "-i", file_url(chapters)] if chapters else []),
             *itertools.chain.from_iterable(stretched.values()),
             *self._video_track(chunks[-1], end_time),
