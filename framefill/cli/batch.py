@@ -85,7 +85,7 @@ class BatchRun:
         return json.dumps(records[0] if self.batch.is_single else list(map(_with_checksum, records)), indent=2) + "\n"
 
     def _check(self) -> dict[str, Task | None]:
-        """The inputs that are left to do. Those that were named are planned before any is worked on."""
+        """The inputs that are left to do, with their tasks where those are planned before any work."""
         waiting = {}
         for input in self.batch.inputs:
             with self._noting_failure(input):

@@ -18,6 +18,7 @@ from framefill.media.writing.destination import Destination
 from framefill.media.writing.path_guard import PathGuard, loose_name
 from framefill.settings import Settings
 
+MOST_CHECKED_FIRST = 30  # named inputs. Each takes a trial of the encoder.
 IMAGE_PATTERN = re.compile(r"%\d*d(?![a-z])|##")  # as FFmpeg and Nuke number their images
 
 
@@ -81,16 +82,18 @@ class Batch:
         return job
 
     def check(self, input: str) -> Task | Reason | None:
-        """Like `task`, before any work. None for a video of a folder that is not done, since there may be thousands."""
+        """Like `task`, before any work. None if that must wait for the input's turn, since there may be thousands."""
         if (place := self._places.get(input)) is None:
-            return Task(input, self.plan(input))
+            return self.task(input) if len(self.inputs) - len(self._places) <= MOST_CHECKED_FIRST else None
         if place not in self._results:
             self._results[place] = FolderResults(place, self._settings, self._overwrite, self._is_dry_run)
         return Reason.DONE if self._results[place].is_done(Path(input)) else None
 
     def task(self, input: str) -> Task | Reason:
         """What to do for an input that `check` has left open, or why there is nothing to do."""
-        self._make(place := self._places[input])
+        if (place := self._places.get(input)) is None:
+            return Task(input, self.plan(input))
+        self._make(place)
         if isinstance(task := self._results[place].plan(Path(input)), Task):
             self._admit(task.job, input)
         return task

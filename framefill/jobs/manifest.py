@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from framefill.media.writing.destination import Destination
 from framefill.settings import Settings
@@ -21,7 +21,18 @@ from framefill.settings import Settings
 NAME = ".framefill.json"
 OLD_SAMPLE_BYTES = 1 << 20
 
-Stamp = tuple[int, ...]
+
+class Stamp(NamedTuple):
+    """An editor may put the time of modification back, but not that of the last change of status."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+    @classmethod
+    def of(cls, file: Path) -> Self:
+        status = file.stat()
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class Content:
 
     @classmethod
     def of(cls, file: Path, known: "Content | None" = None) -> Self:
-        stamp = _stamp(file)
+        stamp = Stamp.of(file)
         return cls(known.digest if known and known.stamp == stamp else _read(file.absolute(), stamp), stamp)
 
 
@@ -47,8 +58,12 @@ class Entry:
     asked: str
     planned: str = ""
 
+    @property
+    def size(self) -> int:
+        return self.result.stamp.size
+
     def lists(self, result: Path) -> bool:
-        return Content.of(result, self.result) == self.result
+        return result.stat().st_size == self.size and Content.of(result, self.result) == self.result
 
     def is_from(self, video: Path, result: Path) -> bool:
         return Content.of(video, self.source) == self.source
@@ -105,6 +120,10 @@ class Manifest:
                 return next((entry for entry in reversed(entries) if entry.lists(result)), None)
         return None
 
+    def seems_ours(self, file: Path) -> bool:
+        """Whether it has the name and size of a result. This reads no video, and is no ground to replace one."""
+        return any(entry.size == file.stat().st_size for entry in self._entries.get(file.name, ()))
+
     def results_of(self, video: Path) -> Iterator[tuple[Path, Entry | OldEntry]]:
         """The unchanged results of any video of that name."""
         for result in self._results.get(video.name, ()):
@@ -128,7 +147,7 @@ class ListedDestination(Destination):
         entry = Entry(self.video.name, self.source, Content.of(finished), self.asked, self.planned)
         _add(self.path, entry)
         super().publish(finished)
-        _add(self.path, replace(entry, result=replace(entry.result, stamp=_stamp(self.path))))
+        _add(self.path, replace(entry, result=replace(entry.result, stamp=Stamp.of(self.path))))
 
 
 def is_result(file: Path) -> bool:
@@ -168,12 +187,6 @@ def chosen_settings(settings: Settings) -> dict[str, Any]:
     return {one.name: value for one in fields(settings) if (value := getattr(settings, one.name)) != one.default}
 
 
-def _stamp(file: Path) -> Stamp:
-    """An editor may put the time of modification back, but not that of the last change of status."""
-    status = file.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 @lru_cache(maxsize=8)
 def _read(file: Path, stamp: Stamp) -> str:
     with file.open("rb") as stream:
@@ -196,7 +209,7 @@ def _parse(saved: Any) -> Entry | OldEntry:
     if isinstance(saved, list):
         size, origin = saved
         return OldEntry(origin["name"], size, origin["content"], (origin["rate"], origin["options"]))
-    source, result = (Content(saved[name]["digest"], tuple(saved[name]["stamp"])) for name in ("source", "result"))
+    source, result = (Content(saved[name]["digest"], Stamp(*saved[name]["stamp"])) for name in ("source", "result"))
     return Entry(saved["input"], source, result, saved["asked"], saved["planned"])
 
 

@@ -13,7 +13,7 @@ from clips import make_clip, read_luma, read_times, write_y4m
 
 from framefill.cli import run
 from framefill.cli.progress import ProgressBar
-from framefill.jobs.manifest import is_result, record_result
+from framefill.jobs.manifest import Manifest, is_result, record_result
 from framefill.jobs.video_folder import distinct_names
 from framefill.media.writing.destination import Destination
 from framefill.settings import Settings
@@ -229,7 +229,8 @@ def test_other_programs_can_list_and_name_results():
     result = video(names[0])
     assert not is_result(result)
     record_result(result, first, Settings())
-    assert is_result(result) and not is_result(video(result, frames=5))
+    assert is_result(result) and Manifest(Path()).seems_ours(result)
+    assert not is_result(video(result, frames=5)) and not Manifest(Path()).seems_ours(result)
 
 
 def test_only_an_unchanged_report_on_the_same_videos_is_replaced():
@@ -262,16 +263,18 @@ def test_a_variable_rate_is_evened_out_though_its_mean_is_right():
     assert set(np.diff(read_times("out/a_60fps.mp4"))) == {Fraction(1, 60)}
 
 
-def test_a_video_is_written_before_the_next_is_opened(capsys):
-    video("in/a.mp4"), Path("in/b.mp4").touch()
-    assert convert("in") == 1
-    assert (said := capsys.readouterr().err).index("Wrote") < said.index("b.mp4")
+@pytest.mark.parametrize("inputs", [["in"], ["in/a.mp4", *(f"in/b{number}.mp4" for number in range(30))]], ids=len)
+def test_of_many_videos_one_is_written_before_the_next_is_opened(inputs, capsys):
+    video("in/a.mp4"), Path("in/b0.mp4").touch()
+    assert convert(*inputs, "-o", "out/") == 1
+    said = capsys.readouterr().err
+    assert said.index("Wrote") < said.index("b0.mp4")
 
 
 def test_a_dry_run_lists_what_the_run_then_does(capsys):
     video("in/done.mp4")
     assert convert("in", "--fps", "60", "-o", "out/") == 0
-    video("in/new/a.mkv"), video("in/new/a.wmv"), video("in/fast.mp4", rate=120), Path("in/a.txt").touch()
+    video("in/new/a.mkv"), video("in/new/a.wmv", rate=25), video("in/fast.mp4", rate=120), Path("in/a.txt").touch()
     os.utime("in/done.mp4")
     before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
     assert convert("in", "--fps", "60", "-o", "out/", "--dry-run", "--report", "done.json") == 0
@@ -279,7 +282,7 @@ def test_a_dry_run_lists_what_the_run_then_does(capsys):
     assert capsys.readouterr().out.replace(os.sep, "/").splitlines() == [
         "copy       in/fast.mp4 -> out/fast_120fps.mp4 (faster than that already)",
         "convert    in/new/a.mkv -> out/new/a_60fps.mkv (24 to 60 fps)",
-        "convert    in/new/a.wmv -> out/new/a.wmv_60fps.mkv (24 to 60 fps)",
+        "convert    in/new/a.wmv -> out/new/a.wmv_60fps.mkv (25 to 60 fps)",
         "pass over  in/done.mp4 (done already)",
         "pass over  in/a.txt (not video)",
     ]
