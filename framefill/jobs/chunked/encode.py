@@ -8,8 +8,7 @@ from itertools import groupby
 from framefill.jobs.chunked.store import Receipt, Store
 from framefill.jobs.job import Job
 from framefill.jobs.report import Observer
-from framefill.jobs.sink import write_frames
-from framefill.jobs.source import fill
+from framefill.jobs.source import fill, write_frames
 from framefill.pipeline.tally import Tally
 from framefill.timing.chunk import Chunk
 
