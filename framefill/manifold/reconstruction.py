@@ -1,7 +1,6 @@
 """Out-of-sample reconstruction: from a new latent vector back to its point on the manifold (Dhingra, 2013)."""
 
 from abc import ABC, abstractmethod
-from functools import partial
 from math import comb
 from typing import Self
 
@@ -14,7 +13,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from framefill.manifold.parameters import amount, whole
-from framefill.manifold.regression import balanced_quadratic_weights, linear_weights, lqr_weights
+from framefill.manifold.regression import linear_weights, lqr_weights
 from framefill.manifold.scale import in_units, unit_of
 
 # Queries are answered in batches whose largest array holds about this many numbers.
@@ -176,7 +175,7 @@ class LQR(_LocalReconstruction):
             energy=self.energy,
             reg_linear=self.reg_linear,
             reg_quadratic=self.reg_quadratic,
-            quadratic=partial(balanced_quadratic_weights, unit=self._unit),
+            unit=self._unit,
         )
 
 

@@ -4,8 +4,6 @@ A prediction is ``weights @ samples``, so one solve serves any number of outputs
 All functions also take stacks of problems along leading axes.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 # Relative size below which a number is taken for rounding error.
@@ -27,27 +25,17 @@ def linear_weights(latents: np.ndarray, query: np.ndarray, reg: float = 1e-3) ->
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def quadratic_weights(coordinates: np.ndarray, query: np.ndarray, reg: float) -> np.ndarray:
+def quadratic_weights(coordinates: np.ndarray, query: np.ndarray, reg: float, unit: float = 1.0) -> np.ndarray:
     """Weights (k,) that evaluate at `query` (m,) the ridge quadratic fit over `coordinates` (k, m) (eq. 2.18-2.19).
 
-    `reg` is the thesis's lambda_Q. It shrinks every coefficient, the constant too, and is in the coordinates' units.
+    `reg` is the thesis's lambda_Q. It shrinks every coefficient, the constant too, and is in the data's own units, of
+    which the coordinates count `unit` as one. So that no term is lost to rounding at any size, the neighbourhood is
+    scaled to a radius of 1, and the ridge on each term is scaled to match.
     """
-    # The SVD in place of the normal equations keeps a tiny `reg` accurate.
-    left, singular, right = np.linalg.svd(_monomials(coordinates), full_matrices=False)
-    gain = singular / (singular**2 + reg + (NEGLIGIBLE * singular[..., :1]) ** 2)
-    return np.vecdot(left, (gain * np.vecdot(right, _monomials(query)[..., None, :]))[..., None, :])
-
-
-def balanced_quadratic_weights(coordinates: np.ndarray, query: np.ndarray, reg: float, unit: float = 1.0) -> np.ndarray:
-    """`quadratic_weights` for coordinates of any size, given in multiples of `unit`.
-
-    That function loses terms once the coordinates' squares are 1e12 times larger or smaller than the constant.
-    Here the neighbourhood is scaled to a radius of 1, and the ridge on each term is scaled to match.
-    """
-    radius = abs(coordinates).max(axis=(-2, -1))[..., None]
+    radius = np.abs(coordinates).max(axis=(-2, -1))[..., None]
     radius = np.where(radius > 0, radius, 1)
     design = _monomials(coordinates / radius[..., None])
-    degrees = np.log2(_monomials(np.full(coordinates.shape[-1], 2)))
+    degrees = np.log2(_monomials(np.full(np.shape(coordinates)[-1], 2)))
     with np.errstate(divide="ignore", over="ignore"):
         ridge = np.exp(np.log(reg) / 2 - degrees * (np.log(radius) + np.log(unit))).clip(NEGLIGIBLE, 1 / NEGLIGIBLE)
     left, right = np.linalg.qr(np.concatenate([design, ridge[..., None] * np.eye(len(degrees))], axis=-2))
@@ -65,14 +53,14 @@ def lqr_weights(
     energy: float = 0.99,
     reg_linear: float = 1e-3,
     reg_quadratic: float = 1.0,
-    quadratic: Callable[[np.ndarray, np.ndarray, float], np.ndarray] = quadratic_weights,
+    unit: float = 1.0,
 ) -> np.ndarray:
     """Weights (k,), summing to one, that give the Local Quadrature Reconstruction at `query` (algorithm 1).
 
     `gram` (k, k) holds the neighbours' inner products, about any origin; subtracting one neighbour from all of them
     first keeps it accurate. `latents` is (k, m) and `query` (m,). The slices say which neighbours span the tangent
     space (k1) and which place the query on it (k2). Without `n_normal` (d), components are kept until they hold the
-    fraction `energy` of the variance (eq. 2.20). `quadratic` solves the fit; packed files rely on the default.
+    fraction `energy` of the variance (eq. 2.20). The points were divided by `unit`.
     """
     gram, latents = np.asarray(gram, float), np.asarray(latents, float)
     dim = latents.shape[-1]
@@ -91,7 +79,7 @@ def lqr_weights(
     blend = linear_weights(latents[..., linear, :], query, reg_linear)
     along, along_lengths = axes[..., :dim], lengths[..., :dim]
     position = (along.mT @ products[..., linear] @ blend[..., None])[..., 0] / along_lengths
-    curve = quadratic(along * along_lengths[..., None, :], position, reg_quadratic)
+    curve = quadratic_weights(along * along_lengths[..., None, :], position, reg_quadratic, unit)
 
     if n_normal is None:
         kept = variances.cumsum(axis=-1) - variances <= energy * variances.sum(axis=-1, keepdims=True)

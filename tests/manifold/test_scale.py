@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import PolynomialFeatures
 
 from framefill import LBF, LQR, MKSVD, MLBF, IsomapLQR, LinearReconstruction
-from framefill.manifold.regression import balanced_quadratic_weights, quadratic_weights
+from framefill.manifold.regression import quadratic_weights
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 at_any_scale = pytest.mark.parametrize("scale", [1e-200, 1e-100, 1e-8, 1e8, 1e100, 1e200])
@@ -65,8 +67,10 @@ def test_a_tolerance_and_the_errors_are_in_the_points_units(scale):
 
 @pytest.mark.parametrize("reg", [1e-6, 1, 100])
 @pytest.mark.parametrize(("count", "dim"), [(4, 1), (4, 2), (14, 2)])
-def test_the_balanced_fit_is_the_same_ridge_regression(count, dim, reg):
+def test_the_scaled_fit_is_plain_ridge_regression(count, dim, reg):
     places = np.random.default_rng(0).normal(0, 30, (5, count + 1, dim))
     coordinates, query = places[:, 1:], places[:, 0]
-    balanced = balanced_quadratic_weights(coordinates / 64, query / 64, reg, unit=64)
-    assert_allclose(balanced, quadratic_weights(coordinates, query, reg), atol=1e-7)
+    terms = PolynomialFeatures(2).fit_transform
+    ridge = Ridge(reg, fit_intercept=False, solver="svd")
+    expected = [ridge.fit(terms(few[1:]), np.eye(count)).predict(terms(few[:1]))[0] for few in places]
+    assert_allclose(quadratic_weights(coordinates / 64, query / 64, reg, unit=64), expected, atol=1e-7)
