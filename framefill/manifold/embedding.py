@@ -12,19 +12,14 @@ TYPICAL_STEP_FRACTION = 0.25
 SHORTEST_STEP = 1e-3
 
 
-def edge_lengths(distances: Sequence[float]) -> list[float]:
-    """Lengthen each step by a fraction of the window's typical one, so that still frames stay apart."""
-    floor = TYPICAL_STEP_FRACTION * median(distances) + SHORTEST_STEP
-    return [distance + floor for distance in distances]
-
-
 def embed(distances: Sequence[float]) -> list[float]:
     """Return the rising latents of n + 1 frames, from 0, given the n distances between neighbours.
 
     This is Isomap on the graph that links each frame to the next. That graph is a path, so its geodesics
     are running sums, and classical scaling returns those sums up to sign and offset.
     """
-    return list(accumulate(edge_lengths(distances), initial=0.0))
+    floor = TYPICAL_STEP_FRACTION * median(distances) + SHORTEST_STEP  # It keeps still frames apart.
+    return list(accumulate((distance + floor for distance in distances), initial=0.0))
 
 
 def phase_curve(times: Sequence[Fraction], latents: Sequence[float], left: int) -> Callable[[Fraction], float]:
@@ -34,15 +29,15 @@ def phase_curve(times: Sequence[Fraction], latents: Sequence[float], left: int) 
     """
     first, spans, speeds = max(left - 1, 0), [], []
     for i in range(first, min(left + 2, len(times) - 1)):
-        spans.append(span := seconds_between(times[i], times[i + 1]))
+        spans.append(span := float(times[i + 1] - times[i]))
         speeds.append((latents[i + 1] - latents[i]) / span)
     start, length, speed = times[left], spans[here := left - first], speeds[here]
     if len(spans) == 1 or speed == 0:
-        return lambda time: seconds_between(start, time) / length
+        return lambda time: float(time - start) / length
     leaving, arriving = _speed_at(here, spans, speeds) / speed, _speed_at(here + 1, spans, speeds) / speed
 
     def phase_at(time: Fraction) -> float:
-        rest = 1 - (along := seconds_between(start, time) / length)
+        rest = 1 - (along := float(time - start) / length)
         return along * (along * (3 - 2 * along) + rest * (rest * leaving - along * arriving))
 
     return phase_at

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from framefill.manifold.scale import lengths
+from framefill.manifold.inputs import lengths
 
 # A spread this much smaller than a neighbourhood's radius is rounding error, even in single precision.
 ROUNDING = 1e-6

@@ -11,8 +11,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from framefill.manifold.flat import Flat
-from framefill.manifold.parameters import whole
-from framefill.manifold.scale import in_units, unit_of
+from framefill.manifold.inputs import in_units, unit_of, whole
 
 DEFAULT_FLATS = 2
 

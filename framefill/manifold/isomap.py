@@ -9,9 +9,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.manifold import Isomap
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from framefill.manifold.parameters import whole
+from framefill.manifold.inputs import in_units, unit_of, whole
 from framefill.manifold.reconstruction import LQR
-from framefill.manifold.scale import in_units, unit_of
 
 
 class IsomapLQR(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

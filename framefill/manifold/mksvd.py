@@ -10,10 +10,9 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from framefill.manifold.flat import Flat
 from framefill.manifold.flat_model import FlatModel, Seed
+from framefill.manifold.inputs import amount, in_units, whole
 from framefill.manifold.mlbf import MLBF
-from framefill.manifold.parameters import amount, whole
 from framefill.manifold.regression import NEGLIGIBLE
-from framefill.manifold.scale import in_units
 
 
 class MKSVD(FlatModel):

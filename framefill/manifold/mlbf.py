@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from framefill.manifold.flat_model import FlatModel, Seed
 from framefill.manifold.flat_search import FlatSearch, Run, combine
-from framefill.manifold.parameters import amount, whole
+from framefill.manifold.inputs import amount, whole
 from framefill.manifold.regression import NEGLIGIBLE
 
 PASSES_PER_FLAT = 5

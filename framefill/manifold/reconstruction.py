@@ -12,9 +12,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from framefill.manifold.parameters import amount, whole
+from framefill.manifold.inputs import amount, in_units, unit_of, whole
 from framefill.manifold.regression import linear_weights, lqr_weights
-from framefill.manifold.scale import in_units, unit_of
 
 # Queries are answered in batches whose largest array holds about this many numbers.
 BATCH_NUMBERS = 2**21

@@ -6,13 +6,13 @@ import pytest
 from scipy.interpolate import PchipInterpolator
 from sklearn.manifold import Isomap
 
-from framefill.manifold.embedding import edge_lengths, embed, phase_curve
+from framefill.manifold.embedding import embed, phase_curve
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_embedding_equals_isomap_on_the_graph_of_neighbours_in_time(seed):
     distances = np.random.default_rng(seed).exponential(3, 30).tolist()
-    edges = edge_lengths(distances)
+    edges = np.add(distances, np.median(distances) / 4 + 1e-3)
     unlinked = 10 * sum(edges)
     graph = np.full((31, 31), unlinked)
     np.fill_diagonal(graph, 0)
