@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from framefill.media.minterpolate import minterpolate
+from framefill.media.ffmpeg import file_url, running
 from framefill.settings import Settings
 from framefill.settings.lqr import LQR_METHODS, lqr_for
 
@@ -19,7 +19,14 @@ class Contender(NamedTuple):
     maker: Settings | Program | Path
 
 
-MINTERPOLATE = Contender("minterpolate", minterpolate)
+def _minterpolate(source: Path, result: Path, rate: Fraction) -> None:
+    """FFmpeg's own interpolator, with its defaults. It drops the tail."""
+    graph = f"minterpolate=fps={rate}"
+    with running(["-f", "yuv4mpegpipe", "-i", file_url(source), "-vf", graph, "-f", "yuv4mpegpipe", file_url(result)]):
+        pass
+
+
+MINTERPOLATE, SMALLEST_SIDE = Contender("minterpolate", _minterpolate), 32
 
 
 def ours(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from framefill.errors import FramefillError
-from framefill.evaluation.contenders import MINTERPOLATE, Contender, ours
+from framefill.evaluation.contenders import MINTERPOLATE, SMALLEST_SIDE, Contender, ours
 from framefill.evaluation.holdout import fewest_frames, has_kept_frames, hold_out
 from framefill.evaluation.scores import Evaluation, Rebuilds, Score
 from framefill.evaluation.triplets import Triplets
@@ -21,7 +21,6 @@ from framefill.jobs.numbering import first_number, seconds_of
 from framefill.jobs.report import Observer
 from framefill.jobs.video_folder import search
 from framefill.media import Source
-from framefill.media.minterpolate import SMALLEST_SIDE
 from framefill.media.reading.opening import trimmed
 from framefill.media.writing.destination import Destination
 from framefill.pool import Pool, count_workers

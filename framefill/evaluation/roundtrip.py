@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
@@ -35,6 +35,7 @@ from framefill.settings import Settings
 from framefill.settings.lqr import lqr_for
 
 CRF_STEPS = (0, 5, 10, 15)  # above the codec's default: 28 to 43 for x264
+SUFFIXES = (".csv", ".json", ".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def roundtrip(
     result = Roundtrip(source.path, first_pass.frames, curves, notes, warnings)
     for destination in destinations:
         with destination.saving() as file:
-            SAVERS[file.suffix](result, file)
+            _save(result, file)
     return result
 
 
@@ -181,35 +182,20 @@ def _score(pair: Iterable[Frame]) -> tuple[float, float]:
 
 
 def _check_result(path: Path, guard: PathGuard, overwrite: bool) -> Destination:
-    if path.suffix.lower() not in SAVERS:
-        raise FramefillError(f"{path}: the name of a result must end in {', '.join(SAVERS)}")
+    if path.suffix.lower() not in SUFFIXES:
+        raise FramefillError(f"{path}: the name of a result must end in {', '.join(SUFFIXES)}")
     destination = Destination(path, overwrite)
     destination.claim(guard, f"the result {path}")
     return destination
 
 
-def _save_csv(result: Roundtrip, path: Path) -> None:
+def _save(result: Roundtrip, path: Path) -> None:
     rows = result.rows()
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-def _save_json(result: Roundtrip, path: Path) -> None:
-    record = {"input": str(result.input), "frames": result.frames, "results": result.rows()}
-    path.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-
-
-def _save_plot(result: Roundtrip, path: Path) -> None:
-    name = result.input.name.encode(errors="replace").decode()
-    plot(result.curves, f"{name}, {result.frames} frames", path)
-
-
-SAVERS: dict[str, Callable[[Roundtrip, Path], None]] = {
-    ".csv": _save_csv,
-    ".json": _save_json,
-    ".png": _save_plot,
-    ".svg": _save_plot,
-    ".pdf": _save_plot,
-}
+    if path.suffix == ".csv":
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    elif path.suffix == ".json":
+        record = {"input": str(result.input), "frames": result.frames, "results": rows}
+        path.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    else:
+        plot(result.curves, f"{result.input.name.encode(errors='replace').decode()}, {result.frames} frames", path)

@@ -13,6 +13,7 @@ from framefill.errors import FramefillError, ReaderLeft
 from framefill.jobs.source import feeding
 from framefill.media.ffmpeg import pipe_to
 from framefill.media.scratch import private_scratch
+from framefill.media.writing.streaming import StreamOutput
 from framefill.playback.adaptive_quality import Drawing
 from framefill.playback.films import Films
 from framefill.playback.mpv import Tracks
@@ -70,7 +71,7 @@ def _play_piped(film: Drawing, player: Player, films: Films) -> None:
     """Raises ReaderLeft if the player is closed before the end."""
     job, is_complete = film.job, False
     with _player_showing([], player, films, job.source.path.name) as process:
-        assert process.stdin is not None
+        assert process.stdin and isinstance(job.output, StreamOutput)
         buffer = film.buffer(pipe_to(process.stdin))
         with suppress(ReaderLeft):
             with job.output.streamer(buffer.put) as writer, feeding(job) as feed, closing(film.frames(feed)) as made:

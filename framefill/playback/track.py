@@ -12,14 +12,14 @@ from framefill.jobs.analysis import frames_with_range
 from framefill.jobs.counting import Feed
 from framefill.jobs.job import Job
 from framefill.jobs.source import plan_of
-from framefill.media import plan_output
+from framefill.media import Request, plan_output
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.video import VideoReader
+from framefill.media.reading.y4m import MARKER
 from framefill.media.writing.encoding import Encoder, raw_bytes
 from framefill.media.writing.streaming import shown_picture, shown_planes
 from framefill.media.writing.y4m import y4m_header
-from framefill.media.y4m import MARKER
 from framefill.playback.adaptive_quality import Drawing, Made
 from framefill.timing.chunk import Chunk
 
@@ -49,8 +49,7 @@ class VirtualTrack:
             job.source.reader.seeks_fast = True
         given = job.output.encoder.picture
         size = (given.width, given.height) if job.settings.compare else None
-        raw = plan_output(job.source, PIPE, rate=job.timeline.rate, constant_rate=True, size=size)
-        return cls(drawing, raw.encoder)
+        return cls(drawing, plan_output(job.source, PIPE, Request(job.timeline.rate, size=size)).encoder)
 
     @property
     def job(self) -> Job:
