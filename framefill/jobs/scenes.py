@@ -1,7 +1,6 @@
 """From a file to the list of its scenes."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
@@ -9,15 +8,14 @@ from typing import NamedTuple
 
 from framefill.analysis.listing import Scenes, Segment
 from framefill.analysis.scenes import mark_scenes
-from framefill.analysis.stream import measure
 from framefill.errors import FramefillError
+from framefill.jobs.analysis import analysing
 from framefill.jobs.input import open_input
 from framefill.jobs.job import PathName
 from framefill.jobs.numbering import first_number
 from framefill.jobs.report import Observer
 from framefill.manifold.embedding import embed
 from framefill.media.display import to_rgb
-from framefill.motion.presets import PRESETS
 from framefill.pool import Pool, count_workers
 from framefill.settings import Settings
 
@@ -60,8 +58,11 @@ def find_scenes(
     observer.begin(source.frame_count, 0)
     seen: list[_Seen] = []
     thumbnails, spacing = {}, max((source.frame_count or 0) // FEWEST_THUMBNAILS, 1)
-    with closing(source.frames()) as frames, Pool(count_workers(workers), source.width * source.height) as pool:
-        for measured in mark_scenes(measure(frames, PRESETS[settings.quality], pool), settings.scenes):
+    with (
+        Pool(count_workers(workers), source.width * source.height) as pool,
+        analysing(source, settings.quality, pool) as stream,
+    ):
+        for measured in mark_scenes(stream, settings.scenes):
             time = source.start + measured.frame.time
             if len(seen) % spacing == 0:
                 thumbnails[float(time)] = to_rgb(measured.frame.planes, source.reader.picture, THUMBNAIL_PIXELS)
