@@ -70,6 +70,12 @@ def test_a_tone_stays_steady_around_a_click():
     assert pitch_of(result) == pytest.approx(440, abs=3) and levels.min() > 0.3
 
 
+def test_channels_in_opposite_phase_keep_their_pitch():
+    stereo = tone(220)[:, None] * np.float32([1, -1])
+    result = np.concatenate([*at_own_pitch(stereo, RATE, TimeMap.steady(Fraction(2)))])
+    assert pitch_of(result[:, 0]) == pytest.approx(220, abs=1)
+
+
 def test_tape_follows_a_ramp():
     time_map = time_map_of(ramp=RAMP)
     result = stretched(like_tape, tone(800), time_map)

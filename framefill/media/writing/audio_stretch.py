@@ -93,8 +93,8 @@ def like_tape(samples: Samples, rate: int, time_map: TimeMap) -> Iterator[Sample
 
 def _most_alike(samples: Samples, place: int, wanted: int, leeway: int, length: int) -> int:
     """The start, near `wanted`, of the grain that best stands in for the one at `place`."""
-    near = excerpt(samples, wanted - leeway, length + 2 * leeway).sum(1)
-    fits = np.correlate(near, excerpt(samples, place, length).sum(1))
+    near, grain = excerpt(samples, wanted - leeway, length + 2 * leeway), excerpt(samples, place, length)
+    fits = np.sum([*map(np.correlate, near.T, grain.T)], 0)  # Each channel by itself: mixed, they may cancel.
     return wanted - leeway + int(fits.argmax()) if fits.any() else wanted
 
 
