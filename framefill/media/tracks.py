@@ -17,6 +17,7 @@ class Track:
     start: Fraction | None = None
     channels: int = 0
     sample_rate: int = 0
+    end: Fraction | None = None  # as the header states it
 
     def __str__(self) -> str:
         name = self.tags.get("filename") or self.codec or self.tags.get("handler_name") or "unknown"

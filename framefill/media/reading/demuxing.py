@@ -1,6 +1,7 @@
 """Opening a container safely, and what can be learnt from it without decoding."""
 
 import logging
+import re
 from array import array
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -106,7 +107,17 @@ def _track(stream: Any) -> Track:
         None if stream.start_time is None else stream.start_time * exact(stream.time_base),
         channels,
         context.sample_rate if channels else 0,
+        _stated_end(stream),
     )
+
+
+def _stated_end(stream: Any) -> Fraction | None:
+    """Matroska tells it only in a tag."""
+    if label := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
+        return 3600 * int(label[1]) + 60 * int(label[2]) + Fraction(label[3])
+    if stream.duration:
+        return ((stream.start_time or 0) + stream.duration) * exact(stream.time_base)
+    return stream.container.duration * MICROSECOND if stream.container.duration else None
 
 
 def embedded_file(path: Path, track: Track) -> bytes:
