@@ -16,27 +16,26 @@ from framefill.packformat import ATTACHMENT
 from framefill.settings import Settings
 
 
-def open_input(path: Path, settings: Settings) -> Source:
+def open_input(path: Path, settings: Settings, *, for_stream: bool = False) -> Source:
     """The part of the input that the settings ask for. A packed file gives all its frames."""
     start, end = settings.start, settings.end
     if isinstance(start, Fraction | None) and isinstance(end, Fraction | None):
-        return _open(path, settings, start, end)
+        return _open(path, settings, start, end, hasty=for_stream and _needs_only_times(settings))
     whole = _open(path, settings, None, None)
     return trimmed(whole, seconds_of(start or Fraction(0), whole), None if end is None else seconds_of(end, whole))
 
 
-def _open(path: Path, settings: Settings, start: Fraction | None, end: Fraction | None) -> Source:
+def _open(path: Path, settings: Settings, start: Fraction | None, end: Fraction | None, hasty: bool = False) -> Source:
     if has_attachment(path, ATTACHMENT):
         from framefill.packformat.reader import open_unpacked  # It loads the kernels.
 
         return open_unpacked(path, settings.input_fps, start, end)
-    return open_source(path, input_fps=settings.input_fps, start=start, end=end, hasty=_needs_only_times(settings))
+    return open_source(path, input_fps=settings.input_fps, start=start, end=end, hasty=hasty)
 
 
 def _needs_only_times(settings: Settings) -> bool:
-    """Whether it is a stream that depends neither on the input's rate nor on the numbers of its frames."""
-    in_seconds = all(isinstance(time, Fraction | None) for time in (settings.start, settings.end))
-    counts_frames = settings.cuts or settings.replace or settings.repair or settings.ramp or not in_seconds
+    """Whether a stream depends neither on the input's rate nor on the numbers of its frames."""
+    counts_frames = settings.cuts or settings.replace or settings.repair or settings.ramp
     return bool(settings.container and settings.fps and not counts_frames)
 
 

@@ -12,6 +12,7 @@ from framefill.jobs.numbering import cut_times, run_times, seconds_of
 from framefill.media import Encoding, Output, Request, Source, plan_output
 from framefill.media.display import paired_size
 from framefill.media.messages import listed
+from framefill.media.reading.reader import PIPE
 from framefill.settings import Settings
 from framefill.settings.parsing import parse_frames
 from framefill.settings.rate_advice import better_rate
@@ -83,7 +84,7 @@ def plan_job(
     """
     if "" in (input, output):  # A script's variable was not set. As a path, it would mean the current folder.
         raise FramefillError(f"the name of the {'input' if input == '' else 'output'} is empty")
-    source = open_input(Path(input), settings)
+    source = open_input(Path(input), settings, for_stream=output is not None and Path(output) == PIPE)
     cuts = None if settings.cuts is None else cut_times(settings.cuts, source)
     bad, time_map = (
         run_times(settings.replace, source),

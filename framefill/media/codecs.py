@@ -106,6 +106,8 @@ class Codec:
     picks_format: bool = False  # FFmpeg converts to the nearest pixel format that the encoder takes
     minds_size: bool = False  # It takes only certain sizes, so a trial on small frames proves nothing.
     scales: dict[str, Scale] = field(default_factory=dict)  # the options that set its quality
+    sizes: dict[str, Options] = field(default_factory=dict)  # what --size sets, where there are no scales
+    caps_quality: bool = True  # whether it obeys a highest bit rate without an average one
     clean: Options = field(default_factory=dict)  # for pictures without grain
     grainy: Options = field(default_factory=dict)
 
@@ -143,6 +145,8 @@ class Codec:
             return self.options | (self.lossless or {})
         if encoding.sets_quality:
             return self.options | self.lossy
+        if encoding.size in self.sizes:
+            return self.options | self.lossy | self.sizes[encoding.size]
         tuning = {} if "tune" in dict(encoding.options) else self.grainy if quality.keeps_grain else self.clean
         return self.options | self.lossy | tuning | {name: scale.at(quality.crf) for name, scale in self.scales.items()}
 
@@ -234,6 +238,7 @@ PRORES = Codec(
     alpha_chromas=("444",),
     odd_sizes=False,
     full_range=False,
+    sizes={"small": {"profile": "0"}, "master": {}},
 )
 DNXHR = Codec(
     "dnxhr",
@@ -244,6 +249,7 @@ DNXHR = Codec(
     odd_sizes=False,
     full_range=False,
     minds_size=True,
+    sizes={"small": {"profile": "dnxhr_lb"}, "master": {}},
 )
 FOR_EDITING = (PRORES.name, DNXHR.name)  # Editing programs expect uncompressed sound beside these.
 FFV1 = Codec(

@@ -3,7 +3,7 @@
 from functools import cache
 
 from framefill.errors import FramefillError
-from framefill.media.codecs import Codec, Options, Scale
+from framefill.media.codecs import Codec, Scale
 from framefill.media.ffmpeg import FFmpegFailed, running
 
 FORMATS = ("h264", "hevc", "av1")
@@ -21,7 +21,13 @@ OWN_SCALES = {
     "av1_amf": {"qp_i": Scale(68, 6), "qp_p": AV1_QUANTISER},
 }
 DEVICE_FORMATS = {"vaapi", "vulkan", "d3d12"}  # Frames in these lie in the chip's own memory.
-OPTIONS: dict[str, Options] = {"nvenc": {"rc": "vbr"}}
+# Each infers its mode of rate control from the one of these that it is given.
+CONTROLS = {
+    "nvenc": ("b", "cq", "qp"),
+    "qsv": ("b", "global_quality", "q"),
+    "amf": ("b", "qp_i", "qp_p"),
+    "videotoolbox": ("b", "q"),
+}
 
 
 def hardware_codec(encoder: str) -> Codec | None:
@@ -32,9 +38,9 @@ def hardware_codec(encoder: str) -> Codec | None:
     return Codec(
         name,
         encoder,
-        lossy=OPTIONS.get(maker, {}),
         scales=OWN_SCALES.get(encoder, SCALES[maker]),
-        controls=None,
+        controls=CONTROLS[maker],
+        caps_quality=maker == "nvenc",
         families=("yuv",),
         chromas=("420",),
         depths=(8,) if name == "h264" else (8, 10),

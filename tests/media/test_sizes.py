@@ -10,7 +10,7 @@ from framefill.errors import FramefillError
 from framefill.jobs.job import plan_job
 from framefill.media.codecs import Encoding, Quality
 from framefill.media.ffmpeg import listed_encoders, unused_options
-from framefill.media.hardware_codecs import hardware_codec
+from framefill.media.hardware_codecs import check_hardware, hardware_codec
 from framefill.media.reading.opening import open_source
 from framefill.media.writing.encoder_options import with_users_options
 from framefill.settings import SIZES, Settings
@@ -23,7 +23,7 @@ def clip(tmp_path_factory):
     )
 
 
-@pytest.mark.parametrize("codec", ["h264", "hevc", "vp9", "av1"])
+@pytest.mark.parametrize("codec", ["h264", "hevc", "vp9", "av1", "mpeg4"])
 def test_the_sizes_rise(clip, fill, codec):
     small, standard, master = (fill(clip, f"{size}.mkv", codec=codec, size=size).output_bytes for size in SIZES)
     assert 1.15 * small < standard < master / 1.15
@@ -73,13 +73,41 @@ def test_hardware_encoders_are_given_a_quality_that_they_know(name):
     assert with_users_options(codec.settings(at_a_rate), codec, at_a_rate).keys().isdisjoint(codec.scales)
 
 
-@pytest.mark.parametrize("name", HARDWARE[:1])
-def test_a_hardware_encoder_works_or_says_that_the_machine_lacks_it(tmp_path, fill, name):
-    source = make_clip(tmp_path / "in.mp4", frames=2, size=(640, 360))
-    try:
-        assert len(read_luma(fill(source, "out.mp4", codec=name).output)) == 4
-    except FramefillError as error:
-        assert f"this machine cannot run the encoder {name}" in str(error)
+def given_to(name, *options, **asked):
+    codec, encoding = hardware_codec(name), Encoding(options=tuple(text.split("=") for text in options), **asked)
+    return with_users_options(codec.settings(encoding), codec, encoding)
+
+
+@pytest.mark.skipif(not {"h264_nvenc", "h264_qsv", "h264_amf"} <= set(HARDWARE), reason="this FFmpeg lacks them")
+def test_a_hardware_encoder_is_left_in_the_mode_that_was_asked_for():
+    assert given_to("h264_nvenc", "qp=20") == {"qp": "20"}
+    assert given_to("h264_nvenc", "maxrate=2M").keys() == {"cq", "maxrate", "bufsize"}
+    assert given_to("h264_qsv", "maxrate=2M", bitrate=10**6) == {"b": "1000000", "maxrate": "2M", "bufsize": "2M"}
+    assert given_to("h264_amf", "qp_i=9", "qp_p=9") == {"qp_i": "9", "qp_p": "9", "qp_b": "22"}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("h264_qsv", "maxrate=2M", "only with a --bitrate"),
+        ("hevc_amf", "maxrate=2M", "only with a --bitrate"),
+        ("h264_nvenc", "qp=20 maxrate=2M", "constant quantiser"),
+        ("h264_nvenc", "q=20", "it takes -x b or cq or qp"),
+        ("h264_amf", "q=20", "it takes -x b or qp_i or qp_p"),
+        ("av1_amf", "b=1M qp_p=20", "give only one"),
+    ],
+)
+def test_what_a_hardware_encoder_would_ignore_is_refused(name, options, message):
+    with pytest.raises(FramefillError, match=message):
+        given_to(name, *options.split())
+
+
+@pytest.mark.skipif("h264_nvenc" not in HARDWARE, reason="this FFmpeg lacks it")
+def test_a_missing_chip_is_named_before_the_work(clip, fill, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")  # so also on a machine that has one
+    check_hardware.cache_clear()
+    with pytest.raises(FramefillError, match=r"cannot run the encoder h264_nvenc \(.+\); --codec h264 needs no"):
+        fill(clip, "out.mp4", codec="h264_nvenc")
 
 
 @pytest.mark.parametrize("name", sorted(listed_encoders() & {"h264_vaapi", "hevc_vulkan"}))
@@ -94,6 +122,39 @@ def test_a_master_is_prores_unless_its_name_says_otherwise(tmp_path, fill):
     assert (unnamed.suffix, open_source(unnamed).reader.codec) == (".mov", "prores")
     assert open_source(named).reader.codec == "h264"
     assert open_source(fill(unnamed, "small.mov", size="small").output).reader.codec == "hevc"  # of 10 bits
+
+
+def test_a_size_chooses_the_profile_of_an_editing_codec(tmp_path):
+    source = make_clip(tmp_path / "in.mov", "-c:v", "prores_aw", "-profile", 1, frames=2, size=(256, 120))
+    for codec, profiles in {"prores": ["0", "1", "3"], "dnxhr": ["dnxhr_lb", "dnxhr_hqx", "dnxhr_hqx"]}.items():
+        assert [encoder_for(source, "a.mov", codec=codec, size=size).options["profile"] for size in SIZES] == profiles
+
+
+def test_a_size_reaches_a_stream(clip):
+    def encoder(container, size):
+        return plan_job(clip, "-", Settings.parse(container=container, size=size), False).output.encoder
+
+    assert [encoder("ts", size).options["crf"] for size in SIZES] == ["24", "17", "10"]
+    assert [encoder("mkv", size).codec.name for size in SIZES] == ["h264", "rawvideo", "rawvideo"]
+
+
+@pytest.mark.parametrize("name", ["out.gif", "out.y4m", "out/"])
+def test_a_format_of_one_size_refuses_a_small_one(clip, fill, name):
+    with pytest.raises(FramefillError, match=r"cannot hold video of --size small; write to \.mkv"):
+        fill(clip, name, size="small")
+
+
+@pytest.mark.parametrize("size", [(160, 60), (65, 65), (3, 401)], ids=str)
+def test_av1_takes_any_size_at_a_bit_rate(tmp_path, fill, size):
+    source = make_clip(tmp_path / "in.y4m", "-pix_fmt", "yuv420p", frames=2, size=size)
+    assert read_luma(fill(source, "out.mp4", codec="av1", bitrate="200k").output).shape == (4, *size[::-1])
+
+
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv410p", "yuva420p", "gbrp16le"])
+@pytest.mark.parametrize("size", [(3, 401), (401, 3), (1, 401)], ids=str)
+def test_ffv1_takes_thin_pictures(tmp_path, fill, size, pixels):
+    source = make_clip(tmp_path / "in.nut", "-c:v", "rawvideo", "-pix_fmt", pixels, frames=2, size=size)
+    assert np.array_equal(read_luma(fill(source, "out.mkv", lossless=True).output)[::2], read_luma(source))
 
 
 def test_a_bit_rate_reaches_the_encoder(clip, fill):
@@ -115,6 +176,11 @@ def test_bit_rates_are_read_as_people_write_them(text):
         ({"size": "small", "encoder_options": ["qp=20"]}, "--size and -x qp both"),
         ({"bitrate": "1M", "lossless": True}, "--lossless and --bitrate both"),
         ({"bitrate": "1M", "encoder_options": ["b=2M"]}, "--bitrate and -x b both"),
+        ({"size": "small", "codec": "ffv1"}, "--size does not apply to the codec ffv1; it is always lossless"),
+        ({"size": "master", "codec": "speedhq"}, "--size does not apply"),
+        ({"size": "small", "codec": "prores", "encoder_options": ["profile=hq"]}, "--size and -x profile both"),
+        ({"encoder_options": ["qp=20", "maxrate=1M"]}, "constant quantiser"),
+        ({"codec": "prores", "encoder_options": ["maxrate=1M"]}, "-x maxrate does not apply"),
         ({"bitrate": "1M", "codec": "prores"}, "--bitrate does not apply"),
     ],
 )

@@ -211,3 +211,38 @@ def test_mp4_chapters_and_subtitles_keep_their_times(tmp_path, fill, seconds, wi
     assert starts == pytest.approx(marks[:-1], abs=0.03)
     if with_lines:
         assert f"{late},0" in ffmpeg("-copyts", "-i", result, "-map", "0:s:0", "-f", "srt", "-").decode()
+
+
+@pytest.mark.parametrize("name", ["in.mkv", "in.mp4", "in.ts", "in.flv"])
+def test_sound_that_outlasts_the_pictures_tells_its_end(tmp_path, name):
+    contents = open_source(make_clip(tmp_path / name, "-f", "lavfi", "-i", "sine=d=2", frames=4)).reader.contents
+    assert contents.others[0].end - contents.start == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "stored"),
+    [
+        ("in.AVI", "-c:v mjpeg -pix_fmt yuvj422p -c:a pcm_s16le", ("h264", "420p")),
+        ("in.mov", "-c:v png -c:a pcm_s16be", ("h264", "420p")),
+        ("in.mp4", "-c:v libx265 -crf 50 -c:a mp3", ("h264", "420p")),
+        ("in.mkv", "-c:v ffv1 -pix_fmt yuv411p -c:a ac3", ("h264", "420p")),
+        ("in.mov", "-c:v prores_aw -c:a aac", ("hevc", "420p10le")),
+    ],
+)
+def test_the_container_mp4_holds_what_phones_play(tmp_path, fill, name, options, stored):
+    done = fill(make_clip(tmp_path / name, *options.split(), frames=3, sound=True), container="mp4", size="small")
+    with av.open(done.output) as result:
+        video, sound = result.streams
+        assert (done.output.name, video.name, sound.name) == ("in_48fps.mp4", stored[0], "aac")
+        assert video.format.name.endswith(stored[1])
+    assert not any("lossless" in warning for warning in done.warnings)
+
+
+def test_the_container_mp4_leaves_out_what_it_cannot_hold(tmp_path, fill):
+    (tmp_path / "font.ttf").write_bytes(b"glyphs")
+    source = make_clip(tmp_path / "in.mkv", "-attach", tmp_path / "font.ttf", "-metadata:s:t", "mimetype=font/ttf")
+    assert fill(source, container="mp4").warnings == ["attachment track 1 (font.ttf) cannot be carried"]
+    assert fill(source, container="mkv").output.name == "in_48fps.mkv"
+    for name, container, message in [("a.mov", "mp4", "must end in .mp4"), ("a.mkv", "nut", "only for a stream")]:
+        with pytest.raises(FramefillError, match=message):
+            fill(source, name, container=container)

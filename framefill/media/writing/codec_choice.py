@@ -40,6 +40,10 @@ EDITING_CODECS = ("prores", "dnxhd", "cfhd", "v210")
 GRAPHICS_CODECS = ("qtrle", "png")  # editors take them in a .mov, and no RGB H.264
 EFFICIENT_CODECS = {"hevc": HEVC, "av1": AV1}  # They are slower, but H.264 may need far more bytes than they did.
 ARCHIVE_CODECS = ("ffv1", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "lagarith")
+LOSSLESS_CODECS = ("huffyuv", "ffvhuff", "utvideo", "magicyuv", *GRAPHICS_CODECS)
+# Without a quantiser, the encoders of the MPEG-2 age take 200 kbit/s.
+QUANTISED_CODECS = ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg")
+NARROWEST_SLICED = 64  # Above level 1, FFV1 cuts a picture into slices, and finds no way to cut a thin one.
 
 
 def choose_codec(
@@ -51,6 +55,8 @@ def choose_codec(
     """
     if container.audio_encoder is None and (encoding.codec or encoding.is_tuned):
         raise CannotHold("video with a chosen --codec, --crf, --bitrate or encoder option")
+    if container.audio_encoder is None and encoding.size == "small":
+        raise CannotHold("video of --size small")
     if container.is_stream and "pix_fmt" in dict(encoding.options):
         raise FramefillError("-x pix_fmt does not apply to a stream, which keeps the pictures' own format")
 
@@ -59,8 +65,8 @@ def choose_codec(
         """It takes a trial, which most formats do not need."""
         from framefill.media.writing.rate_control import choose_quality
 
-        is_ours_to_choose = not (encoding.sets_quality or container.is_stream)
-        return choose_quality(source, encoding) if is_ours_to_choose else Quality()
+        would_wait = container.is_stream and encoding.size == "standard"
+        return Quality() if encoding.sets_quality or would_wait else choose_quality(source, encoding)
 
     candidates = _candidates(source, picture, container, encoding, rate, quality)
     if not candidates:
@@ -84,9 +90,12 @@ def choose_codec(
     elif encoding.lossless and candidates[0].lossless is None:
         raise FramefillError("JPEG images cannot be --lossless; write a .mkv file instead")
     codec = form = candidates[0]
-    is_for_viewing = _is_from_images(source) and not encoding.lossless and container != MKV and codec.worst_crf
-    if is_for_viewing and not codec.picks_format:  # browsers and televisions play no RGB
-        form, picture = replace(codec, families=("yuv",), depths=codec.depths[:2]), replace(picture, chroma="420")
+    _check_size_applies(codec, picture, container, encoding)
+    is_for_viewing = container.is_for_phones or (_is_from_images(source) and container != MKV)
+    if is_for_viewing and codec.worst_crf and not (encoding.lossless or codec.picks_format):
+        # Phones, browsers and televisions play no RGB, and no finer chroma.
+        form = replace(codec, families=("yuv",), depths=codec.depths[:2])
+        picture = replace(picture, chroma="420")
     if may_pad and not encoding.lossless and codec.name in (H264.name, HEVC.name):
         picture = _in_whole_samples(picture, _stored(replace(form, odd_sizes=True), picture).chroma)
     stored = _stored(form, picture)
@@ -97,10 +106,13 @@ def choose_codec(
     options = codec.settings(encoding, quality() if codec.scales else Quality())
     if codec in (DNXHR, PRORES):
         encoding = with_profile_named(encoding, codec)
+    asked = options | dict(encoding.options)
     if codec == DNXHR:
-        codec, stored, options["profile"] = as_dnxhr(stored, dict(encoding.options))
+        codec, stored, options["profile"] = as_dnxhr(stored, asked)
     elif codec == PRORES:
-        codec, stored, options["profile"] = as_prores(stored, dict(encoding.options), source.reader)
+        codec, stored, options["profile"] = as_prores(stored, asked, source.reader, encoding.size)
+    elif codec == FFV1 and min(stored.width, stored.height) < NARROWEST_SLICED:
+        options["level"] = "1"
     return codec, stored, with_users_options(options, codec, encoding)
 
 
@@ -120,11 +132,23 @@ def named_codec(name: str) -> Codec:
     if formats and DEVICE_FORMATS.issuperset(formats):
         raise FramefillError(f"framefill cannot use {name}; it supports NVENC, QSV, AMF and VideoToolbox encoders")
     alpha = any(part in format for format in formats for part in ("yuva", "gbrap", "rgba", "bgra", "argb"))
-    lossless: Options | None = {} if name in ("huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle") else None
-    # Encoders of the MPEG-2 age default to 200 kbit/s; the newer ones ignore or map this quality.
-    lossy = {"q": "2"} if name in ("mpeg1video", "mpeg2video", "mpeg4", "libxvid", "mjpeg") else {}
-    alphas = ("444",) * alpha
-    return Codec(name, name, {}, lossy, lossless, 63, None, alpha_chromas=alphas, picks_format=True, minds_size=True)
+    codec = Codec(name, name, controls=None, alpha_chromas=("444",) * alpha, picks_format=True, minds_size=True)
+    if name in QUANTISED_CODECS:
+        return replace(codec, lossy={"q": "2"}, sizes={"small": {"q": "6"}, "master": {"q": "1", "qmin": "1"}})
+    return replace(codec, lossless={} if name in LOSSLESS_CODECS else None, worst_crf=63)
+
+
+def _check_size_applies(codec: Codec, picture: Picture, container: Container, encoding: Encoding) -> None:
+    is_at_its_best = codec.lossless == {} or container.audio_encoder is None
+    if encoding.size == "standard" or codec.scales or (encoding.size == "master" and is_at_its_best):
+        return
+    if encoding.size == "small" and picture.layout.alpha and not encoding.codec:
+        raise CannotHold("transparency at --size small")
+    if encoding.size not in codec.sizes:
+        hint = "it is always lossless" if codec.lossless == {} else "set its quality with --bitrate or -x"
+        raise FramefillError(f"--size does not apply to the codec {codec.name}; {hint}")
+    if "profile" in codec.sizes[encoding.size].keys() & dict(encoding.options).keys():
+        raise FramefillError("--size and -x profile both set the encoder's quality: give only one")
 
 
 def _with_known_matrix(codec: Codec, stored: Picture, container: Container, encoding: Encoding) -> Picture:
@@ -191,7 +215,7 @@ def _candidates(
             )
         ]
     if container.is_stream:
-        return [LIGHT_H264] if encoding.is_tuned else list(container.codecs)
+        return [LIGHT_H264] if encoding.is_tuned or encoding.size == "small" else list(container.codecs)
     codecs = [c for c in installed(container.codecs) if min(picture.width, picture.height) >= c.smallest_side]
     codecs = [codec for codec in codecs if rate <= codec.highest_rate]
     preferred = []
@@ -207,7 +231,7 @@ def _candidates(
         if source.reader.codec in ARCHIVE_CODECS or picture.layout.bits > 12:
             preferred = [FFV1]
     is_deep = picture.layout.bits > 8  # few players take H.264 beyond 8 bits
-    own = EFFICIENT_CODECS.get(source.reader.codec)
+    own = None if container.is_for_phones else EFFICIENT_CODECS.get(source.reader.codec)
     if own and own in codecs and not (encoding.is_tuned or encoding.lossless) and _stored(own, picture) == picture:
         preferred += [own] * (is_deep or H264 not in codecs or quality().is_tight)
     if is_deep:

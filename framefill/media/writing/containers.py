@@ -42,11 +42,17 @@ class Container:
     longest_frame: int | None = None  # seconds
     options: dict[str, str] = field(default_factory=dict)
     is_stream: bool = False  # written as it is made, with no second pass
+    is_for_phones: bool = False  # It holds only what they play.
 
     @property
     def needs_joining(self) -> bool:
         """Raw video and images are complete as soon as their last frame is written."""
         return self.muxer not in ("yuv4mpegpipe", "image2", "tiff")
+
+    @property
+    def is_for_watching(self) -> bool:
+        """Then a track that it cannot hold is no reason to refuse it."""
+        return self.is_stream or self.is_for_phones
 
     @property
     def shortest_frame(self) -> Fraction:
@@ -146,6 +152,19 @@ STREAMS = {
         ".nut", "nut", (RAW_STREAM,), "nut", "nut", (*COMMON_AUDIO, *PCM, "flac"), "pcm_s16le", is_stream=True
     ),
     "ts": replace(TS, codecs=(LIGHT_H264,), subtitles=("dvb_subtitle",), extras=(), is_stream=True),
+}
+
+# What --container gives in a file.
+FILES = {
+    "mp4": replace(
+        MP4,
+        audio=("aac",),
+        subtitles=("mov_text",),
+        extras=("cover", "chapters", "rotation"),
+        is_for_phones=True,
+    ),
+    "mkv": MKV,
+    "ts": TS,
 }
 
 BY_SUFFIX = {c.suffix: c for c in (MP4, MOV, MKV, WEBM, TS, M2TS, FLV, AVI, RAW, STACK, GIF, APNG, WEBP)}

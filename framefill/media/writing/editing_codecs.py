@@ -52,8 +52,9 @@ def as_dnxhr(stored: Picture, asked: Options) -> tuple[Codec, Picture, str]:
     return codec, replace(stored, chroma=chroma, layout=replace(stored.layout, bits=bits)), profile
 
 
-def as_prores(stored: Picture, asked: Options, source: Reader) -> tuple[Codec, Picture, str]:
+def as_prores(stored: Picture, asked: Options, source: Reader, size: str) -> tuple[Codec, Picture, str]:
     own = PRORES_PROFILES.get(source.profile or "") if source.codec == "prores" else None
+    own = max(own or "", PRORES_PROFILES["HQ"]) if size == "master" else own
     usual = "4" if stored.chroma == "444" and own not in PRORES_444 else own or "3"
     profile, colour = asked.get("profile", usual), stored.colour
     if stored.layout.alpha and profile not in PRORES_444:

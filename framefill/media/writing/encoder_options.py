@@ -21,7 +21,10 @@ def with_users_options(defaults: Options, codec: Codec, encoding: Encoding) -> O
             asked[name] = _checked_crf(number, codec) if name == "crf" else str(number)
     # A bit rate of 0 only says that there is none.
     controls = [name for name in RATE_CONTROLS if name in asked and (name != "b" or asked[name] != "0")]
-    _check_controls(controls, codec, encoding)
+    own = [name for name in codec.scales if name in asked and name not in RATE_CONTROLS]  # AMF's, which go together
+    _check_controls(controls + own[:1], codec, encoding)
+    if "maxrate" in asked and "b" not in controls:
+        _check_cap(controls, codec, encoding)
     if asked and (unused := unused_options(codec.encoder, asked)):
         raise FramefillError(f"{_as_typed(unused[0], encoding)} does not apply to the codec {codec.name}")
     for tag in FRAME_TAGS & asked.keys():  # They go into a filter graph.
@@ -65,3 +68,13 @@ def _check_controls(controls: list[str], codec: Codec, encoding: Encoding) -> No
     if len(rivals := ours + given) > 1 and (ours or not is_ceiling):
         hint = "; -x maxrate caps the bit rate of a quality" * (controls == ["b", "crf"])
         raise FramefillError(f"{rivals[0]} and {rivals[1]} both set the encoder's quality: give only one{hint}")
+
+
+def _check_cap(controls: list[str], codec: Codec, encoding: Encoding) -> None:
+    """A highest bit rate needs a mode in which the encoder may lower the quality."""
+    if codec.controls == () or encoding.lossless or "lossless" in controls:
+        raise FramefillError(f"-x maxrate does not apply to {'lossless ' * encoding.lossless}{codec.name} video")
+    if "qp" in controls:
+        raise FramefillError("-x maxrate does not apply to the constant quantiser of -x qp")
+    if not codec.caps_quality:
+        raise FramefillError(f"the encoder {codec.encoder} obeys -x maxrate only with a --bitrate")

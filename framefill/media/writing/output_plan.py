@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from framefill.errors import FramefillError
-from framefill.media.codecs import DNXHR, FOR_EDITING, Encoding
+from framefill.media.codecs import AOM_AV1, AV1, DNXHR, FOR_EDITING, Encoding
 from framefill.media.ffmpeg import FFmpegFailed
 from framefill.media.picture import UNSPECIFIED, Picture, check_size
 from framefill.media.reading.reader import PIPE
@@ -22,6 +22,7 @@ from framefill.media.timecode import FASTEST_QUICKTIME
 from framefill.media.writing.codec_choice import choose_codec, image_suffix
 from framefill.media.writing.containers import (
     BY_SUFFIX,
+    FILES,
     FOLDER,
     MKV,
     MOV,
@@ -55,7 +56,7 @@ class Request:
     Attributes:
         rate: The format may need a constant or a lower one than asked for. So take the rates from the `Output`.
         time_map: It stretches the other tracks.
-        container: The format of a stream on "-", if that is to hold more than pictures.
+        container: The name of the format, if the user chose one. A stream on "-" then holds more than pictures.
         folder: Whether the path is that of a folder of images.
         into: The folder for an output that has no path, if that is not the input's.
         tag: What is added to the name of such an output.
@@ -101,6 +102,10 @@ def _tried(source: Source, request: Request, choice: Choice, *, is_named: bool, 
     try:
         return _rehearsed(output, request)
     except FFmpegFailed as error:
+        if output.encoder.codec == AV1 and encoding.codec != AV1.encoder:  # Its builds refuse various sizes.
+            by_libaom = replace(request, encoding=replace(encoding, codec=AOM_AV1.encoder))
+            with suppress(FramefillError):
+                return _tried(source, by_libaom, choice, is_named=is_named)
         if trusting and output.carried:
             return _tried(source, request, choice, is_named=is_named, trusting=False)
         codec, plain = output.encoder.codec.name, replace(request, encoding=replace(encoding, options=()))
@@ -203,12 +208,23 @@ def _choices(source: Source, path: Path | None, request: Request) -> list[Choice
     """The names and formats to try, best first."""
     choices = [_chosen(path, request.folder)] if path else list(_default_choices(source, request.constant_rate))
     if request.container is not None:
-        if choices[0][0] != PIPE:
-            raise FramefillError("--container is for a stream: add -o -, or let the output's suffix name its format")
-        return [(PIPE, STREAMS[request.container])]
+        return [_in_container(choices[0], request.container, is_named=bool(path))]
     if path is None and _is_for_editing(request.encoding, choices[0][1]):
         choices.insert(0, (Path("video.mov"), MOV))
     return choices
+
+
+def _in_container(choice: Choice, name: str, *, is_named: bool) -> Choice:
+    path, by_suffix = choice
+    if path == PIPE:
+        if name not in STREAMS:
+            raise FramefillError(f"--container {name} cannot be streamed; a stream may be {', '.join(STREAMS)}")
+        return path, STREAMS[name]
+    if name not in FILES:
+        raise FramefillError(f"--container {name} is only for a stream: add -o -")
+    if is_named and by_suffix.muxer != FILES[name].muxer:
+        raise FramefillError(f"{path}: with --container {name}, the output's name must end in .{name}")
+    return path if is_named else Path(f"video.{name}"), FILES[name]
 
 
 def _chosen(path: Path, folder: bool) -> Choice:

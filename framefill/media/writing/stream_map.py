@@ -40,9 +40,9 @@ def carry(
         if not container.is_stream:
             raise CannotHold("the chapters")
         losses.append("the chapters cannot be carried")
-    is_same_format = trusting and contents.demuxer == container.demuxer and not container.is_stream
+    is_same_format = trusting and contents.demuxer == container.demuxer and not container.is_for_watching
     for track in tracks:
-        if container.is_stream and not _is_streamed(track, contents, container):
+        if container.is_for_watching and not _is_watchable(track, contents, container):
             encoder = None
         elif track.kind == "data":
             encoder = "copy" if is_same_format and _is_known_data(track) else None
@@ -62,14 +62,13 @@ def carry(
             continue
         if encoder != "copy":
             notes.append(f"{track} was {'stretched and ' * (stretched and track.kind == 'audio')}encoded as {encoder}")
-        if loss := _conversion_loss(track, encoder):
+        if loss := _conversion_loss(track, encoder, container):
             losses.append(f"{track} {loss} as {encoder}")
         carried.append(StreamMapping(track, encoder))
     return carried, notes, losses
 
 
-def _is_streamed(track: Track, contents: Contents, container: Container) -> bool:
-    """A stream is for watching, so what it cannot hold is no reason to refuse it."""
+def _is_watchable(track: Track, contents: Contents, container: Container) -> bool:
     if track.kind != "subtitle":
         return track.kind in ("audio", *container.extras)
     is_text = track.codec in TEXT_SUBTITLES and track.index not in contents.garbled
@@ -82,8 +81,9 @@ def outruns_timecode(contents: Contents, container: Container, rate: Fraction) -
     return has_timecode and container.demuxer == "mov" and round(rate) > FASTEST_QUICKTIME
 
 
-def _conversion_loss(track: Track, encoder: str) -> str | None:
-    if track.codec.startswith(LOSSLESS_AUDIO) and not encoder.startswith(("copy", *LOSSLESS_AUDIO)):
+def _conversion_loss(track: Track, encoder: str, container: Container) -> str | None:
+    turns_lossy = track.codec.startswith(LOSSLESS_AUDIO) and not encoder.startswith(("copy", *LOSSLESS_AUDIO))
+    if turns_lossy and not container.is_for_phones:
         return "is no longer lossless"
     if track.codec in ("ass", "ssa") and encoder != "copy":
         return "loses its placement and some of its styles"
