@@ -39,10 +39,11 @@ def disk_robot(seed: int, *, whole_pixels: bool = False) -> Split:
     return Split(centers, np.array(pictures, np.float32), np.arange(1000) >= 800)
 
 
-def robot_arm(seed: int, *, length: float = 22, grid: tuple[int, int] | None = None) -> Split:
-    """Two white links on black, hinged at the centre. No sizes are given: ours are 6 wide and fill the picture.
+def robot_arm(seed: int, *, length: float = 22, contrast: float = 1, grid: tuple[int, int] | None = None) -> Split:
+    """Two links on black, 6 wide and hinged at the centre. The thesis gives no sizes; links of 22 fill the picture.
 
-    Nor is the sampling of the 735 poses: ours are random, unless `grid` gives the number of steps of each angle.
+    Nor does it give colours. Only distances count, so one channel stands for three: a pure colour has a `contrast` of
+    1, and white one of the root of 3. The 735 poses are random, unless `grid` gives the number of steps of each angle.
     """
     random = np.random.default_rng(seed)
     if grid:
@@ -54,7 +55,7 @@ def robot_arm(seed: int, *, length: float = 22, grid: tuple[int, int] | None = N
         np.minimum(_distance_from_link(base, upper), _distance_from_link(base + upper, lower)) <= 3
         for upper, lower in length * np.exp(-1j * angles)
     ]
-    return Split(angles, np.array(pictures, np.float32), np.arange(len(angles)) >= 600)
+    return Split(angles, np.array(pictures, np.float32) * np.float32(contrast), np.arange(len(angles)) >= 600)
 
 
 def teapots(path: Path) -> np.ndarray:

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import subspace_angles
+from scipy.optimize import brentq
 from sklearn.base import clone
 
 from experiments import datasets
@@ -18,6 +20,8 @@ from framefill.manifold.reconstruction import LQR, LinearReconstruction
 RIM = 0.05
 # The PCA has found the tangent space if every latent direction lies within 45 degrees of it.
 ALIGNED = np.cos(np.pi / 4)
+ARM_LINEAR_ERROR = 9.63
+ARM_RANGES = {"length": (2, 22), "contrast": (0.1, 1)}
 
 ON_ROLL = LQR(k_tangent=18, k_linear=5, n_normal=1, neighbors="ambient")
 ON_SPIRAL = LQR(k_tangent=8, k_linear=4, n_normal=2, reg_quadratic=0.01, neighbors="ambient")
@@ -26,11 +30,14 @@ ON_ROBOTS = LQR(k_tangent=14, k_linear=7)
 ON_VIDEO = LQR(k_tangent=4, k_linear=4)
 
 
+def predicted(split: Split, method: LQR | LinearReconstruction) -> np.ndarray:
+    known = split.latents[~split.held_out], split.points[~split.held_out]
+    return clone(method).fit(*known).predict(split.latents[split.held_out])
+
+
 def rebuilt(split: Split, lqr: LQR) -> np.ndarray:
     """The held-out points (2, n_held_out, n) according to LQR and to its linear baseline."""
-    known = split.latents[~split.held_out], split.points[~split.held_out]
-    methods = clone(lqr), LinearReconstruction(k_linear=lqr.k_linear)
-    return np.array([method.fit(*known).predict(split.latents[split.held_out]) for method in methods])
+    return np.array([predicted(split, method) for method in (lqr, LinearReconstruction(k_linear=lqr.k_linear))])
 
 
 def errors(split: Split, lqr: LQR) -> np.ndarray:
@@ -83,18 +90,36 @@ def tangent_found(split: Split) -> np.ndarray:
     return np.array(cosines) > ALIGNED
 
 
+def arm_like_the_thesis(draws: int, free: str = "length", **fixed: Any) -> partial[Split]:
+    """The arm whose linear error is the thesis's, found by varying the parameter `free`. LQR has no say in it."""
+
+    def arm(value: float) -> partial[Split]:
+        return partial(datasets.robot_arm, **{free: value}, **fixed)
+
+    def excess(value: float) -> float:
+        splits, linear = map(arm(value), range(draws)), LinearReconstruction(k_linear=ON_ROBOTS.k_linear)
+        errors = [np.square(predicted(split, linear) - split.points[split.held_out]).sum(axis=-1) for split in splits]
+        return np.log(np.mean(errors) / ARM_LINEAR_ERROR)
+
+    return arm(float(f"{brentq(excess, *ARM_RANGES[free], rtol=0.002):.3g}"))
+
+
 def robots(report: Report, draws: int) -> None:
-    arm = datasets.robot_arm
+    arms = {
+        "arm": arm_like_the_thesis(draws),
+        **{f"arm, {a} by {b} grid": arm_like_the_thesis(draws, grid=(a, b)) for a, b in ((35, 21), (21, 35))},
+        "arm, white": arm_like_the_thesis(draws, contrast=3**0.5),
+        "arm, white, 35 by 21 grid": arm_like_the_thesis(draws, contrast=3**0.5, grid=(35, 21)),
+        "arm, full size": arm_like_the_thesis(draws, "contrast"),
+    }
     sets: dict[str, Callable[[int], Split]] = {
         "disk": datasets.disk_robot,
         "disk on whole pixels": partial(datasets.disk_robot, whole_pixels=True),
-        "arm": arm,
-        **{f"arm, links of {length}": partial(arm, length=length) for length in (16, 11, 8)},
-        **{f"arm, {a} by {b} grid": partial(arm, grid=(a, b)) for a, b in ((35, 21), (21, 35))},
+        **{"{} ({} {})".format(name, *next(iter(arm.keywords.items()))): arm for name, arm in arms.items()},
     }
     results: list[tuple[object, ...]] = [
         ("disk, thesis", "", "", "", "183 of 200"),
-        ("arm, thesis", 8.74, 9.63, "9.3%", ""),
+        ("arm, thesis", 8.74, ARM_LINEAR_ERROR, "9.3%", ""),
     ]
     causes = []
     for name, make in sets.items():
@@ -115,7 +140,7 @@ def robots(report: Report, draws: int) -> None:
         ["set", "off the rim", "on the rim", "tangent found", "tangent missed", "share found"],
         causes,
     )
-    for name, split in ("disk", datasets.disk_robot(0)), ("arm", datasets.robot_arm(0)):
+    for name, split in ("disk", datasets.disk_robot(0)), ("arm", arms["arm"](0)):
         with report.plot(name, ["truth", "LQR", "linear"]) as panels:
             for panel, rows in zip(panels, [split.points[split.held_out], *rebuilt(split, ON_ROBOTS)], strict=True):
                 panel.imshow(rows[0].reshape(datasets.PICTURE_SIDE, -1), cmap="gray", vmin=0, vmax=1)

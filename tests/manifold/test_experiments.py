@@ -15,6 +15,13 @@ def test_the_swiss_roll_reproduces():
     assert linear == pytest.approx(0.103, rel=0.2)
 
 
+def test_the_arm_is_sized_by_the_linear_error_of_the_thesis(monkeypatch):
+    monkeypatch.setattr(datasets, "PICTURE_SIDE", 50)  # It holds so short an arm, and is quicker to draw.
+    ours, linear = lqr.errors(lqr.arm_like_the_thesis(draws=1)(0), lqr.ON_ROBOTS).mean(axis=1)
+    assert linear == pytest.approx(9.63, rel=0.02)
+    assert ours < linear
+
+
 @pytest.mark.parametrize(("name", "n_flats"), [("D1", 8), ("D3", 7), ("D5", 9)])
 def test_mlbf_reproduces_and_the_defaults_do_better(name, n_flats):
     (published, _), _ = flats.PUBLISHED[name, n_flats]
