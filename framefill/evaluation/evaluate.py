@@ -86,13 +86,11 @@ def evaluate(
         raise TypeError(f"evaluate() got an unexpected keyword argument {refused.pop()!r}")
     span = Settings.parse(start=start, end=end, input_fps=input_fps)
     run = _Run(ours(methods, qualities, **options), span, int(factor), count_workers(workers), observer or Observer())
-    named = [input] if isinstance(input, str | os.PathLike) else list(input)
-    is_one = named == [input]
-    tests = [test for name in named for test in _open(Path(name), span, factor, finds_videos=not is_one)]
-    is_single = len(named) == 1 and [test.path.absolute() for test in tests] == [Path(named[0]).absolute()]
-    others = [Path(path) for path in ([against] if isinstance(against, str | os.PathLike) else against)]
+    named, others, is_one = _paths(input), _paths(against), isinstance(input, str | os.PathLike)
+    tests = [test for name in named for test in _open(name, span, factor, finds_videos=not is_one)]
+    is_single = len(named) == 1 and [test.path.absolute() for test in tests] == [named[0].absolute()]
     outsiders = [[_outsider(path, test, is_single, run) for path in dict.fromkeys(others)] for test in tests]
-    destination = None if html is None else _check_page(Path(html), tests, overwrite)
+    destination = None if html is None else _check_page(Path(html), tests, others, overwrite)
     results = [run.score(*pair, has_page=bool(destination)) for pair in zip(tests, outsiders, strict=True)]
     evaluations = [evaluation for evaluation, _ in results]
     if destination:
@@ -167,6 +165,13 @@ class _Run:
         return [scores[contender.name] for contender in contenders]
 
 
+def _paths(given: PathName | Iterable[PathName]) -> list[Path]:
+    names = [given] if isinstance(given, str | os.PathLike) else list(given)
+    if "" in names:  # As a path, it would mean the current folder.
+        raise FramefillError("the name of an input is empty")
+    return [Path(name) for name in names]
+
+
 def _open(path: Path, span: Settings, factor: int, finds_videos: bool) -> Sequence[Source | Triplets]:
     if triplets := os.path.isdir(path) and Triplets.find(path.absolute()):  # noqa: PTH112
         if factor != 2 or span.start or span.end:
@@ -192,11 +197,12 @@ def _outsider(path: Path, test: Source | Triplets, is_single: bool, run: _Run) -
     return Contender(f"./{path}" if is_taken else str(path), found[0])
 
 
-def _check_page(path: Path, tests: Sequence[Source | Triplets], overwrite: bool) -> Destination:
+def _check_page(path: Path, tests: Sequence[Source | Triplets], others: list[Path], overwrite: bool) -> Destination:
     if path.suffix.lower() not in (".html", ".htm"):
         raise FramefillError(f"--html needs a name that ends in .html, not {path}")
     destination = Destination(path, overwrite)
-    destination.check(*(file for test in tests if isinstance(test, Source) for file in (test.path, *test.reader.files)))
+    files = (file for test in tests for file in (test.path, *(test.reader if isinstance(test, Source) else test).files))
+    destination.check(*others, *files)
     return destination
 
 

@@ -69,6 +69,10 @@ class Triplets:
         warnings = [f"{folder}: these triplets lack an image, and are not scored: {listed(lacking)}"] * bool(lacking)
         return cls(folder, found, warnings) if found else None
 
+    @property
+    def files(self) -> list[Path]:
+        return [file for one in self.triplets for file in (one.first, one.truth, one.last)]
+
     def rebuild(self, maker: Settings | Path) -> Rebuilds:
         """Each is made when it is asked for."""
 

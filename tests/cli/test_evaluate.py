@@ -38,10 +38,12 @@ def test_an_existing_page_is_replaced_only_on_request(capsys):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
+        ([""], "is empty"),
         (["missing.mp4"], "missing.mp4"),
         (["clip.y4m", "--end", "0.2"], "at least 9 frames"),
         (["clip.y4m", "--factor", "3"], "at least 13 frames"),
         (["clip.y4m", "--factor", "1"], "--factor"),
+        (["clip.y4m", "--lqr", "k_linear=2"], "needs --method lqr"),
         (["clip.y4m", "--against", "missing.mp4"], "missing.mp4"),
         (["clip.y4m", "clip.y4m", "--against", "clip.y4m"], "one result called clip"),
         (["clip.y4m", "--start", "9"], "--start"),
