@@ -17,10 +17,7 @@ Result = TypeVar("Result")
 # Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
 PIXELS_PER_TASK = 1_200_000
 LARGEST_BATCH = 12
-# A large frame pushes Python out of the processor's cache, and it is fetched again with its lock held. So each stage
-# takes a few frames in its turn. Unlike a batch, they are shared among the threads. Longer turns cost too much memory.
-PIXELS_PER_TURN = 8_400_000
-LONGEST_TURN = 4
+LIVE_TASKS = 2  # for each pass over a live stream. Every further one would delay it by a frame.
 
 # OpenCV's threads would compete with a pool's. Pools may end in any order: the last takes back what the first put here.
 _opencv_threads: list[int] = []
@@ -41,16 +38,14 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 class Pool:
-    """A context in which all stages of a stream share `workers` threads. One worker is the caller's own thread.
+    """A context in which all passes over a stream share `workers` threads. One worker is the caller's own thread.
 
-    `pixels` is the size of the frames. Unless it `is_eager`, it reads no further ahead than keeps its workers busy.
+    `pixels` is the size of the frames. It reads no further ahead than keeps its workers busy, and less if `is_live`.
     """
 
-    def __init__(self, workers: int, pixels: int, largest_batch: int = LARGEST_BATCH, is_eager: bool = False) -> None:
-        self._workers = workers
-        self._batch_size = min(max(PIXELS_PER_TASK // pixels, 1), largest_batch) if workers > 1 or is_eager else 1
-        turn = min(PIXELS_PER_TURN // pixels, LONGEST_TURN, largest_batch) if is_eager else 1
-        self._turn = max(turn // self._batch_size, 1) * self._batch_size
+    def __init__(self, workers: int, pixels: int, largest_batch: int = LARGEST_BATCH, is_live: bool = False) -> None:
+        self._workers, self._ahead = workers, min(workers, LIVE_TASKS) if is_live else workers
+        self._batch_size = 1 if is_live else min(max(PIXELS_PER_TASK // pixels, 1), largest_batch)
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
 
     def __enter__(self) -> Self:
@@ -66,15 +61,13 @@ class Pool:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""
-        turns = batches(items, self._turn)
         if self._workers == 1:
-            for turn in turns:
-                yield from list(map(function, turn))
+            yield from map(function, items)
             return
         running: deque[Future[list[Result]]] = deque()
-        for turn in turns:
-            running += [self._executor.submit(list, map(function, batch)) for batch in batches(turn, self._batch_size)]
-            while len(running) > self._workers:
+        for batch in batches(items, self._batch_size):
+            running.append(self._executor.submit(list, map(function, batch)))
+            if len(running) > self._ahead:
                 yield from running.popleft().result()
         while running:
             yield from running.popleft().result()

@@ -4,7 +4,7 @@ from itertools import count, islice
 import cv2
 import pytest
 
-from framefill.pool import LARGEST_BATCH, PIXELS_PER_TURN, Pool
+from framefill.pool import Pool
 
 LARGE, SMALL = 10**7, 100
 
@@ -29,28 +29,12 @@ def test_reading_stays_a_few_items_ahead():
     assert next(endless) <= 8
 
 
-@pytest.mark.parametrize(("is_eager", "read"), [(False, 1), (True, LARGEST_BATCH)])
-def test_one_worker_reads_ahead_only_if_it_is_eager(is_eager, read):
+@pytest.mark.parametrize(("workers", "read"), [(1, 1), (2, 3), (16, 3)])
+def test_more_workers_read_a_live_stream_no_further_ahead(workers, read):
     endless = count()
-    with Pool(1, SMALL, is_eager=is_eager) as pool:
+    with Pool(workers, SMALL, is_live=True) as pool:
         next(pool.map(abs, endless))
     assert next(endless) == read
-
-
-@pytest.mark.parametrize(
-    ("workers", "largest_batch", "read"), [(1, LARGEST_BATCH, 4), (5, LARGEST_BATCH, 8), (1, 1, 1)]
-)
-def test_large_frames_are_read_a_turn_at_a_time_unless_they_are_live(workers, largest_batch, read):
-    endless = count()
-    with Pool(workers, PIXELS_PER_TURN // 4, largest_batch, is_eager=True) as pool:
-        next(pool.map(abs, endless))
-    assert next(endless) == read
-
-
-def test_threads_share_a_turn():
-    meeting = threading.Barrier(3, timeout=20)
-    with Pool(3, PIXELS_PER_TURN // 4, is_eager=True) as pool:
-        assert sorted(pool.map(lambda _: meeting.wait(), range(3))) == [0, 1, 2]
 
 
 def test_a_workers_error_reaches_the_reader_and_all_is_put_back():

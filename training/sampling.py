@@ -11,7 +11,7 @@ from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import HALF, load_half, total
 from framefill.motion.pyramid import Floats
 from framefill.motion.subpixel import FILTERS, PHASES
-from framefill.synthesis.refiner.sampling import END_FRAMES, VECTORS, filter_pair, in_vectors, locate
+from framefill.synthesis.refiner.sampling import SAMPLE_FRAMES, VECTORS, filter_pair, in_vectors, locate
 
 _SLOPES = in_vectors(np.gradient(FILTERS, 1 / PHASES, axis=0).astype(float32))
 
@@ -42,7 +42,7 @@ def _slopes(
 ) -> None:
     cell = pulls.shape[1] // offsets.shape[2]
     for end in range(len(pulls)):
-        frame, pull = frames[END_FRAMES[end]], pulls[end]
+        frame, pull = frames[SAMPLE_FRAMES[end]], pulls[end]
         for row in range(offsets.shape[2]):
             for column in range(offsets.shape[3]):
                 across = down = float32(0)

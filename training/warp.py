@@ -8,7 +8,7 @@ from torch import Tensor
 
 from framefill.motion.subpixel import FILTERS, PHASES, TAPS
 from framefill.synthesis.refiner.flows import CELL
-from framefill.synthesis.refiner.sampling import END_FRAMES, FIRST_TAP, sample
+from framefill.synthesis.refiner.sampling import FIRST_TAP, SAMPLE_FRAMES, sample
 from training.batches import Batch
 from training.sampling import sample_slopes
 
@@ -58,6 +58,6 @@ def read_by_gathering(frames: Tensor, corners: Tensor, offsets: Tensor, cell: in
 
     xs, across = taps(offsets[:, :, 0], torch.arange(width, device=device), corners[:, 1], frames.shape[3])
     ys, down = taps(offsets[:, :, 1], torch.arange(height, device=device)[:, None], corners[:, 0], frames.shape[2])
-    sources = frames[:, list(END_FRAMES)].flatten(2)
+    sources = frames[:, list(SAMPLE_FRAMES)].flatten(2)
     rows = (sources.gather(2, (y[..., None] * frames.shape[3] + xs).flatten(2)).view_as(xs) for y in ys.unbind(-1))
     return (torch.stack([(row * across).sum(-1) for row in rows], -1) * down).sum(-1)

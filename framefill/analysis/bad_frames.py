@@ -1,4 +1,4 @@
-"""The stage behind --replace: take out the listed frames, so that their neighbours fill their places."""
+"""For --replace: take out the listed frames, so that their neighbours fill their places."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence

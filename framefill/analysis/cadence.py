@@ -10,14 +10,14 @@ from fractions import Fraction
 from functools import partial
 from statistics import median
 
-from framefill.analysis.stream import AnalysedFrame, Stage, retimed, windows, with_previous
+from framefill.analysis.stream import AnalysedFrame, Detector, retimed, windows, with_previous
 
 FILM_RATES = (24, 25, 30, 20, 18, 16, 15, 48, 50)  # nominal: in NTSC video, each is 1000/1001 of this
 LONGEST_CYCLE, LEAST_REACH = 24, 10  # in film frames
 
 
-def evening(rate: Fraction) -> Stage:
-    return Stage(partial(even_out, rate=rate), back=reach(rate) + 1, ahead=reach(rate))
+def evening(rate: Fraction) -> Detector:
+    return Detector(partial(even_out, rate=rate), back=reach(rate) + 1, ahead=reach(rate))
 
 
 def reach(rate: Fraction) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from framefill.frame import Frame, Plane
 from framefill.motion.estimation import FlowPair, FramePyramid, estimate_flow
 from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import Floats
+from framefill.motion.pyramid import Floats, Pyramid
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
@@ -22,13 +22,13 @@ LARGEST_GAIN = 8.0
 
 
 def thumbnail(prepared: FramePyramid) -> Floats:
-    return prepared.levels.nearest(prepared.thumbnail_level)
+    return prepared.pyramid.nearest(prepared.thumbnail_level)
 
 
-def change(earlier: FramePyramid, later: FramePyramid, step: FlowPair) -> float:
+def change(earlier: FramePyramid, later: FramePyramid, flow: FlowPair) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
-    vectors = step.forward[..., :2] * (step.scale / (1 << earlier.thumbnail_level))
+    vectors = flow.forward[..., :2] * (flow.scale / (1 << earlier.thumbnail_level))
     shifts, how = cv2.blur(cv2.resize(vectors, first.shape[::-1]), FLOW_BLUR), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
     followed = cv2.remap(second, shifts, None, how, borderMode=cv2.BORDER_REPLICATE)
     inside = _inside_bars(earlier, later)
@@ -50,8 +50,9 @@ def relit_change(earlier: FramePyramid, later: FramePyramid) -> float:
     relit = []
     for end, spread in zip((earlier, later), spreads, strict=True):
         mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)
-        levels = end.levels.from_level(max(end.thumbnail_level - 1, end.levels.first))
-        relit.append(replace(end, preset=PRESETS["fast"], levels=levels.with_samples((levels.samples - mean) * gain)))
+        first = max(end.thumbnail_level - 1, end.pyramid.first)
+        levels = tuple((level - mean) * gain for level in end.pyramid.levels[first - end.pyramid.first :])
+        relit.append(replace(end, preset=PRESETS["fast"], pyramid=Pyramid(levels, first)))
     return change(relit[0], relit[1], estimate_flow(*relit))
 
 

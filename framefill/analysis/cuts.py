@@ -31,13 +31,13 @@ class _Link:
 
     def __init__(self, previous: AnalysedFrame | None, measured: AnalysedFrame) -> None:
         self.previous, self.measured = previous, measured
-        self.mismatch, self.difference = measured.step.mismatch if measured.step else 0.0, measured.difference.overall
+        self.mismatch, self.difference = measured.flow.mismatch if measured.flow else 0.0, measured.difference.overall
 
     @cached_property
     def change(self) -> float:
-        if not (self.previous and (step := self.measured.step)):
+        if not (self.previous and (flow := self.measured.flow)):
             return 0.0
-        return change(with_range_of(self.previous, self.measured).prepared, self.measured.prepared, step)
+        return change(with_range_of(self.previous, self.measured).prepared, self.measured.prepared, flow)
 
 
 def mark_cuts(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:

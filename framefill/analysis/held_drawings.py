@@ -47,7 +47,7 @@ class _Change(NamedTuple):
 
 
 def small(measured: AnalysedFrame) -> Floats:
-    return measured.prepared.levels.nearest(halvings(measured.frame.planes[0].shape, PIXELS))
+    return measured.prepared.pyramid.nearest(halvings(measured.frame.planes[0].shape, PIXELS))
 
 
 def with_holds(stream: Iterable[AnalysedFrame]) -> Iterator[tuple[AnalysedFrame, list[Hold]]]:

@@ -11,9 +11,9 @@ from functools import partial
 from itertools import chain, pairwise
 
 from framefill.analysis.difference import LEVEL, Difference, difference
-from framefill.analysis.stream import AnalysedFrame, Stage, windows
+from framefill.analysis.stream import AnalysedFrame, Detector, windows
 from framefill.frame import Frame
-from framefill.motion.pyramid import build_pyramid, pad
+from framefill.motion.pyramid import build_pyramid
 
 FAINT_NOISE = 3.0
 LOCAL_NOISE = 6.0  # The most that a codec changes in one place while it leaves the rest alone.
@@ -24,10 +24,10 @@ FLOW_COLLAPSE = 2.0  # The same for the length of their flow, of which noise has
 AHEAD = 3
 
 
-def marking(pause: Fraction, rate: Fraction) -> Stage:
+def marking(pause: Fraction, rate: Fraction) -> Detector:
     """Whether a frame is a repeat depends on the frames of its run, and on their history."""
     run = longest_run(pause, rate)
-    return Stage(partial(mark_repeats, pause=pause, rate=rate), back=2 * run + 3, ahead=run + AHEAD)
+    return Detector(partial(mark_repeats, pause=pause, rate=rate), back=2 * run + 3, ahead=run + AHEAD)
 
 
 def longest_run(pause: Fraction, rate: Fraction) -> int:
@@ -44,7 +44,7 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
         here = window[0]
         movement = max(*recent, *[near.difference.peak for near in window], 0)
         recent.append(here.difference.peak)
-        if here.step is None or not _is_noise(here.difference, movement):
+        if here.flow is None or not _is_noise(here.difference, movement):
             yield from _judge(before, run, here, pause) if before and run else ()
             yield here
             before, run = here, []
@@ -59,7 +59,7 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
 def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
     """Take out the repeats that can be rebuilt, which those before a cut cannot.
 
-    The next frame keeps its step: it leads from a repeat, and so from the picture that is repeated.
+    The next frame keeps its flow: it leads from a repeat, and so from the picture that is repeated.
     """
     run: list[AnalysedFrame] = []
     for measured in stream:
@@ -78,7 +78,7 @@ def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
 def _judge(
     before: AnalysedFrame, run: list[AnalysedFrame], after: AnalysedFrame, pause: Fraction
 ) -> Iterator[AnalysedFrame]:
-    ends = [end for end in (before, after) if end.step]
+    ends = [end for end in (before, after) if end.flow]
     movement, distance = min(end.difference.peak for end in ends), min(end.distance for end in ends)
     is_stall = movement > LOCAL_NOISE and after.frame.time - before.frame.time <= pause
     for previous, here in pairwise([before, *run]):
@@ -95,5 +95,5 @@ def _is_noise(apart: Difference, movement: float) -> bool:
 
 def _colour_differences(earlier: Frame, later: Frame) -> Iterator[Difference]:
     for planes in zip(earlier.planes[1:], later.planes[1:], strict=True):
-        one, other = (build_pyramid(pad(plane), later.layout.peak, LEVEL) for plane in planes)
+        one, other = (build_pyramid(plane, later.layout.peak, LEVEL) for plane in planes)
         yield difference(one, other)

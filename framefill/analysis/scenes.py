@@ -1,4 +1,4 @@
-"""The stages that split a stream into scenes."""
+"""The detectors that split a stream into scenes."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,28 +7,28 @@ from fractions import Fraction
 from functools import partial
 
 from framefill.analysis import cuts, segments
-from framefill.analysis.stream import AnalysedFrame, Stage, with_previous
+from framefill.analysis.stream import AnalysedFrame, Detector, with_previous
 
 
-def stages(mode: str, listed: Sequence[Fraction] | None = None, frames_before: int = 0) -> Iterator[Stage]:
-    """The stages that set `cut` and `border` as `--scenes` asks.
+def detectors(mode: str, listed: Sequence[Fraction] | None = None, frames_before: int = 0) -> Iterator[Detector]:
+    """The detectors that set `cut` and `border` as `--scenes` asks.
 
     Args:
         listed: The times of the cuts, in order, to use in place of those found.
         frames_before: How many of the clip's frames precede the stream.
     """
     if mode != "none":
-        yield Stage(cuts.mark_cuts, back=cuts.REACH + 1, ahead=cuts.REACH)
+        yield Detector(cuts.mark_cuts, back=cuts.REACH + 1, ahead=cuts.REACH)
     if listed is not None:
-        yield Stage(partial(_mark_listed, listed=listed), back=1)
+        yield Detector(partial(_mark_listed, listed=listed), back=1)
     if mode == "mlbf":
         borders = partial(segments.mark_borders, frames_before=frames_before)
-        yield Stage(borders, back=segments.REACH, ahead=segments.BLOCK + segments.AHEAD - 1)
+        yield Detector(borders, back=segments.REACH, ahead=segments.BLOCK + segments.AHEAD - 1)
 
 
 def mark_scenes(stream: Iterable[AnalysedFrame], mode: str) -> Iterator[AnalysedFrame]:
-    for stage in stages(mode):
-        stream = stage.run(stream)
+    for detector in detectors(mode):
+        stream = detector.run(stream)
     return iter(stream)
 
 

@@ -1,4 +1,4 @@
-"""The stream of measured frames, which every stage between decoding and planning reads and yields."""
+"""The stream of measured frames, which every detector between decoding and planning reads and yields."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -19,12 +19,12 @@ Item = TypeVar("Item")
 
 @dataclass(eq=False)
 class AnalysedFrame:
-    """A source frame with what is known of it. Stages add to that with `dataclasses.replace`.
+    """A source frame with what is known of it. Detectors add to that with `dataclasses.replace`.
 
     Attributes:
         frame: The frame as it was decoded.
         prepared: The same in its working form, ready for matching.
-        step: The motion from the stream's previous frame. Only the first frame has none.
+        flow: The motion from the stream's previous frame. Only the first frame has none.
         difference: How it differs from that frame.
         cut: A new shot starts here. The previous frame is held until then, and nothing is mixed across.
         border: Two segments of a shot share this frame. No neighbourhood reaches past it.
@@ -36,7 +36,7 @@ class AnalysedFrame:
 
     frame: Frame
     prepared: FramePyramid
-    step: FlowPair | None = None
+    flow: FlowPair | None = None
     difference: Difference = NO_DIFFERENCE
     cut: bool = False
     border: bool = False
@@ -48,11 +48,11 @@ class AnalysedFrame:
     @property
     def distance(self) -> float:
         """How many pixels the picture has moved since the previous frame."""
-        return self.step.distance if self.step else 0.0
+        return self.flow.distance if self.flow else 0.0
 
 
-class Stage(NamedTuple):
-    """A step of the analysis, and how many frames before and after a frame can decide what it says of that frame."""
+class Detector(NamedTuple):
+    """A pass of the analysis, and how many frames before and after a frame can decide what it says of that frame."""
 
     run: Callable[[Iterable[AnalysedFrame]], Iterator[AnalysedFrame]]
     back: int = 0
@@ -64,7 +64,7 @@ def measure(frames: Iterable[Frame], preset: Preset, pool: Pool) -> Iterator[Ana
 
     def link(pair: tuple[AnalysedFrame | None, AnalysedFrame]) -> AnalysedFrame:
         earlier, later = pair
-        later.step, later.difference = _compared(earlier, later)  # No other stage has seen it yet.
+        later.flow, later.difference = _compared(earlier, later)  # Nothing else has seen it yet.
         return later
 
     unlinked = pool.map(lambda frame: AnalysedFrame(frame, prepare(to_working(frame), preset)), frames)
@@ -72,22 +72,22 @@ def measure(frames: Iterable[Frame], preset: Preset, pool: Pool) -> Iterator[Ana
 
 
 def relinked(stream: Iterable[tuple[AnalysedFrame, bool]]) -> Iterator[AnalysedFrame]:
-    """Measure the step again to each frame that is marked, since it or the frame before it has changed."""
+    """Measure the flow again to each frame that is marked, since it or the frame before it has changed."""
     for previous, (measured, is_stale) in with_previous(stream):
         yield linked(previous[0] if previous else None, measured) if is_stale else measured
 
 
 def linked(earlier: AnalysedFrame | None, later: AnalysedFrame) -> AnalysedFrame:
-    """The later frame with the step that leads to it."""
-    step, apart = _compared(earlier, later)
-    return replace(later, step=step, difference=apart)
+    """The later frame with the flow that leads to it."""
+    flow, apart = _compared(earlier, later)
+    return replace(later, flow=flow, difference=apart)
 
 
 def _compared(earlier: AnalysedFrame | None, later: AnalysedFrame) -> tuple[FlowPair | None, Difference]:
     if earlier is None:
         return None, NO_DIFFERENCE
     one, other = with_range_of(earlier, later).prepared, later.prepared
-    return estimate_flow(one, other), difference(one.levels, other.levels, other.thumbnail_level)
+    return estimate_flow(one, other), difference(one.pyramid, other.pyramid, other.thumbnail_level)
 
 
 def with_range_of(measured: AnalysedFrame, other: AnalysedFrame) -> AnalysedFrame:

@@ -1,1 +1,1 @@
-"""Kernels: functions that Numba compiles once, and that later runs load without it."""
+"""Numba's kernels, their cache, and SIMD vectors for them."""

@@ -18,7 +18,7 @@ from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.render import Rendered
 from framefill.pipeline.tally import Tally
 from framefill.pipeline.warm_up import warmed_up
-from framefill.pool import LARGEST_BATCH, Pool
+from framefill.pool import Pool
 from framefill.timing.chunk import WHOLE, Chunk
 
 
@@ -49,8 +49,10 @@ def feeding(job: Job, chunk: Chunk = WHOLE) -> Iterator[Feed]:
 def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rendered]]:
     """Give the output's frames, or a chunk of them. Leaving the context ends all work."""
     source = job.source
-    batch = 1 if source.duration is None else LARGEST_BATCH  # A pipe may be live, and batches add to the delay.
-    with feeding(job, chunk) as feed, Pool(workers, source.width * source.height, batch, is_eager=True) as pool:
+    with (
+        feeding(job, chunk) as feed,
+        Pool(workers, source.width * source.height, is_live=source.duration is None) as pool,
+    ):
         method, quality = job.settings.method, job.settings.quality
         frames = warmed_up(feed.frames, quality, workers) if method == "motion" else feed.frames
         rendered = takewhile(feed.is_wanted, chain.fill(frames, feed.plan, pool))

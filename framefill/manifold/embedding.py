@@ -43,12 +43,6 @@ def phase_curve(times: Sequence[Fraction], latents: Sequence[float], left: int) 
     return phase_at
 
 
-def seconds_between(start: Fraction, end: Fraction) -> float:
-    """`float(end - start)`, several times sooner."""
-    (a, b), (c, d) = start.as_integer_ratio(), end.as_integer_ratio()
-    return (c * b - a * d) / (b * d)
-
-
 def _speed_at(knot: int, spans: list[float], speeds: list[float]) -> float:
     if knot == 0:
         return _speed_at_end(spans, speeds)

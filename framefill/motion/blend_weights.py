@@ -1,6 +1,6 @@
 """Weigh one motion candidate, pixel by pixel across its tile, on the analysis level.
 
-Its two *ends* are its reference samples in the frames on each side. Where they differ, one is occluded, and the outer
+It has a reference sample in the frame on each side. Where they differ, one is occluded, and the outer
 frames tell which.
 """
 
@@ -12,7 +12,7 @@ from numpy import float32
 
 from framefill.frame import Plane
 from framefill.jit.kernels import inlined
-from framefill.jit.simd import clamp, load, magnitude, multiply_add, shifted, spread, store, total
+from framefill.jit.simd import clamp, load, magnitude, shifted, spread, store, total
 from framefill.motion.candidates import SUPPORT, TILE
 from framefill.motion.pyramid import MARGIN, Floats
 
@@ -21,14 +21,14 @@ WINDOW = (np.sin(np.arange(TILE) * np.pi / TILE) ** 2).astype(np.float32).reshap
 SCRATCH_SHAPE = (8 * TILE, TILE)
 
 NOISE = float32(4.0)  # mismatch, in levels, below which candidates count about the same
-HIDDEN_MISMATCH = float32(12.0)  # the most that is charged where an end is off the picture or under an overlay
-ONE_SIDED = float32(0.08)  # weight of an end that only its outer frame confirms
+COVERED_MISMATCH = float32(12.0)  # the most that is charged where a sample is off the picture or under an overlay
+ONE_SIDED = float32(0.08)  # weight of a sample that only its outer frame confirms
 OUTER_NOISE = float32(4.0)
-LEANING = float32(0.5)  # how far a mismatched candidate leans to the end that its outer frame confirms
+LEANING = float32(0.5)  # how far a mismatched candidate leans to the sample that its outer frame confirms
 LEANING_NOISE = float32(2.0)
 LEANING_ONSET = float32(3.0)
 
-CALM = float32(3.0)  # a candidate whose ends match this well across its tile is hidden at neither
+CALM = float32(3.0)  # a candidate whose samples match this well across its tile is occluded in neither
 
 SLACK, SLACK_PER_PIXEL = float32(2.5), float32(0.1)  # by which a candidate may differ from a claimed motion
 SALIENT, MOST_SALIENT = float32(13), float32(5.5)  # Being unexplained by so many levels doubles a match's weight.
@@ -61,7 +61,7 @@ class AnalysisFrames(NamedTuple):
     with `occlusion`.
     """
 
-    levels: tuple[Floats, Floats, Floats, Floats]
+    lumas: tuple[Floats, Floats, Floats, Floats]
     clear: Floats
     scale: int
     occlusion: bool
@@ -99,8 +99,7 @@ def _compare(scratch: Floats, frame: int) -> None:
     here, below = above, far_above
     for row in range(TILE):
         far_below = load(scratch, _BLURRED + min(row + 2, 2 * TILE - 3 - row), 0)
-        # The compiler would choose the order of this sum by chance. Packed files were made with this one.
-        summed = multiply_add(here, three, multiply_add(above + below, two, far_above)) + far_below
+        summed = here * three + (above + below) * two + far_above + far_below
         store(scratch, _MISMATCHES + frame * TILE + row, 0, summed)
         far_above, above, here, below = above, here, below, far_below
 
@@ -132,7 +131,7 @@ def _claimed(maps: Plane, y: int, x: int, dx: float32, dy: float32) -> Any:
 def weigh(
     analysis: AnalysisFrames, top: int, left: int, candidate: Floats, phase: float32, scratch: Floats, weights: Floats
 ) -> float32:
-    """Fill `weights` with a tile for the candidate's earlier end and one for its later end, and return their sum."""
+    """Fill `weights` with a tile for the candidate's earlier sample and one for its later, and return their sum."""
     occlusion = False
     for frame in (1, 2, 0, 3):
         if frame == 0:
@@ -140,7 +139,7 @@ def weigh(
             if not occlusion:
                 break
         y, x = _corner(analysis.clear, top, left, candidate, frame, analysis.scale)
-        _sample(analysis.levels[frame], y, x, scratch, _SAMPLES + frame * TILE)
+        _sample(analysis.lumas[frame], y, x, scratch, _SAMPLES + frame * TILE)
         if frame != 1:
             _compare(scratch, max(frame - 1, 0))
     earlier_y, earlier_x = _corner(analysis.clear, top, left, candidate, 1, analysis.scale)
@@ -177,7 +176,7 @@ def _fill(
             salience = min(min(unexplained, later_unexplained) * (_ONE / SALIENT), MOST_SALIENT)
             boost = (_ONE + salience * salience * free * later_free) * max(free, later_free)
         mismatch = load(scratch, _MISMATCHES + TILE + row, 0)
-        mismatch -= (_ONE - earlier_clear * later_clear) * max(mismatch - HIDDEN_MISMATCH, 0)
+        mismatch -= (_ONE - earlier_clear * later_clear) * max(mismatch - COVERED_MISMATCH, 0)
         earlier, later = earlier_clear * (_ONE - phase), later_clear * phase
         lone_earlier = lone_later = spread(0)
         if occlusion:

@@ -11,7 +11,6 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty, zeros
 from framefill.jit.simd import ROW, floor, load, store
 from framefill.motion.pyramid import Floats
 from framefill.motion.trajectories import AFTER, BEFORE, BEND_AFTER, BEND_BEFORE, CHORD, START, TRUST, UNIT
@@ -90,8 +89,8 @@ def _vote(
 
 @kernel
 def _elect(trajectories: Floats, coefficients: PathCoefficients, scale: float32, candidates: Floats) -> None:
-    counts = zeros(candidates.shape[:2], np.int64)
-    sums = empty((counts.size * CLUSTERS, ROW), float32)
+    counts: Any = np.zeros(candidates.shape[:2], np.int64)
+    sums = np.empty((counts.size * CLUSTERS, ROW), float32)
     tolerance, per_pixel = SAME_MOTION * scale, float32(1 / (STRIDE * scale))
     for index in range(len(trajectories)):
         trajectory, chord = load(trajectories, index, 0), (trajectories[index, CHORD], trajectories[index, CHORD + 1])

@@ -6,8 +6,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Planes
-from framefill.jit.kernels import kernel
-from framefill.jit.scratch import empty
+from framefill.jit.kernels import borrowed, kernel
 from framefill.motion.blend_weights import SCRATCH_SHAPE, AnalysisFrames, weigh
 from framefill.motion.candidates import STRIDE, SUPPORT
 from framefill.motion.estimation import FramePyramid
@@ -20,23 +19,20 @@ from framefill.motion.warp import make_target, plan_warp, warp_block
 def compensate(
     earlier: FramePyramid, later: FramePyramid, analysis: AnalysisFrames, candidates: Floats, phase: float
 ) -> Planes:
-    preset, peak, whole, stacks = earlier.preset, earlier.frame.layout.peak, earlier.stacks[0].shape, []
+    preset, peak, whole, targets = earlier.preset, earlier.frame.layout.peak, earlier.stacks[0].shape, []
     for (first, shape, channels), (second, _, _) in zip(earlier.stacks, later.stacks, strict=True):
-        plan, size = plan_warp(shape, whole, channels, first.dtype, peak, analysis.scale, preset.bitexact)
-        stacks.append((first, second, np.empty(size, first.dtype), plan))
+        plan, size = plan_warp(shape, whole, channels, first.dtype, peak, analysis.scale)
+        targets.append(make_target(first, second, np.empty(size, first.dtype), plan))
     # Always a pair, so that one compiled kernel serves frames with and without chroma.
-    pair, tolerance = (stacks[0], stacks[-1]), preset.merged * analysis.scale**0.5
-    _compensate(analysis, candidates, float(phase), tolerance, pair, len(stacks))
-    return unstack([picture for _, _, picture, _ in stacks], earlier.stacks)
+    pair, tolerance = (targets[0], targets[-1]), float32(preset.merged * analysis.scale**0.5)
+    spare = make_weighed(candidates), make_layers(candidates), np.empty(SCRATCH_SHAPE, float32)
+    _compensate((analysis, candidates, pair, spare), float32(phase), tolerance, len(targets))
+    return unstack([target.picture for target in targets], earlier.stacks)
 
 
 @kernel
-def _compensate(
-    analysis: AnalysisFrames, candidates: Floats, phase: float, tolerance: float, stacks: Any, stack_count: int
-) -> None:
-    """Each of the `stacks` is what `make_target` takes."""
-    targets = make_target(*stacks[0]), make_target(*stacks[1])
-    weighed, layers, scratch = make_weighed(candidates), make_layers(candidates), empty(SCRATCH_SHAPE, float32)
+def _compensate(arrays: Any, phase: float32, tolerance: float32, target_count: int) -> None:
+    analysis, candidates, targets, (weighed, layers, scratch) = borrowed(arrays)
     for row in range(candidates.shape[0]):
         for column in range(candidates.shape[1]):
             top, left = (row - 1) * STRIDE, (column - 1) * STRIDE
@@ -44,9 +40,9 @@ def _compensate(
                 candidate, mass = candidates[row, column, rank], float32(0)
                 if candidate[SUPPORT]:
                     weights = weighed.weights[slot_start(weighed, row, column, rank) :]
-                    mass = weigh(analysis, top, left, candidate, float32(phase), scratch, weights)
+                    mass = weigh(analysis, top, left, candidate, phase, scratch, weights)
                 weighed.masses[row & 1, column, rank] = mass
             if row and column:
-                count = gather(candidates, weighed, row - 1, column - 1, float32(tolerance), layers)
-                for index in range(stack_count):
+                count = gather(candidates, weighed, row - 1, column - 1, tolerance, layers)
+                for index in range(target_count):
                     warp_block(targets[index], row - 1, column - 1, layers, count)

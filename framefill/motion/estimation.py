@@ -1,6 +1,10 @@
 """Frames prepared for matching, and the motion from one to the next."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
 
 from framefill.frame import Frame, Plane
 from framefill.motion.letterbox import Bars, cover_bars, find_bars
@@ -11,46 +15,51 @@ from framefill.motion.stacks import Stack, stack_planes
 
 GREY_PIXELS = 40_000
 
+Result = TypeVar("Result")
+
+
+class Memo(dict[Hashable, Any]):
+    """What was worked out from a frame or from a flow, for the several gaps that read it."""
+
+    def call(self, function: Callable[..., Result], *arguments: Any, key: Hashable = None) -> Result:
+        """The memo's owner and the `key` must decide the arguments. Two threads may both do the work."""
+        if (function, key) not in self:
+            self[function, key] = function(*arguments)
+        return self[function, key]
+
 
 @dataclass(eq=False)
 class FramePyramid:
-    """A frame with padded copies: its planes as `stacks`, its `luma`, and the `levels` of that luma's pyramid."""
+    """A frame with padded copies: its planes as `stacks`, its `luma`, and that luma's `pyramid`."""
 
     frame: Frame
     preset: Preset
     stacks: tuple[Stack, ...]
     luma: Plane
     bars: Bars
-    levels: Pyramid
-    _covered: dict[Bars, Pyramid] = field(default_factory=dict, init=False)
-    _bare: dict[Bars, "FramePyramid"] = field(default_factory=dict, init=False)
+    pyramid: Pyramid
+    memo: Memo = field(default_factory=Memo, init=False)
 
-    def levels_without(self, bars: Bars) -> Pyramid:
+    def pyramid_without(self, bars: Bars) -> Pyramid:
         """With the picture's edge repeated over the bars. The gaps on both sides of the frame share them."""
-        if bars not in self._covered:
-            self._covered[bars] = cover_bars(self.levels, bars)
-        return self._covered[bars]
+        return self.memo.call(cover_bars, self.pyramid, bars, key=bars) if any(bars) else self.pyramid
 
     def without(self, bars: Bars) -> "FramePyramid":
         """The frame to warp from, with the picture's edge repeated over the bars.
 
         In a corner, one reference sample can lie in each of two bars. They would match, and be drawn as a black block.
         """
-        if any(bars) and bars not in self._bare:
-            stacks = stack_planes(self.frame.planes, bars)
-            luma = stacks[0].samples if stacks[0].channels == 1 else self.luma
-            self._bare[bars] = FramePyramid(self.frame, self.preset, stacks, luma, self.bars, self.levels_without(bars))
-        return self._bare.get(bars, self)
+        return self.memo.call(_without_bars, self, bars, key=bars) if any(bars) else self
 
     @property
     def grey(self) -> Floats:
         """A small picture in 8-bit units, the same in every preset."""
-        return self.levels.nearest(halvings(self.frame.planes[0].shape, GREY_PIXELS))
+        return self.pyramid.nearest(halvings(self.frame.planes[0].shape, GREY_PIXELS))
 
     @property
     def thumbnail_level(self) -> int:
         """The level below `grey`, which every preset has and in which grain has averaged out."""
-        return min(halvings(self.luma.shape, GREY_PIXELS) + 1, self.levels.last)
+        return min(halvings(self.luma.shape, GREY_PIXELS) + 1, self.pyramid.last)
 
 
 @dataclass(eq=False)
@@ -73,17 +82,25 @@ class FlowPair:
     cell: int
     distance: float
     mismatch: float = 0.0
+    memo: Memo = field(default_factory=Memo, init=False)
 
 
 def prepare(frame: Frame, preset: Preset) -> FramePyramid:
-    stacks, peak = stack_planes(frame.planes), frame.layout.peak
-    samples, shape, channels = stacks[0]
-    luma = samples if channels == 1 else pad(brightness(frame))
-    levels = build_pyramid(luma, peak, halvings(shape, preset.pixels), preset.bitexact)
-    return FramePyramid(frame, preset, stacks, luma, find_bars(luma, peak), levels)
+    stacks, peak, picture = stack_planes(frame.planes), frame.layout.peak, brightness(frame)
+    luma = stacks[0].samples if stacks[0].channels == 1 else pad(picture)
+    pyramid = build_pyramid(picture, peak, halvings(picture.shape, preset.pixels))
+    return FramePyramid(frame, preset, stacks, luma, find_bars(luma, peak), pyramid)
+
+
+def _without_bars(source: FramePyramid, bars: Bars) -> FramePyramid:
+    stacks = stack_planes(source.frame.planes, bars)
+    luma = stacks[0].samples if stacks[0].channels == 1 else source.luma
+    return FramePyramid(source.frame, source.preset, stacks, luma, source.bars, source.pyramid_without(bars))
 
 
 def estimate_flow(earlier: FramePyramid, later: FramePyramid) -> FlowPair:
-    bars, scale = earlier.bars.shared_with(later.bars), 1 << earlier.levels.first
-    flows, length, mismatch = measure_flows(earlier.levels_without(bars), later.levels_without(bars), earlier.preset)
-    return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, length * scale, mismatch)
+    bars, scale = earlier.bars.shared_with(later.bars), 1 << earlier.pyramid.first
+    flows = measure_flows(earlier.pyramid_without(bars), later.pyramid_without(bars), earlier.preset)
+    dx, dy, mismatch = flows.reshape(-1, 3).T
+    distance = float(np.sqrt(dx * dx + dy * dy).mean()) * scale
+    return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, distance, float(mismatch.mean()))

@@ -6,10 +6,10 @@ tiles mostly move alike, so their candidates merge, and a block is warped far fe
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy import float32
 
 from framefill.jit.kernels import inlined
-from framefill.jit.scratch import empty, zeros
 from framefill.jit.simd import ROW, load, load_half, spread, store, total
 from framefill.motion.candidates import EARLIER, STRIDE, TILE
 from framefill.motion.pyramid import Floats
@@ -26,7 +26,7 @@ class Weighed(NamedTuple):
     """The weights of two rows of tiles, used in rotation, with a slot for each candidate of each tile.
 
     Attributes:
-        weights: For each slot a tile for the earlier end, then one for the later end. Since a tile's first row and
+        weights: For each slot a tile for the earlier sample, then one for the later. Since a tile's first row and
             column are zero, reading one past its last gives the zero that belongs there.
         masses: The sum of each slot's weights, or 0 if it is unused.
     """
@@ -42,16 +42,14 @@ class Layers(NamedTuple):
     weights: Floats
 
 
-@inlined
 def make_weighed(candidates: Floats) -> Weighed:
-    masses = zeros((2, candidates.shape[1], candidates.shape[2]), float32)
-    return Weighed(zeros((masses.size * 2 * TILE + 2, TILE), float32), masses)
+    masses = np.zeros((2, candidates.shape[1], candidates.shape[2]), float32)
+    return Weighed(np.zeros((masses.size * 2 * TILE + 2, TILE), float32), masses)
 
 
-@inlined
 def make_layers(candidates: Floats) -> Layers:
     most = 2 * 4 * candidates.shape[2]
-    return Layers(empty((most, MASS + 1), float32), empty((most * SIDE, ROW), float32))
+    return Layers(np.empty((most, MASS + 1), float32), np.empty((most * SIDE, ROW), float32))
 
 
 @inlined

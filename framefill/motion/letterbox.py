@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy import float32, int64
 
 from framefill.frame import Plane
 from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty, part_of
-from framefill.motion.pyramid import MARGIN, Pyramid, locate, repeat_edges
+from framefill.motion.pyramid import MARGIN, Pyramid, pad, unpad
 
 # In 8-bit levels.
 DARK = float32(45.0)  # the highest mean of a line in a bar
@@ -44,31 +44,19 @@ def find_bars(luma: Plane, peak: int) -> Bars:
 
 def cover_bars(pyramid: Pyramid, bars: Bars) -> Pyramid:
     """With the picture's edge repeated over the bars, so that no patch clings to them."""
-    if not any(bars):
-        return pyramid
-    _cover(covered := pyramid.with_samples(pyramid.samples.copy()), bars)
-    return covered
-
-
-@kernel
-def _cover(pyramid: Pyramid, bars: Bars) -> None:
-    for number in range(pyramid.first, pyramid.last + 1):
-        level = part_of(pyramid.samples, locate(pyramid, number))
-        top, bottom = _lines_under(bars.top, number), _lines_under(bars.bottom, number)
-        left, right = _lines_under(bars.left, number), _lines_under(bars.right, number)
-        if top + bottom < level.shape[0] and left + right < level.shape[1]:
-            repeat_edges(level, top, bottom, left, right)
-
-
-@inlined
-def _lines_under(width: int, halvings: int) -> int:
-    """With the margin, and one more where the pyramid has blurred a bar into it."""
-    return MARGIN + ((width - 1) >> halvings) + 1 + (halvings > 0) if width else 0
+    levels = []
+    for number, level in enumerate(pyramid.levels, pyramid.first):
+        # One more line where the pyramid has blurred a bar into it.
+        top, bottom, left, right = (width and -(-width >> number) + (number > 0) for width in bars)
+        height, width = unpad(level).shape
+        has_picture = top + bottom < height and left + right < width
+        levels.append(pad(unpad(level), top, bottom, left, right) if has_picture else level)
+    return Pyramid(tuple(levels), pyramid.first)
 
 
 @kernel
 def _measure_sides(luma: Plane, level: float) -> tuple[int, int, int, int]:
-    picture, widths = luma[MARGIN:-MARGIN, MARGIN:-MARGIN], empty((4,), int64)
+    picture, widths = luma[MARGIN:-MARGIN, MARGIN:-MARGIN], np.empty(4, int64)
     for side in range(4):
         lines = picture.T if side > 1 else picture
         widths[side] = _width(lines[:: -1 if side & 1 else 1], float32(level))

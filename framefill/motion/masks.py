@@ -33,5 +33,5 @@ def clear_view(overlay: Plane | None, analysis_shape: tuple[int, ...], scale: in
 
 @lru_cache(maxsize=4)
 def clear_inside(bars: Bars, shape: tuple[int, ...], analysis_shape: tuple[int, ...], scale: int) -> Floats:
-    """`clear_view` where there are only bars. They seldom change, so frames share it."""
+    """`clear_view` where there are only bars. They seldom change, so gaps share it."""
     return clear_view(with_bars(None, bars, shape), analysis_shape, scale)

@@ -18,7 +18,7 @@ SCRATCH_SHAPE = (8, ROW)
 MEAN_IGNORED = float32(0.98)  # fraction of a change in brightness that is forgiven, as in a fade or a flash
 NOISE = float32(1.5)  # mismatch, in levels, that even a right vector has
 DOUBT = float32(2.5)  # how many times its inherited mismatch a vector costs where it leads off the picture
-HEARSAY = float32(0.75)  # and how many levels that mismatch gains each time it is handed on
+INHERITED_LOSS = float32(0.75)  # and how many levels that mismatch gains each time it is handed on
 SMOOTHNESS = float32(0.04)  # rise in cost per pixel by which a vector differs from a neighbour's
 MOTION_EDGE = float32(20.0)  # a larger difference than this costs no more
 SAME_VECTOR = float32(0.4)  # a proposal this close to an earlier one is left to the gradient step
@@ -127,7 +127,7 @@ def _descend(source: Floats, target: Floats, y: int, x: int, vector: Vector, nei
     determinant = max(xx * yy - xy * xy, stiffness * stiffness)
     dx -= clamp((yy * slope_x - xy * slope_y) / determinant, -_ONE, _ONE)
     dy -= clamp((xx * slope_y - xy * slope_x) / determinant, -_ONE, _ONE)
-    return dx, dy, _judge(mismatch, inside, claimed + HEARSAY)
+    return dx, dy, _judge(mismatch, inside, claimed + INHERITED_LOSS)
 
 
 @inlined

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from framefill.settings.methods import STAGES
-
 
 class Preset(NamedTuple):
     """
@@ -19,7 +17,6 @@ class Preset(NamedTuple):
             grows with the root of the factor by which the picture is larger than the analysis level.
         stages: The names of those that work on the draft.
         dense_overlays: Whether overlays are sought in colour too, and on twice as many rows.
-        bitexact: Whether to round as version 1 of the packed format does, where another way is quicker.
     """
 
     pixels: int
@@ -31,12 +28,13 @@ class Preset(NamedTuple):
     merged: float
     stages: frozenset[str] = frozenset()
     dense_overlays: bool = True
-    bitexact: bool = False
 
 
-_CHEAPEST, _ALL = frozenset({"letterbox", "static"}), frozenset(STAGES)
+_FAST = frozenset({"letterbox", "static"})
+_BALANCED = _FAST | {"translucent", "second-search", "deflicker", "grain"}
+_BEST = _BALANCED | {"refiner"}
 PRESETS = {
-    "fast": Preset(40_000, 8, (1, 1, 2), 0, 3, occlusion=False, merged=2.2, stages=_CHEAPEST, dense_overlays=False),
-    "balanced": Preset(240_000, 8, (1, 2, 3), 2_500, 4, occlusion=True, merged=1.0, stages=_ALL - {"refiner"}),
-    "best": Preset(600_000, 4, (4, 4, 4), 40_000, 6, occlusion=True, merged=0.3, stages=_ALL),
+    "fast": Preset(40_000, 8, (1, 1, 2), 0, 3, occlusion=False, merged=2.2, stages=_FAST, dense_overlays=False),
+    "balanced": Preset(240_000, 8, (1, 2, 3), 2_500, 4, occlusion=True, merged=1.0, stages=_BALANCED),
+    "best": Preset(600_000, 4, (4, 4, 4), 40_000, 6, occlusion=True, merged=0.3, stages=_BEST),
 }

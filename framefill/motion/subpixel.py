@@ -1,7 +1,7 @@
 """The filter that reads a frame between its pixels.
 
 It is the best linear estimate (kriging) for a picture with the usual spectrum, given that the result will be mixed
-with the other end of the candidate. That end samples the scene at mirrored places, which cancels some of the aliasing,
+with the candidate's other sample. That one reads the scene at mirrored places, which cancels some of the aliasing,
 so the filter can be sharper than one for a single frame. A whole number of pixels still copies the samples.
 """
 
@@ -13,7 +13,7 @@ TAPS = 6
 PHASES = 64
 
 LENS_CUTOFF = 0.4  # in cycles per pixel: power falls with the square of frequency, and then as a Gaussian of this width
-PERSISTENCE = 0.5  # correlation of fine detail between the two ends
+PERSISTENCE = 0.5  # correlation of fine detail between the two frames
 
 
 def _covariance(distances: np.ndarray) -> np.ndarray:

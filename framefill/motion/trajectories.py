@@ -42,12 +42,12 @@ class Side(NamedTuple):
     span: float32
 
 
-def follow(before: FlowPair | None, step: FlowPair, after: FlowPair | None, spans: tuple[float, float]) -> Floats:
-    """The trajectories of all patches of both frames of `step`."""
-    behind, beyond = before.backward if before else step.forward, after.forward if after else step.backward
-    trajectories = np.empty((2 * step.forward.size // 3, ROW), float32)
+def follow(before: FlowPair | None, flow: FlowPair, after: FlowPair | None, spans: tuple[float, float]) -> Floats:
+    """The trajectories of all patches of both frames of `flow`."""
+    behind, beyond = before.backward if before else flow.forward, after.forward if after else flow.backward
+    trajectories = np.empty((2 * flow.forward.size // 3, ROW), float32)
     spans = float(spans[0] if before else 0), float(spans[1] if after else 0)
-    _follow_both((step.forward, step.backward), (behind, beyond), spans, step.scale, step.cell, trajectories)
+    _follow_both((flow.forward, flow.backward), (behind, beyond), spans, flow.scale, flow.cell, trajectories)
     return trajectories
 
 

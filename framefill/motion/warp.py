@@ -9,20 +9,7 @@ from numpy.typing import NDArray
 
 from framefill.frame import Plane
 from framefill.jit.kernels import inlined
-from framefill.jit.scratch import empty, zeros
-from framefill.jit.simd import (
-    HALF,
-    ROW,
-    clamp,
-    floor,
-    load_half,
-    load_like,
-    magnitude,
-    multiply_add,
-    prefetch,
-    store,
-    total,
-)
+from framefill.jit.simd import HALF, ROW, clamp, floor, load_half, load_like, magnitude, prefetch, store, total
 from framefill.motion.candidates import STRIDE
 from framefill.motion.layers import MASS, SIDE, Layers
 from framefill.motion.pyramid import MARGIN, Floats
@@ -103,19 +90,10 @@ def limits_of(dtype: np.dtype, peak: int) -> Floats:
 
 @lru_cache(maxsize=16)
 def plan_warp(
-    shape: tuple[int, ...],
-    whole: tuple[int, ...],
-    channels: int,
-    dtype: np.dtype,
-    peak: int,
-    analysis_scale: int,
-    bitexact: bool,
+    shape: tuple[int, ...], whole: tuple[int, ...], channels: int, dtype: np.dtype, peak: int, analysis_scale: int
 ) -> tuple[WarpPlan, tuple[int, int]]:
-    """For planes of this `shape` in a picture of the `whole` size. The shape of the target's picture follows.
-
-    Unless `bitexact`, large blocks are warped in wider vectors, and a few samples may round the other way.
-    """
-    lanes, side = HALF if bitexact or analysis_scale == 1 else ROW, STRIDE * analysis_scale
+    """For planes of this `shape` in a picture of the `whole` size. The shape of the target's picture follows."""
+    lanes, side = HALF if analysis_scale == 1 else ROW, STRIDE * analysis_scale
     down, across = shrink = shrink_of(shape, whole)
     height, samples = block = side // down, side // across * channels
     resampling = _resampling(analysis_scale, shrink, channels, lanes)
@@ -125,12 +103,11 @@ def plan_warp(
     return WarpPlan(rounding, channels, steps, block, *resampling, FILTERS, (False,) * lanes), size
 
 
-@inlined
 def make_target(earlier: Plane, later: Plane, picture: Plane, plan: WarpPlan) -> WarpTarget:
     height, width, lanes = plan.block[0], plan.widener.shape[1], len(plan.lanes)
-    filtered = empty((height, width + ((TAPS - 1) * plan.channels + lanes - 1) // lanes * lanes), float32)
+    filtered = np.empty((height, width + _whole_vectors((TAPS - 1) * plan.channels, lanes)), float32)
     return WarpTarget(
-        earlier, later, picture, plan, filtered, empty((SIDE, lanes), float32), zeros((height, width), float32)
+        earlier, later, picture, plan, filtered, np.empty((SIDE, lanes), float32), np.zeros((height, width), float32)
     )
 
 
@@ -157,9 +134,7 @@ def filter_down(lanes: Any, stack: Plane, channels: int, top: int, left: int, ta
         e = load_like(lanes, stack, clamp(top + 4, 0, bottom), x)
         for row in range(len(filtered)):
             f = load_like(lanes, stack, clamp(top + row + 5, 0, bottom), x)
-            # The compiler would choose the order of this sum by chance. Packed files were made with this one.
-            summed = multiply_add(d, taps[3], multiply_add(c, taps[2], e * taps[4]))
-            summed = multiply_add(f, taps[5], multiply_add(b, taps[1], multiply_add(a, taps[0], summed)))
+            summed = a * taps[0] + b * taps[1] + c * taps[2] + d * taps[3] + e * taps[4] + f * taps[5]
             store(filtered, row, strip, summed)
             a, b, c, d, e = b, c, d, e, f
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.media import Source
-from framefill.media.reading.matroska import is_matroska
+from framefill.media.reading.opening import is_matroska
 from framefill.media.reading.reader import Frames
 from framefill.media.writing.compact import stored_source, weigh_packets
 from framefill.packformat import ATTACHMENT

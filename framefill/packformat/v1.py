@@ -1,6 +1,6 @@
 """What version 1 of the packed format predicts a dropped frame from. Stored files hold corrections to these pictures.
 
-Nothing here may change its results, and nor may what it shares with the main command:
+Nothing here may change its results by more than rounding, and nor may what it shares with the main command:
 
 - `motion/` and `jit/`, as far as `PRESET` uses them;
 - in `synthesis/`: `trajectory_fit`, `lqr`, `linear` and `blend`;
@@ -15,17 +15,14 @@ from framefill.motion.compensate import compensate
 from framefill.motion.masks import clear_view
 from framefill.motion.presets import Preset
 from framefill.packformat.v1_captions import find_overlay, keep_overlay
-from framefill.settings.methods import Method
+from framefill.synthesis.blend import BlendCurve
 from framefill.synthesis.interval import Interval
+from framefill.synthesis.linear import LinearCurve
+from framefill.synthesis.lqr import LqrCurve
+from framefill.synthesis.methods import Method
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 
-PRESET = Preset(240_000, 8, (1, 2, 3), 2_500, 3, occlusion=True, merged=1.0, bitexact=True)
-METHODS = {  # A file stores its method as a place in this table.
-    "motion": Method("packformat.v1:MotionCurveV1", reach=2),
-    "lqr": Method("synthesis.lqr:LqrCurve", reach=4),
-    "linear": Method("synthesis.linear:LinearCurve", reach=4),
-    "blend": Method("synthesis.blend:BlendCurve", reach=1),
-}
+PRESET = Preset(240_000, 8, (1, 2, 3), 2_500, 3, occlusion=True, merged=1.0)
 
 
 class MotionCurveV1:
@@ -34,7 +31,7 @@ class MotionCurveV1:
     def __init__(self, interval: Interval) -> None:
         self._fit = fit = TrajectoryFit(interval)
         lumas = [prepared.luma for prepared in fit.frames]
-        self._overlay = find_overlay(lumas, fit.step, fit.bars, fit.earlier.frame.layout.peak)
+        self._overlay = find_overlay(lumas, fit.flow, fit.bars, fit.earlier.frame.layout.peak)
         self._analysis = fit.analysis(fit.references, clear_view(self._overlay, *fit.analysis_level))
         self.phase_at, self._candidates_at = fit.phase_at, fit.candidates(self._analysis)
 
@@ -44,3 +41,11 @@ class MotionCurveV1:
         if self._overlay is not None:
             keep_overlay(self._overlay, planes, earlier.frame.planes, later.frame.planes)
         return planes
+
+
+METHODS = {  # A file stores its method as a place in this table.
+    "motion": Method(MotionCurveV1, reach=2),
+    "lqr": Method(LqrCurve, reach=4),
+    "linear": Method(LinearCurve, reach=4),
+    "blend": Method(BlendCurve, reach=1),
+}

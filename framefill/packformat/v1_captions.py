@@ -20,7 +20,7 @@ from framefill.motion.pyramid import MARGIN, Floats, unpad
 # What gives a caption away: a calm pixel that stands out from a restless one. Amounts are in 8-bit levels.
 CONTRAST = float32(50.0)  # the least by which it stands out, in every frame
 STILL = float32(6.0)  # the most that it changes in a step
-SHEER = float32(0.3)  # plus this fraction of its contrast, since the scene shows through thin strokes
+SHOWING = float32(0.3)  # plus this fraction of its contrast, since the scene shows through thin strokes
 RESTLESS = float32(3.0)  # the least that the scene beside it changes in a step, on average
 CALMER = float32(1.5)  # plus this many times the caption's own change
 HARMLESS = 2.0  # in pixels; a scene that moves less cannot drag a caption far
@@ -31,18 +31,18 @@ STROKE = 20  # the least by which a stroke differs from its surroundings, in eve
 DISTURBED = 14  # the most that the rest changes in a step, since codecs disturb it
 
 
-def find_overlay(lumas: Sequence[Plane], step: FlowPair, bars: Bars, peak: int) -> Plane | None:
-    """A mask of the pixels that must not move, given the padded luma of two to four frames around `step`.
+def find_overlay(lumas: Sequence[Plane], flow: FlowPair, bars: Bars, peak: int) -> Plane | None:
+    """A mask of the pixels that must not move, given the padded luma of two to four frames around `flow`.
 
     In only two frames, too many pixels are still by chance.
     """
-    captions = _find_captions(lumas, step, peak / 255) if len(lumas) > 2 else None
+    captions = _find_captions(lumas, flow, peak / 255) if len(lumas) > 2 else None
     return with_bars(captions, bars, unpad(lumas[0]).shape)
 
 
-def _find_captions(lumas: Sequence[Plane], step: FlowPair, level: float) -> Plane | None:
-    scale = step.scale  # It grows with the picture, as captions do.
-    moving = (np.hypot(step.forward[..., 0], step.forward[..., 1]) >= HARMLESS / scale).view(np.uint8)
+def _find_captions(lumas: Sequence[Plane], flow: FlowPair, level: float) -> Plane | None:
+    scale = flow.scale  # It grows with the picture, as captions do.
+    moving = (np.hypot(flow.forward[..., 0], flow.forward[..., 1]) >= HARMLESS / scale).view(np.uint8)
     if not moving.any():
         return None
     block, (height, width) = ROW * scale, unpad(lumas[0]).shape
@@ -95,7 +95,7 @@ def _count_edges(lumas: tuple[Plane, ...], level: float32, scale: int, edges: Fl
                 a, b, c, d = ours[0] - theirs[0], ours[1] - theirs[1], ours[2] - theirs[2], ours[3] - theirs[3]
                 contrast = max(min(min(a, b), min(c, d)), float32(0) - max(max(a, b), max(c, d)))
                 # Each term is positive where its condition holds, so min means "and" and max means "or".
-                still = STILL * level + SHEER * contrast
+                still = STILL * level + SHOWING * contrast
                 here = min(still - wildest, other_usual - CALMER * wildest - RESTLESS * level)
                 there = min(still - other_wildest, usual - CALMER * other_wildest - RESTLESS * level)
                 found = total(clamp(min(max(here, there), contrast - CONTRAST * level), float32(0), float32(1)))

@@ -8,8 +8,8 @@ from pathlib import Path
 from framefill.errors import FramefillError
 from framefill.jobs.job import PathName, encoding_of, names_folder
 from framefill.jobs.report import Observer, Report, total_bytes
-from framefill.jobs.sink import write_frames
-from framefill.media import plan_output
+from framefill.jobs.source import write_frames
+from framefill.media import Request, plan_output
 from framefill.packformat import ATTACHMENT
 from framefill.packformat.opening import open_packed
 from framefill.pool import Pool, count_workers
@@ -50,9 +50,7 @@ def unpack(
     )
     packed = open_packed(Path(input))
     source, header = packed.source, packed.header
-    planned = plan_output(
-        source,
-        None if output is None else Path(output),
+    request = Request(
         rate=header.rate,
         constant_rate=header.constant_rate,
         encoding=encoding_of(settings),
@@ -60,6 +58,7 @@ def unpack(
         folder=names_folder(output),
         without_attachment=ATTACHMENT,
     )
+    planned = plan_output(source, None if output is None else Path(output), request)
     keeps_times = (planned.rate, planned.constant_rate) == (header.rate, header.constant_rate)
     if not (keeps_times or planned.destination.naming):
         raise FramefillError(f"{planned.path}: this format cannot show every frame at its time; write to .mkv instead")

@@ -1,6 +1,6 @@
 """Measure, analyse, plan, draw.
 
-Each stage is a generator that looks a bounded number of frames back and ahead. So a frame comes out the same
+Each of these is a generator that looks a bounded number of frames back and ahead. So a frame comes out the same
 on any number of threads, and wherever the reading began, if that was far enough before it.
 """
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from math import inf
 from typing import NamedTuple
 
 from framefill.analysis.stream import AnalysedFrame, windows, with_previous, with_range_of
 from framefill.frame import Frame
-from framefill.manifold.embedding import seconds_between
 from framefill.synthesis.interval import Interval
 
 
@@ -42,7 +40,7 @@ class _Link(NamedTuple):
 
 def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
     """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
-    for window, index in windows(_links(stream, inf if pause is None else float(pause)), reach - 1, reach):
+    for window, index in windows(_links(stream, pause), reach - 1, reach):
         first = window[index].frame
         start = first.frame.time
         if first.clip_end is not None:
@@ -62,17 +60,21 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
             yield Gap(first, following.frame, times, None)
 
 
-def _links(stream: Iterable[AnalysedFrame], longest: float) -> Iterator[_Link]:
+def _links(stream: Iterable[AnalysedFrame], pause: Fraction | None) -> Iterator[_Link]:
     joined = 0
     for earlier, later in with_previous(stream):
-        if earlier is None or later.cut or float(earlier.frame.duration) > longest:
+        if earlier is None or later.cut or (pause is not None and _time_shown(earlier, later) > pause):
             joined = 0
-        # A live frame cannot state how long it stays, so the next one's time is asked too.
-        elif later.dropped or seconds_between(earlier.frame.time, later.frame.time) <= longest:
-            joined = 1 if earlier.border else joined + 1
         else:
-            joined = 0
+            joined = 1 if earlier.border else joined + 1
         yield _Link(later, joined)
+
+
+def _time_shown(earlier: AnalysedFrame, later: AnalysedFrame) -> Fraction:
+    """A live frame cannot state how long it stays, so the next one's time is asked too."""
+    return (
+        earlier.frame.duration if later.dropped else max(earlier.frame.duration, later.frame.time - earlier.frame.time)
+    )
 
 
 def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, Interval]:
@@ -81,8 +83,8 @@ def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, In
         high -= 1
     low = max(index + 1 - joined, 0)
     near = [with_range_of(measured, later) for measured, _ in window[low : high + 1]]
-    steps = tuple([measured.step for measured in near[1:] if measured.step])
-    return near[index - low], Interval(tuple([measured.prepared for measured in near]), steps, index - low)
+    flows = tuple(measured.flow for measured in near[1:] if measured.flow)
+    return near[index - low], Interval(tuple(measured.prepared for measured in near), flows, index - low)
 
 
 def _lead_in(window: Sequence[_Link], index: int) -> Interval | None:

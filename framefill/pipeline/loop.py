@@ -1,4 +1,4 @@
-"""The stage that closes a loop."""
+"""Closing a loop."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -3,24 +3,25 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from itertools import dropwhile, takewhile
 
 import numpy as np
 
 from framefill.analysis import cadence, cuts, held_drawings, repeats, scenes
 from framefill.analysis.bad_frames import drop_listed
-from framefill.analysis.stream import AnalysedFrame, Stage
+from framefill.analysis.stream import AnalysedFrame, Detector
 from framefill.frame import Frame
 from framefill.motion.presets import PRESETS, Preset
 from framefill.pipeline.gaps import Gap, find_gaps
 from framefill.pipeline.loop import close_loop
+from framefill.pipeline.redraw_held import redraw_holds
 from framefill.pipeline.render import Renderer
 from framefill.pipeline.shutter import exposures
 from framefill.settings import Settings
-from framefill.settings.methods import METHODS
 from framefill.synthesis.extrapolation import extrapolate
 from framefill.synthesis.interval import Interval
+from framefill.synthesis.methods import METHODS
 from framefill.timing.chunk import WHOLE, Chunk
 from framefill.timing.timeline import OutputSlot, Timeline
 
@@ -53,22 +54,24 @@ class RatePlan:
     @property
     def look_back(self) -> int:
         """How many source frames before a gap can change what fills it."""
-        return self._reach(stage.back for stage in self._stages())
+        return self._reach(detector.back for detector in self._detectors())
 
     @property
     def look_ahead(self) -> int:
         """The most source frames after a gap's first that are read before it can be filled."""
-        return self._reach(stage.ahead for stage in self._stages())
+        return self._reach(detector.ahead for detector in self._detectors())
 
     @property
     def reach_without_repeats(self) -> tuple[int, int]:
         """Back and ahead, if it need not be known which frames are repeats."""
-        stages = list(scenes.stages(self.settings.scenes))
-        return self._span + sum(stage.back for stage in stages), self._span + sum(stage.ahead for stage in stages)
+        detectors = list(scenes.detectors(self.settings.scenes))
+        return self._span + sum(detector.back for detector in detectors), self._span + sum(
+            detector.ahead for detector in detectors
+        )
 
     def gaps(self, stream: Iterable[AnalysedFrame]) -> Iterator[Gap]:
-        for stage in self._stages():
-            stream = stage.run(stream)
+        for detector in self._detectors():
+            stream = detector.run(stream)
         pause = self.timeline.pause if self.holds_pauses else None
         return find_gaps(stream, METHODS[self.settings.method].reach, pause)
 
@@ -85,37 +88,33 @@ class RatePlan:
             return extrapolate(gap.lead_in, gap.times[-1])
         if gap.interval is None or _is_still(gap.interval):
             return None
-        interval = Interval(gap.interval.frames, gap.interval.steps, gap.interval.left, *self._interval_options)
-        curve = METHODS[self.settings.method].fit(replace(interval, lqr=self.settings.lqr))
+        settings = self.settings
+        skipped = frozenset(settings.skip_stages) | (set() if settings.grain else {"grain"})
+        interval = replace(
+            gap.interval, skipped_stages=skipped, is_slow_motion=self.timeline.factor > 3, lqr=settings.lqr
+        )
+        curve = METHODS[settings.method].fit(interval)
         return lambda time: curve.picture(curve.phase_at(time))
 
-    @cached_property
-    def _interval_options(self) -> tuple[frozenset[str], bool]:
-        """The stages to skip, and whether this is slow motion."""
-        skipped = frozenset(self.settings.skip_stages) | ({"grain"} if not self.settings.grain else set())
-        return skipped, self.timeline.factor > 3
-
-    def _stages(self) -> Iterator[Stage]:
+    def _detectors(self) -> Iterator[Detector]:
         settings = self.settings
         if settings.replace:
-            yield Stage(partial(drop_listed, runs=self.bad), back=1, ahead=1)
+            yield Detector(partial(drop_listed, runs=self.bad), back=1, ahead=1)
         if settings.loop:
-            yield Stage(partial(close_loop, count=self._span + cuts.REACH, preset=self.preset, opening=self.opening))
+            yield Detector(partial(close_loop, count=self._span + cuts.REACH, preset=self.preset, opening=self.opening))
         yield repeats.marking(self._longest_stall, self.timeline.source_rate)
-        yield from scenes.stages(settings.scenes, self.cuts, self.chunk.frames_before)
+        yield from scenes.detectors(settings.scenes, self.cuts, self.chunk.frames_before)
         if settings.repair:
-            from framefill.pipeline.redraw_held import redraw_holds
-
-            yield Stage(repeats.drop_repeats)
+            yield Detector(repeats.drop_repeats)
             if self.timeline.constant:
                 yield cadence.evening(self.timeline.source_rate)
-            yield Stage(
+            yield Detector(
                 partial(redraw_holds, method=settings.method), back=held_drawings.REACH, ahead=held_drawings.REACH
             )
 
-    def _reach(self, stages: Iterable[int]) -> int:
-        """Stages count the frames that they see. Bad frames and repeats may have been dropped among those."""
-        reach = self._span + sum(stages)
+    def _reach(self, detectors: Iterable[int]) -> int:
+        """Detectors count the frames that they see. Bad frames and repeats may have been dropped among those."""
+        reach = self._span + sum(detectors)
         if self.settings.repair:
             reach += (
                 self.timeline.constant * cadence.reach(self.timeline.source_rate) + held_drawings.REACH
@@ -139,7 +138,7 @@ class RatePlan:
 
 
 def _is_still(interval: Interval) -> bool:
-    if interval.steps[interval.left].distance > 0.1:
+    if interval.flows[interval.left].distance > 0.1:
         return False
     earlier, later = interval.frames[interval.left :][:2]
     pairs = zip((earlier.grey, *earlier.frame.planes), (later.grey, *later.frame.planes), strict=True)

@@ -1,4 +1,4 @@
-"""The stage that repairs by region: a held drawing is moved on towards the next, and all else is left as it is."""
+"""Repair by region: a held drawing is moved on towards the next, and all else is left as it is."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,8 +13,8 @@ from framefill.motion.estimation import estimate_flow, prepare
 from framefill.motion.presets import PRESETS
 from framefill.pixels.normalise import from_working
 from framefill.pixels.regions import assign, grown
-from framefill.settings.methods import METHODS
 from framefill.synthesis.interval import Interval
+from framefill.synthesis.methods import METHODS
 
 THOROUGH = PRESETS["best"]._replace(stages=PRESETS["fast"].stages, dense_overlays=False)
 DIFFERENT = 12  # in 8-bit levels

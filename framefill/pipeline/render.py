@@ -1,4 +1,4 @@
-"""The stage that makes the planned frames."""
+"""Making the planned frames."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace

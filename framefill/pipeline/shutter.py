@@ -35,6 +35,6 @@ def exposures(
 
 def _pictures(gap: Gap, frames: Fraction) -> int:
     """How many it takes to cover so many source frames that move as this gap does."""
-    flow = gap.interval.steps[gap.interval.left].forward if gap.interval else np.zeros((1, 1, 2))
+    flow = gap.interval.flows[gap.interval.left].forward if gap.interval else np.zeros((1, 1, 2))
     speed = float(np.percentile(np.hypot(flow[..., 0], flow[..., 1]), 99))
     return int(frames * max(speed / SPACING, 2)) + 1

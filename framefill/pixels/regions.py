@@ -1,6 +1,6 @@
 """Parts of a picture, in planes of any size."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import cv2
@@ -58,7 +58,11 @@ def assign(part: Plane, values: Plane, peak: int) -> None:
     part[:] = values if part.dtype.kind == "f" else np.clip(values + np.float32(0.5), 0, peak)
 
 
-@cache
+def hold_between(part: Plane, one: Plane, other: Plane, where: Plane | bool = True) -> None:
+    """Keep samples between their values in two frames. That does little harm even where they move."""
+    np.clip(part, np.minimum(one, other), np.maximum(one, other), out=part, where=where)
+
+
 def square(side: int) -> Plane:
     return np.ones((side, side), np.uint8)
 

@@ -28,7 +28,7 @@ QUALITIES = ("fast", "balanced", "best")
 SIZES = ("small", "standard", "master")
 PITCHES = ("keep", "tape")
 SCENE_MODES = ("auto", "mlbf", "none")
-STREAM_FORMATS = ("mkv", "nut", "ts")
+STREAM_FORMATS = ("mkv", "mp4", "nut", "ts")
 IMAGE_RATE = Fraction(24)  # of pictures that come without times
 
 Number = float | Fraction | str
@@ -89,7 +89,8 @@ class Settings:
         repair: Rebuild dropped and repeated frames.
         loop: Fill from the last frame back to the first.
         compare: Show the original and the result side by side.
-        container: "mkv", "nut" or "ts", to stream all tracks to standard output in place of .y4m.
+        container: The format of a result that has no name yet: "mp4", which phones play, "mkv" or "ts". On standard
+            output, "mkv", "nut" or "ts" streams all tracks in place of .y4m.
         audio: Keep the audio.
         pitch: When the speed changes, "keep" the audio's pitch, or let it follow as on "tape".
         size: "small" for sharing, "standard", or "master" for editing.

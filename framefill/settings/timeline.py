@@ -5,6 +5,7 @@ from fractions import Fraction
 from framefill.errors import FramefillError
 from framefill.settings import Settings
 from framefill.settings.parsing import LARGEST_FACTOR
+from framefill.settings.rate_advice import in_step
 from framefill.timing.time_map import TimeMap
 from framefill.timing.timeline import Timeline
 
@@ -22,7 +23,7 @@ def plan_timeline(
     time_map = time_map or TimeMap.steady(settings.slow)
     keeps_rate = settings.repair or settings.replace or settings.ramp or settings.shutter or time_map.stretches
     if settings.fps is not None:
-        rate = settings.fps
+        rate = in_step(settings.fps, source_rate)
     elif settings.factor is None and keeps_rate:
         rate = source_rate
     else:

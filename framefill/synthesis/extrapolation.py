@@ -23,24 +23,24 @@ HARM = 24  # in 8-bit levels. Where the trial adds this much error, as to a capt
 
 def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] | None:
     """What draws the time from a shot's `last` interval to its `end`, or None if the motion cannot be trusted."""
-    if len(last.steps) < 2 or last.steps[-1].distance < SLOWEST:
+    if len(last.flows) < 2 or last.flows[-1].distance < SLOWEST:
         return None
-    (first, second, frame), (before, step) = (end.frame for end in last.frames[-3:]), last.steps[-2:]
+    (first, second, frame), (before, inner) = (end.frame for end in last.frames[-3:]), last.flows[-2:]
     if end - frame.time > LONGEST * (period := frame.time - second.time):
         return None
-    earlier, later = (unpad(end.levels.largest) for end in last.frames[-2:])
+    earlier, later = (unpad(end.pyramid.largest) for end in last.frames[-2:])
     predicted = _warp(earlier, _dense_flow(before, later.shape) * float(period / (second.time - first.time)))
     error, held = (cv2.blur(cv2.absdiff(guess, later), (3, 3)) for guess in (predicted, earlier))
     if error.mean() > LEFT_OVER * held.mean():
         return None
-    side = 2 * round(step.distance / step.scale) + 5
+    side = 2 * round(inner.distance / inner.scale) + 5
     freedom = 1 - cv2.blur(grown(error > held + HARM, 2 * side - 1).astype(np.float32), (side, side))
-    flow = _dense_flow(step, later.shape) * freedom[..., None]
+    flow = _dense_flow(inner, later.shape) * freedom[..., None]
     shape, bars = frame.planes[0].shape, last.frames[-2].bars.shared_with(last.frames[-1].bars)
     inside = Box(bars.top, bars.left, shape[0] - bars.bottom, shape[1] - bars.right)
 
     def carried(plane: Plane, ahead: float) -> Plane:
-        down, across = (step.scale / shrink for shrink in shrink_of(plane.shape, shape))
+        down, across = (inner.scale / shrink for shrink in shrink_of(plane.shape, shape))
         shifts = cv2.resize(flow * np.array([across * ahead, down * ahead], np.float32), plane.shape[::-1])
         result, warped = plane.copy(), _warp(inside.of(plane, shape), inside.of(shifts, shape))
         inside.of(result, shape)[:] = warped.clip(plane.min(), plane.max())
@@ -49,10 +49,10 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
     return lambda time: tuple(carried(plane, float((time - frame.time) / period)) for plane in frame.planes)
 
 
-def _dense_flow(step: FlowPair, shape: tuple[int, ...]) -> Plane:
+def _dense_flow(pair: FlowPair, shape: tuple[int, ...]) -> Plane:
     """Where each analysis pixel of the later frame came from."""
-    flow = cv2.medianBlur(step.backward, 5)[..., :2]
-    return cv2.resize(flow, None, fx=step.cell, fy=step.cell)[: shape[0], : shape[1]]
+    flow = cv2.medianBlur(pair.backward, 5)[..., :2]
+    return cv2.resize(flow, None, fx=pair.cell, fy=pair.cell)[: shape[0], : shape[1]]
 
 
 def _warp(plane: Plane, flow: Plane) -> Plane:

@@ -13,12 +13,12 @@ from framefill.settings.lqr import THESIS, LqrParameters
 class Interval:
     """The gap from `frames[left]` to `frames[left + 1]`, with its neighbours in the same scene.
 
-    `steps[i]` leads from `frames[i]` to `frames[i + 1]`. Nothing else may shape a new frame.
+    `flows[i]` leads from `frames[i]` to `frames[i + 1]`. Nothing else may shape a new frame.
     It `is_slow_motion` if it gets more than two new frames.
     """
 
     frames: tuple[FramePyramid, ...]
-    steps: tuple[FlowPair, ...]
+    flows: tuple[FlowPair, ...]
     left: int
     skipped_stages: frozenset[str] = frozenset()
     is_slow_motion: bool = False
@@ -30,7 +30,7 @@ class Interval:
 
 
 class Curve(Protocol):
-    """The pictures across one interval. A share is a latent, scaled so that the interval runs from 0 to 1.
+    """The pictures across one interval. A phase is a latent, scaled so that the interval runs from 0 to 1.
 
     Making a curve does the work that all its pictures have in common. It may be read from several threads.
     """

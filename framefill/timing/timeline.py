@@ -82,22 +82,20 @@ class Timeline:
 
         To start in mid-clip at a variable rate, say how many source intervals came before.
         """
-        time_map, period, (frames, seconds) = self.time_map, 1 / self.rate, self.rate.as_integer_ratio()
-        stretches = time_map.stretches
+        time_map, period = self.time_map, 1 / self.rate
 
         def slot(span: AnySpan, number: int, source_time: Fraction, following: Fraction) -> OutputSlot[AnySpan]:
             if self.constant:
-                time = Fraction(number * seconds, frames) if stretches else source_time
-                return OutputSlot(span, source_time, time, period)
+                return OutputSlot(span, source_time, number * period, period)
             return OutputSlot(
                 span, source_time, time_map.output_time(source_time), (following - source_time) * time_map.slowest
             )
 
         # A frame waits for the next: that gives its duration, and the last may prove one too many.
         waiting: list[tuple[AnySpan, int, Fraction]] = []
-        place, end = self._place_evenly if self.constant and time_map.is_steady else self._place, ZERO
+        end = ZERO
         for span, start, end in self._intervals_in(spans, until):
-            for number, source_time in place(start, end, intervals_before):
+            for number, source_time in self._place(start, end, intervals_before):
                 waiting.append((span, number, source_time))
                 if len(waiting) > 2:
                     yield slot(*waiting.pop(0), following=waiting[0][2])
@@ -117,21 +115,10 @@ class Timeline:
         for number in range(ceil(low), ceil(high)):
             if low == number:
                 yield number, start
-            elif self.time_map.is_steady:
+            elif not self.constant:
                 yield number, start + (number - low) * (end - start) / self.factor
             else:
                 yield number, max(self.time_map.source_time(number / self.rate), start)
-
-    def _place_evenly(self, start: Fraction, end: Fraction, _: int) -> Iterator[tuple[int, Fraction]]:
-        """The same at a constant rate and speed, in whole numbers. `Fraction` would hold Python's lock far longer."""
-        (frames, seconds), (a, b), (c, d) = self._source_ratio, start.as_integer_ratio(), end.as_integer_ratio()
-        for number in range(-(-a * frames // (b * seconds)), -(-c * frames // (d * seconds))):
-            yield number, start if number * seconds * b == a * frames else Fraction(number * seconds, frames)
-
-    @cached_property
-    def _source_ratio(self) -> tuple[int, int]:
-        """So many output frames fall in so many seconds of the source."""
-        return (self.rate * self.time_map.slowest).as_integer_ratio()
 
     def _intervals_in(
         self, spans: Iterable[AnySpan], until: Fraction | None
@@ -139,7 +126,7 @@ class Timeline:
         """Frames outside the clip serve only as neighbours."""
         for span in spans:
             for start, end in self.source_intervals(span.times):
-                if end.numerator > 0 and (until is None or start < until):
-                    yield span, start if start.numerator > 0 else ZERO, min(end, until) if until else end
+                if end > 0 and (until is None or start < until):
+                    yield span, max(start, ZERO), min(end, until) if until else end
                 if until and end >= until:
                     return

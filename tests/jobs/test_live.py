@@ -181,7 +181,7 @@ def test_a_piped_stream_gives_the_frames_of_its_file(tmp_path, muxer):
     assert b"not carried: audio" in done.stderr
 
 
-@pytest.mark.parametrize(("workers", "delay"), [(1, 12), (2, 20)])
+@pytest.mark.parametrize(("workers", "delay"), [(1, 12), (2, 20), (8, 20)])
 def test_the_delay_of_a_live_input(tmp_path, workers, delay):
     clip = write_y4m(tmp_path / "in.y4m", moving_luma(60, 96, 128))
     data = ffmpeg("-i", clip, "-c:v", "rawvideo", "-f", "nut", "-")

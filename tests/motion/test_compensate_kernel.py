@@ -14,7 +14,7 @@ from framefill.motion.estimation import prepare
 from framefill.motion.layers import FAINTEST
 from framefill.motion.masks import clear_view
 from framefill.motion.presets import PRESETS
-from framefill.motion.pyramid import MARGIN, build_pyramid, pad, unpad
+from framefill.motion.pyramid import MARGIN, build_pyramid, unpad
 from framefill.motion.subpixel import FILTERS, PHASES
 
 HEIGHT, WIDTH, PHASE = 37, 45, 0.3
@@ -25,13 +25,13 @@ def weights_of(analysis, row, column, candidate):
     """The weights of a candidate's two ends on its tile, with a last row and column of zeros."""
     corners = np.array([row - 1, column - 1]) * 8 + candidate[:8].reshape(4, 2)[:, ::-1] / analysis.scale
     grids = np.mgrid[:16, :16] + corners[:, :, None, None]
-    pairs = zip(analysis.levels, grids, strict=True)
+    pairs = zip(analysis.lumas, grids, strict=True)
     tiles = np.array([map_coordinates(unpad(level), grid, float, order=1, mode="nearest") for level, grid in pairs])
     before, mismatch, after = (convolve(gap, BLUR, mode="reflect") for gap in np.abs(np.diff(tiles, axis=0)))
     clear = np.array([map_coordinates(analysis.clear, grid + MARGIN, order=0) for grid in grids[1:3]]).clip(min=1e-3)
     ends, lone = clear * np.reshape([1 - PHASE, PHASE], (2, 1, 1)), 0
     occlusion = analysis.occlusion and mismatch.mean() > w.CALM
-    mismatch -= (1 - clear.prod(axis=0)) * (mismatch - w.HIDDEN_MISMATCH).clip(min=0)
+    mismatch -= (1 - clear.prod(axis=0)) * (mismatch - w.COVERED_MISMATCH).clip(min=0)
     if occlusion:
         lone = ends * w.ONE_SIDED / (np.array([before, after]) + w.OUTER_NOISE) ** 2
         lean = (after - before) / (before + after + w.LEANING_NOISE) * mismatch / (mismatch + w.LEANING_ONSET)
@@ -106,7 +106,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
     clips = [moving_luma(4, HEIGHT, WIDTH, 0.5, seed)[:, ::down, ::across] for seed, (down, across) in enumerate(steps)]
     clips = [((clip * 2.0 - 126).clip(0, 255) * layout.peak / 255).astype(dtype) for clip in clips]
     frames = [Frame(planes, layout, Fraction(0), Fraction(1)) for planes in zip(*clips, strict=True)]
-    levels = tuple(build_pyramid(pad(luma), layout.peak, halvings).largest for luma in clips[0])
+    levels = tuple(build_pyramid(luma, layout.peak, halvings).largest for luma in clips[0])
     analysis = w.AnalysisFrames(levels, clear_view(None, levels[0].shape, scale), scale, occlusion)
     tiles = [-(-side // 8) + 1 for side in unpad(levels[0]).shape]
     candidates = rng.normal(size=(*tiles, 3, 9)).astype(np.float32) * np.float32([[0.25], [3], [30]]).clip(
@@ -127,7 +127,7 @@ def test_a_picture_is_painted_as_stated(layout, chroma, halvings, occlusion):
 def test_a_path_far_off_the_picture_repeats_its_edge(shift):
     planes = tuple(moving_luma(1, HEIGHT, WIDTH, seed=seed)[0] for seed in range(3))
     frame = prepare(Frame(planes, Layout("rgb"), Fraction(0), Fraction(1)), PRESETS["balanced"])
-    analysis = w.AnalysisFrames((frame.levels.largest,) * 4, clear_view(None, frame.levels.largest.shape, 1), 1, True)
+    analysis = w.AnalysisFrames((frame.pyramid.largest,) * 4, clear_view(None, frame.pyramid.largest.shape, 1), 1, True)
 
     warped = compensate(frame, frame, analysis, np.tile(np.float32([*shift * 4, 1]), (6, 7, 1, 1)), PHASE)
 

@@ -7,7 +7,7 @@ from scipy.ndimage import map_coordinates
 
 from framefill.motion import patch_matching as m
 from framefill.motion.optical_flow import _refine
-from framefill.motion.pyramid import build_pyramid, pad, unpad
+from framefill.motion.pyramid import build_pyramid, unpad
 
 PULL = 0.04
 
@@ -41,7 +41,7 @@ def visit(source, target, y, x, vectors, neighbours):
         return (m.NOISE + mismatch) * (1 + m.SMOOTHNESS * roughness)
 
     best = min(distinct, key=cost)
-    difference, size, inside, believed = compare(source, target, y, x, best, best[2] + m.HEARSAY)
+    difference, size, inside, believed = compare(source, target, y, x, best, best[2] + m.INHERITED_LOSS)
     slopes = [(patch(source, y + i, x + j) - patch(source, y - i, x - j)) / 2 for i, j in ((0, 1), (1, 0))]
     trust, apart = inside / (size + m.NOISE) ** 2, best[:2] - neighbours
     pulls = PULL / (1 + (apart**2).sum(axis=1) / m.PULL_REACH**2)
@@ -100,7 +100,7 @@ def refined(pictures, coarse, shape, cell, sweeps, searched):
 def test_a_level_is_refined_as_stated(bits, cell, searched):
     rng, peak = np.random.default_rng(cell), 2**bits - 1
     lumas = (moving_luma(2, 21, 30, step=3.4) + rng.uniform(-2, 2, (2, 21, 30))) * (peak / 255)
-    pair = tuple(build_pyramid(pad(luma.astype(f"uint{bits}")), peak, 0).largest for luma in lumas)
+    pair = tuple(build_pyramid(luma.astype(f"uint{bits}"), peak, 0).largest for luma in lumas)
     coarse = rng.uniform((-2, -1, 0), (2, 1, 9), (2, 3, 4, 3)).astype(np.float32)
     flows = np.empty((2, -(-21 // cell), -(-30 // cell), 3), np.float32)
 

@@ -29,7 +29,7 @@ def test_caption_edges_are_counted_as_stated(bits, scale):
         pair = np.array([padded[:, rows, columns], padded[:, rows + down, columns + across]])
         steps, apart = np.abs(np.diff(pair, axis=1)), pair[0] - pair[1]
         contrast, wildest = np.maximum(apart.min(axis=0), -apart.max(axis=0)), steps.max(axis=1)
-        calm = o.STILL * level + o.SHEER * contrast - wildest
+        calm = o.STILL * level + o.SHOWING * contrast - wildest
         restless = steps.mean(axis=1)[::-1] - o.CALMER * wildest - o.RESTLESS * level
         found = np.minimum(np.minimum(calm, restless).max(axis=0), contrast - o.CONTRAST * level).clip(0, 1)
         np.add.at(expected[..., way], (rows // (16 * scale), columns // (16 * scale)), found)

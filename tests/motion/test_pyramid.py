@@ -23,34 +23,20 @@ def covered(picture, top, bottom, left, right):
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 700), (2, 700), (700, 1), (700, 3), (37, 51), (196, 231)])
 @pytest.mark.parametrize(("dtype", "peak"), [(np.uint8, 255), (np.uint16, 1023), (np.float32, 1)])
-@pytest.mark.parametrize(("bitexact", "tolerance"), [(True, 0), (False, 1e-4)])
-def test_each_level_is_the_last_one_halved(shape, dtype, peak, bitexact, tolerance):
+def test_each_level_is_the_last_one_halved(shape, dtype, peak):
     luma = (np.random.default_rng(0).random(shape) * peak).astype(dtype)
-    expected, pyramid = np.multiply(luma, 255 / peak, dtype=np.float32), build_pyramid(pad(luma), peak, 0, bitexact)
+    expected, pyramid = np.multiply(luma, 255 / peak, dtype=np.float32), build_pyramid(luma, peak, 0)
     for number in range(pyramid.last + 1):
-        np.testing.assert_allclose(pyramid.level(number), pad(expected), 0, tolerance)
+        assert np.array_equal(pyramid.levels[number], pad(expected))
         expected = cv2.pyrDown(expected)
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (2, 700), (700, 3), (37, 51), (196, 231)])
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-@pytest.mark.parametrize("first", [1, 3])
-def test_whole_numbers_are_halved_exactly_as_by_opencv(shape, dtype, first):
-    # Packed files depend on it. The highest values make the largest sums.
-    peak, rng = np.iinfo(dtype).max, np.random.default_rng(0)
-    for lowest in (0, peak - 3):
-        luma = expected = rng.integers(lowest, peak, shape, dtype, endpoint=True)
-        for _ in range(first):
-            expected = cv2.pyrDown(expected)
-        assert np.array_equal(build_pyramid(pad(luma), 255, first).largest, pad(expected))
 
 
 @pytest.mark.parametrize("bars", [Bars(3, 0, 0, 0), Bars(0, 5, 17, 0), Bars(9, 9, 1, 30)])
 def test_bars_are_covered_by_the_edge_within(bars):
-    pyramid = build_pyramid(pad(np.random.default_rng(0).random((40, 70), np.float32)), 1, 0)
+    pyramid = build_pyramid(np.random.default_rng(0).random((40, 70), np.float32), 1, 0)
     bare = cover_bars(pyramid, bars)
     assert np.array_equal(bare.largest, covered(unpad(pyramid.largest), *bars))
-    assert np.array_equal(bare.level(1), covered(pyramid.nearest(1), *(side and (side + 3) // 2 for side in bars)))
+    assert np.array_equal(bare.levels[1], covered(pyramid.nearest(1), *(side and (side + 3) // 2 for side in bars)))
     assert not np.array_equal(pyramid.largest, bare.largest)
 
 
@@ -67,7 +53,7 @@ def test_planes_of_one_size_are_interleaved(bars, view):
             assert np.array_equal(samples[:, channel::2], covered(planes[index], *(-(-side // step) for side in bars)))
 
 
-@pytest.mark.parametrize("sides", [(9,), (9, 9), (9, 9, 9), (9, 5, 5), (9, 3, 3, 9), (9,) * 5])
+@pytest.mark.parametrize("sides", [(9,), (9, 9), (9, 9, 9), (9, 5, 5), (9, 3, 3, 9), (9,) * 5, (3,) * 200])
 def test_stacks_come_apart_into_their_planes(sides):
     rng = np.random.default_rng(0)
     planes = tuple(rng.integers(0, 256, (side, side), np.uint8) for side in sides)
@@ -80,7 +66,9 @@ def test_stacks_come_apart_into_their_planes(sides):
 @pytest.mark.parametrize(("asked", "level"), [(0, 1), (2, 2), (9, 3)])
 def test_a_difference_is_taken_on_the_nearest_level_within_its_margins(asked, level):
     pictures = np.random.default_rng(0).integers(0, 256, (2, 110, 150), np.uint8)
-    one, other = (build_pyramid(pad(picture), 255, 1) for picture in pictures)
-    apart, thumbnail = (abs(unpad(one.level(number)) - unpad(other.level(number))) for number in (LEVEL, level))
+    one, other = (build_pyramid(picture, 255, 1) for picture in pictures)
+    apart, thumbnail = (
+        abs(unpad(one.levels[number - 1]) - unpad(other.levels[number - 1])) for number in (LEVEL, level)
+    )
     expected = apart.max(), (apart - DITHER).clip(0).mean(), np.sqrt(np.mean(thumbnail**2))
     assert difference(one, other, asked) == pytest.approx(expected, 1e-4)

@@ -16,7 +16,7 @@ from framefill.motion.presets import PRESETS
 from framefill.packformat.bitstream import VERSION
 from framefill.packformat.opening import open_packed
 from framefill.pool import Pool
-from framefill.settings.methods import METHODS
+from framefill.synthesis.methods import METHODS
 
 STORED = Path(__file__).with_name("stored")
 SAMPLE = Path(__file__).parents[2] / "samples" / "sample.mp4"

@@ -10,7 +10,7 @@ def stream(count, **flagged):
     for n in range(count):
         flags = {name: values[n] for name, values in flagged.items() if n in values}
         frame = SimpleNamespace(time=Fraction(n), duration=Fraction(1), value_range=None)
-        yield AnalysedFrame(frame, prepared=n, step=(n - 1, n) if n else None, **flags)
+        yield AnalysedFrame(frame, prepared=n, flow=(n - 1, n) if n else None, **flags)
 
 
 def neighbours(gaps):
@@ -19,7 +19,7 @@ def neighbours(gaps):
         found.append(gap.interval and "".join(map(str, gap.interval.frames)))
         if gap.interval:
             assert gap.interval.frames[gap.interval.left] == number
-            assert gap.interval.steps == tuple((n, n + 1) for n in gap.interval.frames[:-1])
+            assert gap.interval.flows == tuple((n, n + 1) for n in gap.interval.frames[:-1])
     return found
 
 

@@ -12,8 +12,8 @@ from framefill.frame import Frame, Layout
 from framefill.motion.estimation import estimate_flow, prepare
 from framefill.motion.presets import PRESETS
 from framefill.packformat import v1
-from framefill.settings.methods import METHODS
 from framefill.synthesis.interval import Interval
+from framefill.synthesis.methods import METHODS
 
 HEIGHT, WIDTH = 144, 192
 

@@ -10,7 +10,6 @@ from textures import HEIGHT, WIDTH, filled, lettering, scene
 
 import framefill
 from framefill.cli import run
-from framefill.jit.kernels import kernel
 from framefill.synthesis.stages.grain_loss import Synthesis, measure_loss
 
 
@@ -95,9 +94,8 @@ def test_grain_does_not_pulse(factor, quality):
     assert matched == pytest.approx(matched[0], rel=0.1)
 
 
-@kernel
 def grain_of(tiles, synthesis):
-    return measure_loss(tiles, synthesis).grain
+    return loss.grain if (loss := measure_loss(tiles, synthesis)) else 0
 
 
 def test_detail_lost_to_missed_motion_is_not_taken_for_grain():

@@ -1,1 +1,1 @@
-"""The learned stage of `--quality best`: a small network that mends the draft's candidates and weighs their ends."""
+"""The learned stage of `--quality best`: a small network that mends the draft's candidates and weighs their samples."""

@@ -4,13 +4,12 @@ The first motion is the one that has the most weight in the cell, the second the
 the third the strongest that differs from both. Each is the weighted mean of the candidates that move like it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
 
-from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty
+from framefill.jit.kernels import borrowed, inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, spread, store
 from framefill.motion.blend_weights import SCRATCH_SHAPE, AnalysisFrames, weigh
 from framefill.motion.candidates import STRIDE, SUPPORT, TILE
@@ -32,7 +31,7 @@ class _Block(NamedTuple):
     """The candidates of the four tiles round a block.
 
     Attributes:
-        earlier, later: The weight of each candidate's ends in each cell.
+        earlier, later: The weight of each candidate's samples in each cell.
         left, kept: The weight that no motion has explained yet, and the fraction of it that the newest one leaves.
         alike, distinct: From 0 to 1, for each pair of candidates.
         sums: The fields of a motion for each cell, then a row of scratch space for each candidate.
@@ -53,26 +52,20 @@ def find_motions(
 ) -> Floats:
     """Shaped (MOTIONS, FIELDS, rows, columns). `candidates` may be those from the tile at `corner` on."""
     motions = np.empty((MOTIONS, FIELDS, *((side - 1) * _SIDE for side in candidates.shape[:2])), float32)
-    _find(analysis, candidates, float32(phase), corner, motions)
+    spare = make_weighed(candidates), _make_block(4 * candidates.shape[2]), np.empty(SCRATCH_SHAPE, float32)
+    _find((analysis, candidates, motions, spare), float32(phase), corner)
     return motions
 
 
-@inlined
 def _make_block(most: int) -> _Block:
-    cells, pairs, sums = (
-        empty((4, most, ROW), float32),
-        empty((2, most, most), float32),
-        empty((most + CLEAR, ROW), float32),
-    )
-    return _Block(empty((most, SUPPORT + 1), float32), cells[0], cells[1], cells[2], cells[3], pairs[0], pairs[1], sums)
+    (earlier, later, left, kept), pairs = np.empty((4, most, ROW), float32), np.empty((2, most, most), float32)
+    candidates, sums = np.empty((most, SUPPORT + 1), float32), np.empty((most + CLEAR, ROW), float32)
+    return _Block(candidates, earlier, later, left, kept, pairs[0], pairs[1], sums)
 
 
 @kernel
-def _find(
-    analysis: AnalysisFrames, candidates: Floats, phase: float32, corner: tuple[int, int], motions: Floats
-) -> None:
-    weighed, block = make_weighed(candidates), _make_block(4 * candidates.shape[2])
-    scratch = empty(SCRATCH_SHAPE, float32)
+def _find(arrays: Any, phase: float32, corner: tuple[int, int]) -> None:
+    analysis, candidates, motions, (weighed, block, scratch) = borrowed(arrays)
     for row in range(candidates.shape[0]):
         for column in range(candidates.shape[1]):
             top, left = (corner[0] + row - 1) * STRIDE, (corner[1] + column - 1) * STRIDE

@@ -26,7 +26,7 @@ class Refiner(Stage):
         frames, analysis = draft.references.frames, draft.references.analysis
         level = level_of(planes, draft)
         busy = _changing_blocks(analysis, level)
-        busy &= _doubtful_blocks(draft.references.fit.step, busy.shape)
+        busy &= _doubtful_blocks(draft.references.fit.flow, busy.shape)
         if analysis.scale > LARGEST_SCALE or not busy.any():
             return planes
         log(draft.references, "refiner: redraws %.0f%% of the picture", 100 * busy.mean())
@@ -37,13 +37,13 @@ class Refiner(Stage):
         return warp(planes, frames, RefinerOutput(offsets[0], weights[0], corner, busy, analysis.scale))
 
 
-def _doubtful_blocks(step: FlowPair, shape: tuple[int, ...]) -> Plane:
-    doubtful = np.maximum(step.forward[..., 2], step.backward[..., 2]) >= SOUND
+def _doubtful_blocks(flow: FlowPair, shape: tuple[int, ...]) -> Plane:
+    doubtful = np.maximum(flow.forward[..., 2], flow.backward[..., 2]) >= SOUND
     return grown(cv2.resize(doubtful * np.uint8(255), shape[::-1], interpolation=cv2.INTER_AREA) > 0, 3) > 0
 
 
 def _changing_blocks(analysis: AnalysisFrames, draft: Floats) -> Plane:
     rows, columns = (-(-side // STRIDE) for side in unpad(draft).shape)
-    own, earlier, later = (Window(0, 0, rows, columns).cut(level) for level in (draft, *analysis.levels[1:3]))
+    own, earlier, later = (Window(0, 0, rows, columns).cut(level) for level in (draft, *analysis.lumas[1:3]))
     apart = cv2.max(cv2.absdiff(own, earlier), cv2.absdiff(own, later)) > AGREEING
     return cv2.resize(apart * np.uint8(255), (columns, rows), interpolation=cv2.INTER_AREA) > 0

@@ -7,9 +7,9 @@ import numpy as np
 
 from framefill.frame import Plane, Planes
 from framefill.motion.candidates import STRIDE
-from framefill.motion.pyramid import MARGIN, Floats, brightness, build_pyramid, pad
+from framefill.motion.pyramid import MARGIN, Floats, brightness, build_pyramid
 from framefill.synthesis.refiner.flows import find_motions
-from framefill.synthesis.refiner.sampling import END_FRAMES, sample
+from framefill.synthesis.refiner.sampling import SAMPLE_FRAMES, sample
 from framefill.synthesis.stages.stage import Draft
 
 
@@ -29,7 +29,7 @@ class Window(NamedTuple):
 class View(NamedTuple):
     """
     Attributes:
-        pictures: The eight ends of the motions, the draft, and the two inner frames unmoved.
+        pictures: The eight samples of the motions, the draft, and the two inner frames unmoved.
         motions: As `find_motions` gives them.
         conditioning: The time and the phase, both from 0 to 1; whether there is a frame before, and one after; and
             the pixels of the picture that one pixel of the analysis level spans.
@@ -43,8 +43,8 @@ class View(NamedTuple):
 def level_of(planes: Planes, draft: Draft) -> Floats:
     """The padded analysis level of the draft's picture."""
     frame = replace(draft.references.frames[1].frame, planes=planes)
-    first = draft.references.frames[1].levels.first
-    return build_pyramid(pad(brightness(frame, bitexact=False)), frame.layout.peak, first).largest
+    first = draft.references.frames[1].pyramid.first
+    return build_pyramid(brightness(frame), frame.layout.peak, first).largest
 
 
 def view_of(draft: Draft, level: Floats, window: Window) -> View:
@@ -52,9 +52,9 @@ def view_of(draft: Draft, level: Floats, window: Window) -> View:
     analysis, fit, (top, left, rows, columns) = draft.references.analysis, draft.references.fit, window
     inside = np.ascontiguousarray(draft.candidates[top : top + rows + 1, left : left + columns + 1])
     motions, corner = find_motions(analysis, inside, draft.phase, (top, left)), (top * STRIDE, left * STRIDE)
-    pictures = np.empty((len(END_FRAMES) + 3, rows * STRIDE, columns * STRIDE), np.float32)
+    pictures = np.empty((len(SAMPLE_FRAMES) + 3, rows * STRIDE, columns * STRIDE), np.float32)
     offsets = np.concatenate([motions[0, :8], *motions[1:, 2:6]]).reshape(-1, 2, *motions.shape[2:])
-    sample(analysis.levels, corner, offsets, pictures[:-3])
-    pictures[-3:] = [window.cut(still) for still in (level, *analysis.levels[1:3])]
+    sample(analysis.lumas, corner, offsets, pictures[:-3])
+    pictures[-3:] = [window.cut(still) for still in (level, *analysis.lumas[1:3])]
     conditioning = np.array([fit.progress_at(draft.phase), draft.phase, *fit.has_outer, analysis.scale], np.float32)
     return View(pictures, motions, conditioning)

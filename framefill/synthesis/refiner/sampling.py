@@ -1,4 +1,4 @@
-"""Read the ends of the three motions with the warp's filter, at one offset for each cell."""
+"""Read the samples of the three motions with the warp's filter, at one offset for each cell."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +12,8 @@ from framefill.jit.simd import HALF, clamp, floor, load_half, total
 from framefill.motion.pyramid import MARGIN, Floats
 from framefill.motion.subpixel import FILTERS, PHASES, TAPS
 
-# The frame that each end reads: all four for the first motion, and the inner two for the others.
-END_FRAMES = (0, 1, 2, 3, 1, 2, 1, 2)
+# The frame that each sample reads: all four for the first motion, and the inner two for the others.
+SAMPLE_FRAMES = (0, 1, 2, 3, 1, 2, 1, 2)
 FIRST_TAP = MARGIN - (TAPS // 2 - 1)  # from a pixel to its filter's first sample in the padded frame
 
 
@@ -25,9 +25,9 @@ def in_vectors(taps: Floats) -> Floats:
 VECTORS = in_vectors(FILTERS)
 
 
-def sample(frames: Sequence[Plane], corner: tuple[int, int], offsets: Floats, ends: Floats) -> None:
-    """Fill `ends` (8, height, width) for the window at `corner`, from `offsets` (8, 2, rows, columns) in pixels."""
-    _sample(frames, corner, offsets, VECTORS, ends)
+def sample(frames: Sequence[Plane], corner: tuple[int, int], offsets: Floats, samples: Floats) -> None:
+    """Fill `samples` (8, height, width) for the window at `corner`, from `offsets` (8, 2, rows, columns) in pixels."""
+    _sample(frames, corner, offsets, VECTORS, samples)
 
 
 @inlined
@@ -51,11 +51,11 @@ def filter_pair(frame: Plane, y: np.uint64, x: np.uint64, taps: Floats, phase: n
 
 
 @kernel
-def _sample(frames: Sequence[Plane], corner: tuple[int, int], offsets: Floats, taps: Floats, ends: Floats) -> None:
-    cell = ends.shape[1] // offsets.shape[2]
-    for end in range(len(ends)):
-        frame, picture = frames[END_FRAMES[end]], ends[end]
-        for top in range(0, ends.shape[1], 2):
+def _sample(frames: Sequence[Plane], corner: tuple[int, int], offsets: Floats, taps: Floats, samples: Floats) -> None:
+    cell = samples.shape[1] // offsets.shape[2]
+    for end in range(len(samples)):
+        frame, picture = frames[SAMPLE_FRAMES[end]], samples[end]
+        for top in range(0, samples.shape[1], 2):
             across, down = offsets[end, 0, top // cell], offsets[end, 1, top // cell]
             for column in range(len(across)):
                 for left in range(column * cell, (column + 1) * cell, 2):

@@ -1,8 +1,8 @@
 """Warp the refined picture at full size, from the network's offsets and weights.
 
-It is a weighted sum of eight ends, the draft, and the two frames unmoved. No blurred picture is on offer: the network
-would hide in it wherever it is unsure. Offsets are given for each cell of 2 x 2 analysis pixels, and weights for each
-analysis pixel.
+It is a weighted sum of eight samples, the draft, and the two frames unmoved. No blurred picture is on offer: the
+network would hide in it wherever it is unsure. Offsets are given for each cell of 2 x 2 analysis pixels, and weights
+for each analysis pixel.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane, Planes
-from framefill.jit.kernels import inlined, kernel
+from framefill.jit.kernels import borrowed, inlined, kernel
 from framefill.jit.simd import HALF, clamp, load_half, store
 from framefill.motion.candidates import STRIDE
 from framefill.motion.estimation import FramePyramid
@@ -22,10 +22,10 @@ from framefill.motion.subpixel import FILTERS, TAPS
 from framefill.motion.warp import filter_down, limits_of, split_shift
 from framefill.pixels.regions import shrink_of
 from framefill.synthesis.refiner.flows import CELL
-from framefill.synthesis.refiner.sampling import END_FRAMES
+from framefill.synthesis.refiner.sampling import SAMPLE_FRAMES
 
-FAINTEST = float32(0.05)  # The draft stands in for an end with less weight.
-DRAFT, EARLIER, LATER = range(len(END_FRAMES), len(END_FRAMES) + 3)
+FAINTEST = float32(0.05)  # The draft stands in for a sample with less weight.
+DRAFT, EARLIER, LATER = range(len(SAMPLE_FRAMES), len(SAMPLE_FRAMES) + 3)
 _LANES = (False,) * HALF
 
 
@@ -95,7 +95,7 @@ def _corners(weights: Floats, row: int, column: int) -> Any:
 
 
 @inlined
-def _add_end(stack: _Stack, frame: Plane, top: int, left: int, shift: tuple[float32, float32], corners: Any) -> None:
+def _add_sample(stack: _Stack, frame: Plane, top: int, left: int, shift: tuple[float32, float32], corners: Any) -> None:
     """Every term is added as its difference from the draft. The weights sum to one, so the draft's own is implied."""
     channels = stack.channels
     across, across_taps = split_shift(stack.filters, shift[0] / float32(stack.shrink[1]))
@@ -127,6 +127,7 @@ def _start(stack: _Stack, weights: Floats, top: int, left: int, row: int, column
 @kernel
 def _warp(stack: _Stack, output: RefinerOutput) -> None:
     """Cells go from left to right. A narrow one spills over, and then puts the draft back beside it."""
+    stack, output = borrowed((stack, output))
     offsets, weights, channels, side = output.offsets, output.weights, stack.channels, CELL * output.scale
     height, width = len(stack.draft) - 2 * MARGIN, stack.draft.shape[1] - 2 * MARGIN * channels
     for row in range(offsets.shape[1]):
@@ -136,14 +137,14 @@ def _warp(stack: _Stack, output: RefinerOutput) -> None:
             if top >= height or left >= width or not output.busy[y * CELL // STRIDE, x * CELL // STRIDE]:
                 continue
             _start(stack, weights, top, left, row, column)
-            for end in range(len(END_FRAMES)):
+            for end in range(len(SAMPLE_FRAMES)):
                 corners = _corners(weights[end], row, column)
                 if max(abs(corners[0]), abs(corners[1]), abs(corners[2]), abs(corners[3])) > FAINTEST:
                     shift = (
                         offsets[2 * end, row, column] * output.scale,
                         offsets[2 * end + 1, row, column] * output.scale,
                     )
-                    _add_end(stack, stack.frames[END_FRAMES[end]], top, left, shift, corners)
+                    _add_sample(stack, stack.frames[SAMPLE_FRAMES[end]], top, left, shift, corners)
             for line in range(stack.cell[0]):
                 below, beside = MARGIN + top + line, MARGIN * channels + left
                 for strip in range(0, stack.cell[1], HALF):

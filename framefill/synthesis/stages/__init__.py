@@ -1,1 +1,1 @@
-"""The stages that improve on the draft. `framefill.settings.methods.STAGES` lists them."""
+"""The stages that improve on the draft. `framefill.synthesis.motion` lists them."""

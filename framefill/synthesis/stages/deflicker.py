@@ -11,7 +11,6 @@ import numpy as np
 
 from framefill.motion.estimation import FlowPair, FramePyramid, prepare
 from framefill.motion.pyramid import Floats
-from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.stages.stage import References, Stage, log
 
 NOTICED = 3.0  # in 8-bit levels: the least change of exposure
@@ -51,10 +50,12 @@ class Deflicker(Stage):
 
     @classmethod
     def analyse(cls, references: References) -> Self | None:
-        frames, steps, left = references.interval.frames, references.interval.steps, references.interval.left
+        frames, flows, left = references.interval.frames, references.interval.flows, references.interval.left
 
         def tones(index: int) -> ToneCurve | None:
-            return _find_tones(steps[index], *frames[index : index + 2]) if 0 <= index < len(steps) else None
+            if not 0 <= index < len(flows):
+                return None
+            return flows[index].memo.call(_find_tones, flows[index], *frames[index : index + 2])
 
         if frames[left].frame.layout.alpha or not (inner := tones(left)):  # Colour must stay in step with alpha.
             return None
@@ -68,16 +69,15 @@ class Deflicker(Stage):
         before = self.before.then(forth) if self.before else forth
         after = self.after.then(back) if self.after else back
         relit = list(map(_relit, references.frames, (before, forth, back, after)))
-        return references.changed(sources=relit, erasers=(), inpainting=())
+        return replace(references, sources=relit).with_frames(relit)
 
 
-@cached_by_first
-def _find_tones(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> ToneCurve | None:
+def _find_tones(flow: FlowPair, earlier: FramePyramid, later: FramePyramid) -> ToneCurve | None:
     """From the earlier frame's brightness to the later's, if all that both show has changed alike."""
     first, second = earlier.grey, later.grey
     if abs(cv2.mean(first)[0] - cv2.mean(second)[0]) < NOTICED:
         return None
-    shifts = cv2.resize(step.forward, first.shape[::-1]) * (step.scale * len(first) / len(earlier.frame.planes[0]))
+    shifts = cv2.resize(flow.forward, first.shape[::-1]) * (flow.scale * len(first) / len(earlier.frame.planes[0]))
     rows, columns = np.indices(first.shape, np.float32)
     across, down = shifts[..., 0] + columns, shifts[..., 1] + rows
     followed = cv2.remap(second, across, down, cv2.INTER_NEAREST, borderValue=np.nan)[::2, ::2]

@@ -10,54 +10,48 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32
 
 from framefill.frame import Plane, Planes
-from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty
+from framefill.jit.kernels import inlined, kernel, subroutine
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
-from framefill.motion.pyramid import Floats, brightness, unpad
+from framefill.motion.pyramid import MARGIN, Floats, brightness, pad
 from framefill.motion.warp import limits_of
-from framefill.synthesis.stages.grain_loss import CHANGE, FACTS, LEFT, OWN, TOP, WANTED, Synthesis, measure_loss
+from framefill.synthesis.stages.grain_loss import CHANGE, FACTS, LEFT, OWN, TOP, WANTED, Loss, Synthesis, measure_loss
 from framefill.synthesis.stages.stage import Draft, Stage, log
 
 TALL, BORDER = 8, 2  # a tile's rows, and how far the filter that finds detail reads beyond it
 SAMPLED_TILES = 320
+_SCRATCH_SHAPE = (2 * TALL + 2 * BORDER, ROW)
 
 
 class Grain(Stage):
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         """Only brightness is changed: the first plane, or all three of RGB."""
         interval, fit, phase = draft.references.interval, draft.references.fit, float(draft.phase)
-        layout, step = fit.earlier.frame.layout, fit.step
+        layout, flow = fit.earlier.frame.layout, fit.flow
         if min(planes[0].shape) < 2 * ROW or layout.alpha or not 0 < phase < 1:  # Colour must stay in step with alpha.
             return planes
-        picture = brightness(replace(fit.earlier.frame, planes=planes), bitexact=False)
-        lumas = picture, unpad(fit.earlier.luma), unpad(fit.later.luma)
-        synthesis = Synthesis(phase, layout.peak / 255, interval.is_slow_motion, "refiner" in interval.stages)
-        changed, limits = planes[: 3 if layout.family == "rgb" else 1], limits_of(picture.dtype, layout.peak)
-        if (grain := _restore(changed, lumas, (step.forward, step.scale, step.cell), synthesis, limits)) >= 0:
-            log(draft.references, "grain: raises the detail, and adds %.1f", grain)
+        picture, sources = (
+            pad(brightness(replace(fit.earlier.frame, planes=planes))),
+            (fit.earlier.luma, fit.later.luma),
+        )
+        tiles, is_refined = (
+            _sample((picture, *sources), flow.forward, flow.scale, flow.cell, phase),
+            "refiner" in interval.stages,
+        )
+        if not (loss := measure_loss(tiles, Synthesis(phase, layout.peak / 255, interval.is_slow_motion, is_refined))):
+            return planes
+        log(draft.references, "grain: raises the detail, and adds %.1f", loss.grain)
+        excess, limits = float32(3**0.5 if is_refined else 1), limits_of(picture.dtype, layout.peak)
+        for plane, given in (
+            [(plane, pad(plane)) for plane in planes[:3]] if layout.family == "rgb" else [(planes[0], picture)]
+        ):
+            _raise((given, *sources), plane, loss, tiles, excess, limits)
         return planes
 
 
-@kernel
-def _restore(planes: Any, lumas: Any, step: tuple[Floats, int, int], synthesis: Synthesis, limits: Floats) -> float32:
-    """Change the planes in place. Returns the strength of the grain that they got, or -1 if nothing was lost."""
-    scratch, tiles = empty((2, 2 * TALL + 2 * BORDER, ROW), float32), empty((FACTS, SAMPLED_TILES), float32)
-    _sample(lumas, step, synthesis.phase, scratch[0], tiles)
-    loss, given = measure_loss(tiles, synthesis), empty(planes[0].shape, planes[0].dtype)
-    if not len(loss.donors):
-        return float32(-1)
-    for plane in planes:
-        for y in range(len(plane)):
-            for x in range(uint64(plane.shape[1])):
-                given[y, x] = plane[y, x]
-        _raise(given, lumas, plane, (loss, tiles, float32(3**0.5 if synthesis.is_refined else 1)), limits, scratch)
-    return loss.grain
-
-
-@inlined
+@subroutine
 def _detail(plane: Plane, top: int, left: int, scratch: Floats) -> float32:
     """Put a tile, less its 5 x 5 means, in the first rows of `scratch`, and return its root mean square."""
     for row in range(TALL + 2 * BORDER):
@@ -76,7 +70,9 @@ def _detail(plane: Plane, top: int, left: int, scratch: Floats) -> float32:
 
 @inlined
 def _inside(plane: Plane, top: int, left: int) -> tuple[int, int]:
-    return clamp(top, BORDER, plane.shape[0] - TALL - BORDER), clamp(left, BORDER, plane.shape[1] - ROW - BORDER)
+    """The nearest tile whose filter stays within the padded plane's picture."""
+    edge = MARGIN + BORDER
+    return clamp(top, edge, plane.shape[0] - TALL - edge), clamp(left, edge, plane.shape[1] - ROW - edge)
 
 
 @inlined
@@ -87,15 +83,16 @@ def _change(earlier: Plane, later: Plane, top: int, left: int) -> Any:
     return total(summed) * float32(2 / (TALL * ROW))
 
 
-@inlined
-def _sample(lumas: Any, step: tuple[Floats, int, int], phase: float, scratch: Floats, found: Floats) -> None:
-    """Measure tiles all over the picture."""
-    (picture, earlier, later), count = lumas, found.shape[1]
-    flow, scale, cell = step[0], float32(step[1]), step[1] * step[2]
-    for tile in range(count):
-        spot = picture.shape[0] * tile // count, int(picture.shape[1] * (tile * 0.618034 % 1))
-        top, left = _inside(picture, spot[0] - TALL // 2, spot[1] - ROW // 2)
-        vector = flow[min(spot[0] // cell, flow.shape[0] - 1), min(spot[1] // cell, flow.shape[1] - 1)]
+@kernel
+def _sample(lumas: Planes, flow: Floats, scale: int, cell: int, phase: float) -> Floats:
+    """Measure tiles all over the padded picture, which comes before the two frames."""
+    (picture, earlier, later), side = lumas, scale * cell
+    found, scratch = np.empty((FACTS, SAMPLED_TILES), float32), np.empty(_SCRATCH_SHAPE, float32)
+    height, width = picture.shape[0] - 2 * MARGIN, picture.shape[1] - 2 * MARGIN
+    for tile in range(SAMPLED_TILES):
+        spot = height * tile // SAMPLED_TILES, int(width * (tile * 0.618034 % 1))
+        top, left = _inside(picture, MARGIN + spot[0] - TALL // 2, MARGIN + spot[1] - ROW // 2)
+        vector = flow[min(spot[0] // side, flow.shape[0] - 1), min(spot[1] // side, flow.shape[1] - 1)]
         dx, dy = vector[0] * scale, vector[1] * scale
         y, x = _inside(picture, top - int(np.rint(phase * dy)), left - int(np.rint(phase * dx)))
         first = _detail(earlier, y, x, scratch)
@@ -103,18 +100,20 @@ def _sample(lumas: Any, step: tuple[Floats, int, int], phase: float, scratch: Fl
         found[WANTED, tile] = first + phase * (_detail(later, y, x, scratch) - first)
         found[OWN, tile], found[CHANGE, tile] = _detail(picture, top, left, scratch), _change(earlier, later, top, left)
         found[TOP, tile], found[LEFT, tile] = top, left
+    return found
 
 
-@inlined
-def _raise(picture: Plane, lumas: Any, result: Plane, measured: Any, limits: Floats, scratch: Floats) -> None:
+@kernel
+def _raise(lumas: Planes, result: Plane, loss: Loss, tiles: Floats, excess: float32, limits: Floats) -> None:
     """No tile changes by more than the two frames differ there, or gets more grain than `excess` times its detail."""
-    ((strengths, gains, grain, donors), tiles, excess), (_, earlier, later), summed = measured, lumas, 0.0
+    (strengths, gains, grain, donors), (picture, earlier, later), summed = loss, lumas, 0.0
     for strength in tiles[OWN]:
         summed += strength
-    own, borrowed, seed = scratch[0], scratch[1], int(summed * 100)  # From the picture, so that every run agrees.
-    for row in range(BORDER, picture.shape[0] - BORDER, TALL):
-        for column in range(BORDER, picture.shape[1] - BORDER, ROW):
-            top, left = _inside(picture, row, column)
+    own, borrowed = np.empty(_SCRATCH_SHAPE, float32), np.empty(_SCRATCH_SHAPE, float32)
+    seed = int(summed * 100)  # From the picture, so that every run agrees.
+    for row in range(BORDER, result.shape[0] - BORDER, TALL):
+        for column in range(BORDER, result.shape[1] - BORDER, ROW):
+            top, left = _inside(picture, MARGIN + row, MARGIN + column)
             strength, gain = _detail(picture, top, left, own) + float32(1e-6), gains[0]
             for index in range(1, len(gains)):
                 low, high = strengths[index - 1], strengths[index] + float32(1e-3)
@@ -132,4 +131,4 @@ def _raise(picture: Plane, lumas: Any, result: Plane, measured: Any, limits: Flo
                 raised = load(picture, top + y, left) + load(own, y, 0) * min(gain, change / strength) + limits[0]
                 if grain:
                     raised += load(borrowed, TALL - 1 - y, 0) * amount
-                store(result, top + y, left, clamp(raised, limits[1], limits[2]))
+                store(result, top + y - MARGIN, left - MARGIN, clamp(raised, limits[1], limits[2]))

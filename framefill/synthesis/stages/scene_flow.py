@@ -6,17 +6,15 @@ for each block by how many pixels they explain, whatever their contrast.
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy import float32
 
 from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty, zeros
-from framefill.jit.simd import HALF, PATCH, clamp, load_patch, magnitude, total
+from framefill.jit.simd import PATCH, clamp, load_patch, magnitude, total
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.patch_matching import sample_patch
 from framefill.motion.pyramid import MARGIN, Floats
-from framefill.synthesis.cache import cached_by_first
-from framefill.synthesis.stages.flow_filters import blur, median
 
 MODES, BINS = 4, 64  # standing still and the commonest vectors, and the bins, of two pixels, in which they are counted
 RARE, UNTRIED = 0.01, float32(9)  # a fraction of the vectors that makes no mode, and the cost of one that has fewer
@@ -37,33 +35,22 @@ class SceneFlow(NamedTuple):
     moving: Floats
 
 
-def vote(step: FlowPair, earlier: FramePyramid, later: FramePyramid, more: Floats | None = None) -> SceneFlow:
-    """The local flow competes with the commonest of its own vectors and of `more`."""
-    every, bars = PATCH // step.cell, earlier.bars.shared_with(later.bars)
-    patches = step.forward if every == 1 else step.forward[::every, ::every].copy()
-    vectors, shape = patches.reshape(-1, 3), (*patches.shape[:2], 2)
+def scene_flow(flow: FlowPair, earlier: FramePyramid, later: FramePyramid) -> SceneFlow:
+    return flow.memo.call(vote, flow, earlier, later)
+
+
+def vote(flow: FlowPair, earlier: FramePyramid, later: FramePyramid, more: Floats | None = None) -> SceneFlow:
+    """The local flow competes with the commonest of its own vectors and of `more`. A mode is (dx, dy, mean cost)."""
+    every, bars = PATCH // flow.cell, earlier.bars.shared_with(later.bars)
+    patches = flow.forward[::every, ::every]
+    vectors, local = patches.reshape(-1, 3)[:, :2], cv2.medianBlur(patches, 5)
     if more is not None:
-        vectors = np.concatenate([vectors[:, :2], more[np.arange(len(vectors)) % len(more)]])
-    result = SceneFlow(np.empty(shape, float32), np.empty(shape, float32))
-    _vote((earlier.levels_without(bars).largest, later.levels_without(bars).largest), patches, vectors, result)
-    return result
-
-
-scene_flow = cached_by_first(vote)
-
-
-@kernel
-def _vote(levels: tuple[Floats, Floats], patches: Floats, vectors: Floats, result: SceneFlow) -> None:
-    """A mode is (dx, dy, mean cost). The costs of the options in a block are padded to a whole vector."""
-    rows, columns, _ = patches.shape
-    flow, modes = empty((rows, columns, 2), float32), zeros((MODES, 3), float32)
-    costs = zeros(((rows + 1) // 2, (columns + 1) // 2, HALF), float32)
-    median(patches, flow)
-    _find_modes(vectors, modes)
-    _try_motions(levels, flow, modes, costs)
-    blur(costs)
-    for doubts in range(2):
-        _choose(costs, modes, float32(doubts) * DOUBT, flow, result[doubts])
+        vectors = np.concatenate([vectors, more[np.arange(len(vectors)) % len(more)]])
+    modes, costs = np.zeros((MODES, 3), float32), np.empty((*local[::2, ::2].shape[:2], MODES + 1), float32)
+    _find_modes(vectors.copy(), modes)
+    _try_motions((earlier.pyramid_without(bars).largest, later.pyramid_without(bars).largest), local, modes, costs)
+    _choose(cv2.GaussianBlur(costs, (7, 7), 1.3), modes, local, chosen := np.empty((2, *local.shape[:2], 2), float32))
+    return SceneFlow(*chosen)
 
 
 @inlined
@@ -71,9 +58,9 @@ def _bin(shift: float32) -> int:
     return clamp(int(shift / ALIKE + float32(BINS / 2 + 0.5)), 1, BINS - 2)
 
 
-@inlined
+@kernel
 def _find_modes(vectors: Floats, modes: Floats) -> None:
-    sums = zeros((BINS, BINS, 3), float32)
+    sums = np.zeros((BINS, BINS, 3), float32)
     for index in range(len(vectors)):
         dx, dy = vectors[index, 0], vectors[index, 1]
         summed = sums[_bin(dy), _bin(dx)]
@@ -99,40 +86,40 @@ def _staying(patch: int, shift: float32, size: int) -> int:
     return clamp(clamp(MARGIN + PATCH * patch + int(shift), MARGIN, last) - int(shift), MARGIN, last)
 
 
-@inlined
-def _try_motions(levels: tuple[Floats, Floats], flow: Floats, modes: Floats, costs: Floats) -> None:
+@kernel
+def _try_motions(lumas: tuple[Floats, Floats], flow: Floats, modes: Floats, costs: Floats) -> None:
     """Fill `costs` from the two patches on each block's diagonal, and add each mode's mean cost to it."""
-    for row, column, option in np.ndindex((*costs.shape[:2], MODES + 1)):
+    for row, column, option in np.ndindex(costs.shape):
         vector, wrong = modes[option] if option < MODES else flow[2 * row, 2 * column], float32(0)
         if option < MODES and modes[option, 2] >= UNTRIED:
             costs[row, column, option] = UNTRIED
             continue
         for along in range(2):
-            y = _staying(2 * row + along, vector[1], levels[0].shape[0])
-            x = _staying(2 * column + along, vector[0], levels[0].shape[1])
-            there = sample_patch(levels[1], float32(y) + vector[1], float32(x) + vector[0])
-            here = load_patch(levels[0], y, x)
-            texture = total(min(magnitude(here - load_patch(levels[0], y + 1, x + 1)), EDGE)) / float32(PATCH**2)
+            y = _staying(2 * row + along, vector[1], lumas[0].shape[0])
+            x = _staying(2 * column + along, vector[0], lumas[0].shape[1])
+            there = sample_patch(lumas[1], float32(y) + vector[1], float32(x) + vector[0])
+            here = load_patch(lumas[0], y, x)
+            texture = total(min(magnitude(here - load_patch(lumas[0], y + 1, x + 1)), EDGE)) / float32(PATCH**2)
             most = max(WRONG, texture + texture)
             wrong += total(min(magnitude(there - here), most)) / (most * float32(2 * PATCH**2))
         costs[row, column, option] = wrong
         if option < MODES:
-            modes[option, 2] += wrong / float32(costs.size // HALF)
+            modes[option, 2] += wrong / float32(costs.shape[0] * costs.shape[1])
 
 
-@inlined
-def _choose(costs: Floats, modes: Floats, doubt: float32, flow: Floats, chosen: Floats) -> None:
+@kernel
+def _choose(costs: Floats, modes: Floats, flow: Floats, chosen: Floats) -> None:
     main = modes[0]
     for mode in modes:
         main = mode if mode[2] < main[2] else main
-    for row, column in np.ndindex(flow.shape[:2]):
+    for doubts, row, column in np.ndindex(chosen.shape[:3]):
         own, best, least = flow[row, column], main, UNTRIED
         for option in range(MODES + 1):
             vector, cost = modes[option] if option < MODES else own, costs[row // 2, column // 2, option]
             cost += min(DEPARTURE * (abs(vector[0] - main[0]) + abs(vector[1] - main[1])), APART)
             if abs(vector[0]) + abs(vector[1]) < 1:
-                cost += doubt * max(costs[row // 2, column // 2, option] - MOSTLY, float32(0))
+                cost += float32(doubts) * DOUBT * max(costs[row // 2, column // 2, option] - MOSTLY, float32(0))
             if cost < least:
                 best, least = vector, cost
         best = best if abs(best[0] - own[0]) + abs(best[1] - own[1]) > ALIKE else own
-        chosen[row, column, 0], chosen[row, column, 1] = best[0], best[1]
+        chosen[doubts, row, column, 0], chosen[doubts, row, column, 1] = best[0], best[1]

@@ -2,94 +2,66 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from framefill.frame import Plane, Planes
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
 from framefill.motion.estimation import FramePyramid, prepare
 from framefill.motion.letterbox import NO_BARS, Bars
-from framefill.motion.masks import clear_inside, clear_view, with_bars
 from framefill.motion.pyramid import Floats
+from framefill.pixels.regions import Box
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 
-Edits = tuple[Callable[[Planes], None], ...]
+Edit = Callable[[Planes], None]  # changes a frame's planes in place
 
 _log = logging.getLogger("framefill.stages")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, frozen=True)
 class References:
-    """The four frames round a gap, as the stages want them to be warped.
+    """The four frames round a gap, and what the stages have found in them. Each stage adds to that.
 
     Attributes:
-        erasers: Each takes something translucent out of an inner frame's planes, in place.
-        inpainting: The same for what is opaque, and has to be filled in.
-        hidden: A mask of the pixels at which the scene does not show.
+        sources: The frames, with translucent overlays taken out of the inner two.
+        frames: What the draft is warped from. Here opaque overlays and bars are filled in too.
+        clear: On the analysis level, 1 where the scene shows, and 0 under bars and overlays.
+        inked: Masks of the pixels near translucent overlays, each with its box.
         trajectories: Further ones, which vote for the motion candidates.
     """
 
     interval: Interval
     fit: TrajectoryFit
     sources: Sequence[FramePyramid]
-    erasers: Edits = ()
-    inpainting: Edits = ()
-    hidden: Plane | None = None
+    frames: Sequence[FramePyramid]
+    clear: Floats
     bars: Bars = NO_BARS
-    trajectories: Floats | None = None
+    inked: tuple[tuple[Box, Plane], ...] = ()
+    trajectories: tuple[Floats, ...] = ()
     claims: Claims = NO_CLAIMS
-    # Not by `cached_property`: in Python 3.11, its one lock would make all gaps wait for one another.
-    _erased: list[FramePyramid] | None = field(default=None, init=False)
-    _frames: list[FramePyramid] | None = field(default=None, init=False)
-    _analysis: AnalysisFrames | None = field(default=None, init=False)
 
-    def changed(self, **changes: Any) -> Self:
-        """A copy, as by `dataclasses.replace` but sooner. It keeps the frames if the changes cannot affect them."""
-        copy = object.__new__(type(self))
-        copy.__dict__ = self.__dict__ | changes
-        copy._analysis = None
-        if not changes.keys() <= {"hidden", "trajectories", "claims"}:
-            copy._erased = copy._frames = None
-        return copy
-
-    @property
-    def erased(self) -> list[FramePyramid]:
-        if self._erased is None:
-            before, earlier, later, after = self.sources
-            self._erased = [before, _edited(earlier, self.erasers), _edited(later, self.erasers), after]
-        return self._erased
-
-    @property
-    def frames(self) -> list[FramePyramid]:
-        """What the draft is warped from."""
-        if self._frames is None:
-            before, *inner, after = self.erased
-            self._frames = [before, *[_edited(source, self.inpainting).without(self.bars) for source in inner], after]
-        return self._frames
-
-    @property
-    def inside(self) -> Floats:
-        """1 within the bars, on the analysis level."""
-        return clear_inside(self.bars, self.fit.earlier.frame.planes[0].shape, *self.fit.analysis_level)
+    @classmethod
+    def of(cls, interval: Interval, fit: TrajectoryFit) -> Self:
+        return cls(interval, fit, fit.references, fit.references, fit.inside(NO_BARS))
 
     @property
     def analysis(self) -> AnalysisFrames:
-        if self._analysis is None:
-            shape = self.fit.earlier.frame.planes[0].shape
-            mask = None if self.hidden is None else with_bars(self.hidden, self.bars, shape)
-            clear = self.inside if mask is None else clear_view(mask, *self.fit.analysis_level)
-            self._analysis = self.fit.analysis(self.frames, clear, self.claims)
-        return self._analysis
+        return self.fit.analysis(self.frames, self.clear, self.claims)
+
+    def with_frames(self, frames: Sequence[FramePyramid]) -> Self:
+        before, earlier, later, after = frames
+        return replace(self, frames=(before, earlier.without(self.bars), later.without(self.bars), after))
 
 
-def _edited(source: FramePyramid, edits: Edits) -> FramePyramid:
-    if not edits:
-        return source
-    planes = tuple(plane.copy() for plane in source.frame.planes)
-    for edit in edits:
-        edit(planes)
-    return prepare(replace(source.frame, planes=planes), source.preset)
+def edited(frames: Sequence[FramePyramid], edit: Edit) -> list[FramePyramid]:
+    """The four frames, with edited copies of the inner two."""
+    copies = [replace(source.frame, planes=tuple(map(np.copy, source.frame.planes))) for source in frames[1:3]]
+    for copy in copies:
+        edit(copy.planes)
+    return [frames[0], *(prepare(copy, frames[1].preset) for copy in copies), frames[3]]
 
 
 class Draft(NamedTuple):
@@ -108,8 +80,8 @@ class Stage:
         """Do what all pictures of the interval share. None means that there is nothing to do in it."""
         return cls()
 
-    def remove(self, references: References) -> References:
-        """Take out what must not be warped with the scene."""
+    def amend(self, references: References) -> References:
+        """Add what it has found, and take out what must not be warped with the scene."""
         return references
 
     def adjust(self, references: References, phase: float) -> References:

@@ -7,20 +7,19 @@ are a translucent one.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy import float32
 
 from framefill.frame import Plane
-from framefill.jit.kernels import brief_kernel, inlined, kernel
-from framefill.jit.scratch import zeros
+from framefill.jit.kernels import inlined, kernel
 from framefill.jit.simd import ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.motion.pyramid import MARGIN, Floats, halvings, unpad
 from framefill.pixels.regions import shrink_of
-from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.stages.scene_flow import scene_flow
 
 SMALL_PIXELS = 240_000
@@ -34,9 +33,9 @@ FEWEST_HINTS = 12  # in a whole picture, for the fast preset to look further. A 
 MOST_CHANNELS = 4  # Further ones hold no colour.
 CHROMA_GAIN = 0.6  # colour differences are smaller
 
-# The sums for a block, in a row vector. The first two count all outliers and the steady ones, even if the scene is
+# The sums for a block. The first two count all outliers and the steady ones, even if the scene is
 # not seen to pass them. The last three are over the changes of outliers and of the scene behind them.
-SUSPECTS, HINTS, OUTLIERS, STATIC, CONTRASTS, LIGHTNESS, OWN_SQUARES, PRODUCTS, SCENE_SQUARES = range(9)
+SUSPECTS, HINTS, OUTLIERS, STATIC, CONTRASTS, LIGHTNESS, OWN_SQUARES, PRODUCTS, SCENE_SQUARES, FACTS = range(10)
 CARRIED, SEED = 1, 2
 _NO_MARKS = np.zeros((0, 0), np.uint8)
 
@@ -60,7 +59,6 @@ class Evidence(NamedTuple):
     sums: list[Floats]
 
 
-@lru_cache(maxsize=16)
 def unit_of(shape: tuple[int, ...]) -> int:
     """Captions grow with the picture. This many of its pixels are like one of a small picture."""
     return 1 << halvings(shape, SMALL_PIXELS)
@@ -70,23 +68,12 @@ def block_of(shape: tuple[int, ...]) -> int:
     return ROW * unit_of(shape)
 
 
-@cached_by_first
-def scene_motion(step: FlowPair, earlier: FramePyramid, later: FramePyramid) -> Floats:
+def scene_motion(flow: FlowPair, earlier: FramePyramid, later: FramePyramid) -> Plane:
     """(dx, dy) in pixels for each block, or 0 where that is harmless."""
     height, width = shape = earlier.frame.planes[0].shape
-    block = block_of(shape)
-    motion = np.empty((-(-height // block), -(-width // block), 2), np.float32)
-    _resample(scene_flow(step, earlier, later).moving, step.scale, motion)
-    return motion
-
-
-@brief_kernel
-def _resample(flow: Floats, scale: int, motion: Floats) -> None:
-    rows, columns, _ = motion.shape
-    for row, column in np.ndindex(rows, columns):
-        dx, dy = flow[row * flow.shape[0] // rows, column * flow.shape[1] // columns]
-        gain = scale if (abs(dx) + abs(dy)) * scale > HARMLESS else 0
-        motion[row, column, 0], motion[row, column, 1] = dx * gain, dy * gain
+    size = -(-width // block_of(shape)), -(-height // block_of(shape))
+    motion = cv2.resize(scene_flow(flow, earlier, later).moving, size, interpolation=cv2.INTER_NEAREST) * flow.scale
+    return motion * (abs(motion[..., :1]) + abs(motion[..., 1:]) > HARMLESS)
 
 
 def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
@@ -101,30 +88,36 @@ def samples_of(frames: Sequence[FramePyramid]) -> list[Samples]:
     return kinds
 
 
-def evidence_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int) -> Evidence | None:
+def evidence_at(frames: Sequence[FramePyramid], flows: Sequence[FlowPair], middle: int) -> Evidence | None:
     if not 0 < middle < len(frames) - 1:
         return None
-    return _gather(steps[middle], steps[middle - 1], frames[middle - 1 : middle + 2])
+    return flows[middle].memo.call(_gather, frames[middle - 1 : middle + 2], flows[middle - 1 : middle + 1])
 
 
-@cached_by_first
-def _gather(step: FlowPair, previous: FlowPair, frames: Sequence[FramePyramid]) -> Evidence | None:
+def _gather(frames: Sequence[FramePyramid], flows: Sequence[FlowPair]) -> Evidence | None:
     unit, is_dense = unit_of(frames[0].frame.planes[0].shape), frames[0].preset.dense_overlays
-    motions, found = (scene_motion(previous, *frames[:2]), scene_motion(step, *frames[1:])), []
+    early, late = (
+        flow.memo.call(scene_motion, flow, *pair) for flow, pair in zip(flows, pairwise(frames), strict=True)
+    )
+    if not (early.any() or late.any()):
+        return None
+    stride, found = (2 if is_dense else 4) * unit, []
     for samples in samples_of(frames):
-        found.append(sums := np.empty((*motions[0].shape[:2], ROW), float32))
-        if _tally(samples, motions, unit, (2 if is_dense else 4) * unit, sums, _NO_MARKS) < (
-            0 if is_dense else FEWEST_HINTS
-        ):
+        _tally(samples, (early, late), unit, stride, sums := np.zeros((*early.shape[:2], FACTS), float32), _NO_MARKS)
+        if not is_dense and sums[..., HINTS].sum() < FEWEST_HINTS:
             return None
-    return Evidence(motions, found)
+        near = cv2.boxFilter(sums, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+        found.append(near * float32(stride / unit**2))  # as if every row of a small picture had been read
+    return Evidence((early, late), found)
 
 
 def marks_of(samples: Samples, motions: tuple[Floats, Floats], blocks: Plane, unit: int) -> Plane:
     """Shaped (height, width, channels). In the `blocks`, it is SEED where an outlier hardly changes, or else CARRIED
     where the scene's motion explains it."""
     marks, chosen = np.zeros(samples.frames[0].shape, np.uint8), blocks[..., None]
-    _tally(samples, (motions[0] * chosen, motions[1] * chosen), unit, 1, np.empty((*blocks.shape, ROW), float32), marks)
+    _tally(
+        samples, (motions[0] * chosen, motions[1] * chosen), unit, 1, np.empty((*blocks.shape, FACTS), float32), marks
+    )
     return unpad(marks.reshape(len(marks), -1, samples.channels))
 
 
@@ -147,16 +140,12 @@ def _common_difference(one: Any, other: Any) -> Any:
 
 @kernel
 def _tally(
-    samples: Samples, motions: tuple[Floats, Floats], unit: int, stride: int, near: Floats, marks: Plane
-) -> float32:
-    """Fill `marks` if it is not empty, or else the sums `near` each block.
-
-    Returns the number of all hints, or -1 if the scene moves nowhere.
-    """
-    (first, middle, last), channels, all_hints = samples.frames, samples.channels, float32(-1)
+    samples: Samples, motions: tuple[Floats, Floats], unit: int, stride: int, sums: Floats, marks: Plane
+) -> None:
+    """Fill `marks` if it is not empty, or else the `sums` of each block in which the scene moves."""
+    (first, middle, last), channels = samples.frames, samples.channels
     zero, one, per_level = float32(0), float32(1), float32(1) / float32(samples.level)
-    (rows, columns, _), block = near.shape, ROW * unit
-    sums = zeros((rows + 2, columns + 2, ROW), float32)
+    (rows, columns, _), block = sums.shape, ROW * unit
     showing = SHOWING * float32(samples.shrink[0] * samples.shrink[1])
     height, width = block // samples.shrink[0], block // samples.shrink[1] * channels
     bottom, end = first.shape[0] - MARGIN, first.shape[1] - MARGIN * channels
@@ -194,21 +183,8 @@ def _tally(
                     own += outlier * ((b - a) * (b - a) + (c - b) * (c - b))
                     products += outlier * ((b - a) * early_scene + (c - b) * late_scene)
                     scene += outlier * (early_scene * early_scene + late_scene * late_scene)
-            found, squared = sums[row + 1, column + 1], per_level * per_level
+            found, squared = sums[row, column], per_level * per_level
             found[SUSPECTS], found[HINTS] = total(suspects), total(hints)
             found[OUTLIERS], found[STATIC], found[CONTRASTS] = total(count), total(steady_count), total(boldness)
             found[LIGHTNESS], found[OWN_SQUARES] = total(lightness), total(own) * squared
             found[PRODUCTS], found[SCENE_SQUARES] = total(products) * squared, total(scene) * squared
-            all_hints = max(all_hints, zero) + found[HINTS]
-    _sum_neighbours(sums, float32(stride / unit**2), near)  # as if every row of a small picture had been read
-    return all_hints
-
-
-@inlined
-def _sum_neighbours(padded: Floats, gain: float32, near: Floats) -> None:
-    for row in range(near.shape[0]):
-        for column in range(near.shape[1]):
-            summed = spread(0)
-            for neighbour in range(9):
-                summed += load(padded[row + neighbour // 3], column + neighbour % 3, 0)
-            store(near[row], column, 0, summed * gain)

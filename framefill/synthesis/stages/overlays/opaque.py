@@ -1,6 +1,6 @@
 """Opaque things that stay put while the scene moves behind them: captions, crosshairs and posts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Self
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FramePyramid
+from framefill.motion.masks import clear_view
 from framefill.motion.pyramid import unpad
-from framefill.pixels.regions import Box, fitted
-from framefill.synthesis.stages.holding import hold_marked
+from framefill.pixels.regions import Box, fitted, hold_between
 from framefill.synthesis.stages.overlays.evidence import block_of, unit_of
 from framefill.synthesis.stages.overlays.static_mask import (
     DISTURBED,
@@ -21,8 +21,7 @@ from framefill.synthesis.stages.overlays.static_mask import (
     StaticMask,
     static_mask_at,
 )
-from framefill.synthesis.stages.overlays.translucent import find_translucent
-from framefill.synthesis.stages.stage import Draft, References, Stage, log
+from framefill.synthesis.stages.stage import Draft, References, Stage, edited, log
 
 GONE, GONE_FRACTION = 40, 0.15  # An overlay has switched where this fraction of its pixels change by this much.
 
@@ -45,15 +44,14 @@ class StaticOverlay(Stage):
         """They are judged over the frames up to three away."""
         interval, earlier, later = references.interval, references.fit.earlier, references.fit.later
         # The last one comes first: the thread with the gap before is at work on the others.
-        nearby = [static_mask_at(interval.frames, interval.steps, interval.left + offset) for offset in (2, 1, 0, -1)]
+        nearby = [static_mask_at(interval.frames, interval.flows, interval.left + offset) for offset in (2, 1, 0, -1)]
         if not (found := [static for static in nearby if static]):
             return None
         coming, late, early, leaving = nearby
         (stayed, gone), (come, arrived) = _parted(leaving, earlier, later), _parted(coming, earlier, later)
         masks = [_union([early and early.mask, late and late.mask, stayed, come]), gone, arrived]
-        for logo in find_translucent(interval) if "translucent" in interval.stages else ():
-            # Over a plain part of the scene, it is still too.
-            masks = [None if mask is None else mask * (logo.box.placed(logo.sheer, mask.shape) == 0) for mask in masks]
+        for box, inked in references.inked:  # Over a plain part of the scene, a translucent logo is still too.
+            masks = [None if mask is None else mask * (box.placed(inked, mask.shape) == 0) for mask in masks]
         if (mask := _union(masks)) is None or not mask.any():
             return None
         boxes, blocks = np.array([static.box for static in found]), _union([static.in_caption for static in found])
@@ -63,9 +61,10 @@ class StaticOverlay(Stage):
         log(references, "static: holds %s in %s", "pixels" if captions is None else "a caption", box)
         return cls(box, mask, captions, masks[0], (masks[1], masks[2]))
 
-    def remove(self, references: References) -> References:
-        inpaint = () if self.captions is None else (partial(self._inpaint, self.captions),)
-        return references.changed(hidden=self.mask, inpainting=inpaint)
+    def amend(self, references: References) -> References:
+        if self.captions is not None:
+            references = references.with_frames(edited(references.frames, partial(self._inpaint, self.captions)))
+        return replace(references, clear=references.clear * clear_view(self.mask, *references.fit.analysis_level))
 
     def _inpaint(self, covered: Plane, planes: Planes) -> None:
         """Fill captions from their surroundings, so that no copy of them travels with the scene."""
@@ -79,11 +78,14 @@ class StaticOverlay(Stage):
 
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         """Holding a pixel between its two values does little harm if it is no still thing. A caption is not faded."""
-        fit, is_late, bits = draft.references.fit, draft.phase > 0.5, (IN_BRIGHTNESS, IN_COLOUR)
-        ends = fit.earlier.frame.planes, fit.later.frame.planes
-        for mask, limits in ((self.held, ends), (self.switched[is_late], (ends[is_late],) * 2)):
-            if mask is not None:
-                hold_marked(planes, *limits, self.box, mask, bits)
+        fit, is_late = draft.references.fit, draft.phase > 0.5
+        for index, same in enumerate(zip(planes, fit.earlier.frame.planes, fit.later.frame.planes, strict=True)):
+            part, *limits = (self.box.of(plane, self.mask.shape) for plane in same)
+            for mask, (one, other) in ((self.held, limits), (self.switched[is_late], [limits[is_late]] * 2)):
+                if mask is not None:
+                    hold_between(
+                        part, one, other, _covers(mask[self.box.area] & (IN_COLOUR if index else IN_BRIGHTNESS), part)
+                    )
         return planes
 
 

@@ -9,11 +9,9 @@ import cv2
 import numpy as np
 
 from framefill.frame import Plane
-from framefill.jit.kernels import brief_kernel
 from framefill.motion.estimation import FlowPair, FramePyramid
-from framefill.motion.pyramid import Floats, mirrored, unpad
+from framefill.motion.pyramid import Floats, unpad
 from framefill.pixels.regions import Box, grown, square
-from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.stages.overlays.evidence import (
     CARRIED,
     CONTRASTS,
@@ -22,6 +20,7 @@ from framefill.synthesis.stages.overlays.evidence import (
     SEED,
     STATIC,
     SUSPECTS,
+    Evidence,
     Samples,
     block_of,
     evidence_at,
@@ -35,10 +34,7 @@ STATIC_FRACTION = 0.7  # of the outliers. What is still but behind the motion ge
 STEADY_FRACTION = 0.35  # of all that the scene does not explain. Parts of rolling letters are steady too.
 PURE = 0.85  # the same, if the scene is not seen to pass
 SPREAD = 3  # blocks around that evidence in which mere hints count
-CAPTION_CONTRAST, CAPTION_SAMPLES = (
-    80,
-    60,
-)  # the mean contrast, in 8-bit levels, and the evidence that make a caption of a still thing
+CAPTION_CONTRAST, CAPTION_SAMPLES = 80, 60  # the mean contrast, in 8-bit levels, and the evidence that make a caption
 OWN_EDGES = 0.5  # the fraction of the edges at and beside a caption that are in it
 STROKE = 20  # the least by which a stroke differs from its surroundings, in every frame
 DISTURBED = 14  # the most that the rest of a still thing changes in a step, since codecs disturb it
@@ -54,17 +50,12 @@ class StaticMask(NamedTuple):
     in_caption: Plane
 
 
-def static_mask_at(frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int) -> StaticMask | None:
-    return _static_mask(steps[middle], frames, steps, middle) if 0 < middle < len(frames) - 1 else None
+def static_mask_at(frames: Sequence[FramePyramid], flows: Sequence[FlowPair], middle: int) -> StaticMask | None:
+    evidence = evidence_at(frames, flows, middle)
+    return evidence and flows[middle].memo.call(_static_mask, frames[middle - 1 : middle + 2], evidence)
 
 
-@cached_by_first
-def _static_mask(
-    _: FlowPair, frames: Sequence[FramePyramid], steps: Sequence[FlowPair], middle: int
-) -> StaticMask | None:
-    if not (evidence := evidence_at(frames, steps, middle)):
-        return None
-    frames = frames[middle - 1 : middle + 2]
+def _static_mask(frames: Sequence[FramePyramid], evidence: Evidence) -> StaticMask | None:
     shape, chosen = frames[0].frame.planes[0].shape, [_blocks(sums, evidence.motions) for sums in evidence.sums]
     if not (found := [blocks for blocks in chosen if blocks]):
         return None
@@ -92,33 +83,19 @@ def _owns_its_edges(mask: Plane, frame: FramePyramid, box: Box) -> bool:
     return bool(own >= OWN_EDGES * near)
 
 
-@brief_kernel
-def _find(sums: Floats, motions: tuple[Floats, Floats], found: Plane) -> bool:
-    """Mark the blocks with firm evidence of a still thing, and tell whether there are any."""
-    (rows, columns), is_any = found.shape, False
-    for row in range(rows):
-        for column in range(columns):
-            own = sums[row, column]
-            is_found = own[STATIC] >= max(LEAST_STATIC, STATIC_FRACTION * own[OUTLIERS])
-            is_found &= own[HINTS] >= STEADY_FRACTION * own[SUSPECTS]
-            if not is_found and own[HINTS] >= LEAST_STATIC:
-                # Where the scene is too plain to be seen passing, the motion of all that is around must speak for it.
-                is_swept, purity = True, 0.0
-                for down in range(-SPREAD, SPREAD + 1):
-                    for across in range(-SPREAD, SPREAD + 1):
-                        y, x = mirrored(row + down, rows), mirrored(column + across, columns)
-                        purity += sums[y, x, HINTS] - PURE * sums[y, x, SUSPECTS]
-                        for motion in motions:
-                            is_swept &= abs(motion[y, x, 0]) + abs(motion[y, x, 1]) > 0
-                is_found = is_swept and purity > 0
-            found[row, column] = is_found
-            is_any |= is_found
-    return is_any
+def _firm(sums: Floats, motions: tuple[Floats, Floats]) -> Plane:
+    """A mask of the blocks with firm evidence of a still thing."""
+    static, hints, suspects, side = sums[..., STATIC], sums[..., HINTS], sums[..., SUSPECTS], 2 * SPREAD + 1
+    is_passed = static >= np.maximum(LEAST_STATIC, STATIC_FRACTION * sums[..., OUTLIERS])
+    # Where the scene is too plain to be seen passing, the motion of all that is around must speak for it.
+    is_swept = grown(np.minimum(*(abs(motion).sum(2) for motion in motions)) == 0, side) == 0
+    is_pure = (hints >= LEAST_STATIC) & (cv2.blur(hints - PURE * suspects, (side, side)) > 0)
+    return (is_passed & (hints >= STEADY_FRACTION * suspects) | is_swept & is_pure).view(np.uint8)
 
 
 def _blocks(sums: Floats, motions: tuple[Floats, Floats]) -> tuple[Plane, Plane] | None:
     """Masks of the blocks that hold a still thing, and of those that hold a caption."""
-    if not _find(sums, motions, found := np.empty(sums.shape[:2], np.uint8)):
+    if sums[..., HINTS].max() < LEAST_STATIC or not (found := _firm(sums, motions)).any():
         return None
     hinted = grown(sums[..., HINTS] >= LEAST_STATIC, 3)
     blocks = hinted & grown(found, 2 * SPREAD + 1)

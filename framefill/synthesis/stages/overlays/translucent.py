@@ -1,20 +1,16 @@
 """Translucent logos: white or black ink with an opacity, which the scene reveals as it passes behind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from framefill.frame import Layout, Plane, Planes
-from framefill.jit.kernels import brief_kernel
-from framefill.jit.scratch import empty
-from framefill.jit.simd import ROW, load, store
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import Floats, unpad
 from framefill.pixels.regions import Box, assign, fitted, grown
-from framefill.synthesis.cache import cached_by_first
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.stages.overlays.evidence import (
     LIGHTNESS,
@@ -28,7 +24,7 @@ from framefill.synthesis.stages.overlays.evidence import (
     scene_motion,
     unit_of,
 )
-from framefill.synthesis.stages.stage import Draft, References, Stage, log
+from framefill.synthesis.stages.stage import Draft, References, Stage, edited, log
 
 LEAST_OUTLIERS = 15  # samples in 3 x 3 blocks
 LEAST_FITS = 0.85, 0.94  # the correlation of their changes with the scene's, for twice as many and for fewer
@@ -62,7 +58,7 @@ class TranslucentOverlay:
             assign(part, ink + (part - ink) * transmittance, self.layout.peak)
 
     @property
-    def sheer(self) -> Plane:
+    def surroundings(self) -> Plane:
         """A mask of the pixels of the box that are near ink, and not near any that is opaque."""
         near = 9 * self.unit
         return grown(self.transmittance < SURELY_INKED, near) * (
@@ -86,12 +82,18 @@ class TranslucentOverlays(Stage):
 
     @classmethod
     def analyse(cls, references: References) -> Self | None:
-        for overlay in (overlays := find_translucent(references.interval)):
+        for overlay in (overlays := _find(references.interval)):
             log(references, "translucent: holds a logo in %s", overlay.box)
         return cls(overlays) if overlays else None
 
-    def remove(self, references: References) -> References:
-        return references.changed(erasers=tuple(overlay.remove for overlay in self.overlays))
+    def amend(self, references: References) -> References:
+        inked = (*references.inked, *((overlay.box, overlay.surroundings) for overlay in self.overlays))
+        sources, frames = (edited(four, self._erase) for four in (references.sources, references.frames))
+        return replace(references, sources=sources, inked=inked).with_frames(frames)
+
+    def _erase(self, planes: Planes) -> None:
+        for overlay in self.overlays:
+            overlay.remove(planes)
 
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         for overlay in self.overlays:
@@ -99,21 +101,21 @@ class TranslucentOverlays(Stage):
         return planes
 
 
-@cached_by_first
-def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
-    frames, steps, left = interval.frames, interval.steps, interval.left
-    found = [evidence.sums[0] for middle in (left, left + 1) if (evidence := evidence_at(frames, steps, middle))]
+def _find(interval: Interval) -> list[TranslucentOverlay]:
+    frames, flows, left = interval.frames, interval.flows, interval.left
+    found = [evidence.sums[0] for middle in (left, left + 1) if (evidence := evidence_at(frames, flows, middle))]
     if not found:
         return []
-    if _mark_sheer(found[0], found[-1], is_sheer := np.empty(found[0].shape[:2], bool)) < FEWEST_BLOCKS:
+    sums = (found[0] + found[-1]) / 2
+    if np.count_nonzero(is_inked := _is_translucent(sums)) < FEWEST_BLOCKS:
         return []
-    products, lightness = (found[0][..., part] + found[-1][..., part] for part in (PRODUCTS, LIGHTNESS))
+    products, lightness = sums[..., PRODUCTS], sums[..., LIGHTNESS]
     shape = frames[left].frame.planes[0].shape
-    number, groups = cv2.connectedComponents(cv2.dilate(is_sheer.view(np.uint8), np.ones(SURROUNDINGS)))
-    motions, overlays = np.stack(list(map(scene_motion, steps, frames, frames[1:]))), []
-    ranked = sorted(range(1, number), key=lambda group: -products[is_sheer & (groups == group)].sum())
+    number, groups = cv2.connectedComponents(cv2.dilate(is_inked.view(np.uint8), np.ones(SURROUNDINGS)))
+    motions, overlays = np.stack(list(map(scene_motion, flows, frames, frames[1:]))), []
+    ranked = sorted(range(1, number), key=lambda group: -products[is_inked & (groups == group)].sum())
     for group in ranked[:MOST_OVERLAYS]:
-        core = is_sheer & (groups == group)
+        core = is_inked & (groups == group)
         box = Box.around((groups == group).view(np.uint8), block_of(shape), shape)
         places = np.cumsum([(0, 0), *np.median(motions[:, core], 1)], 0)
         if core.sum() < FEWEST_BLOCKS or np.abs(places[left + 1] - places[left]).max() < SLOWEST * unit_of(shape):
@@ -124,28 +126,12 @@ def find_translucent(interval: Interval) -> list[TranslucentOverlay]:
     return overlays
 
 
-@brief_kernel
-def _mark_sheer(early: Floats, late: Floats, is_sheer: Plane) -> int:
-    """Mark the blocks whose outliers change as the scene does, only less, by the sums at both frames. Count them."""
-    sums, marked = empty((1, ROW), np.float32), 0
-    for row in range(is_sheer.shape[0]):
-        for column in range(is_sheer.shape[1]):
-            store(sums, 0, 0, (load(early[row], column, 0) + load(late[row], column, 0)) * 0.5)
-            count, own, products, scene = (
-                sums[0, OUTLIERS],
-                sums[0, OWN_SQUARES],
-                sums[0, PRODUCTS],
-                sums[0, SCENE_SQUARES],
-            )
-            fit = LEAST_FITS[0] if count > 2 * LEAST_OUTLIERS else LEAST_FITS[1]
-            is_sheer[row, column] = (
-                count > LEAST_OUTLIERS
-                and sums[0, STATIC] < 0.9 * count
-                and THICKEST * scene < products < SURELY_INKED * scene
-                and products * products > fit * fit * own * scene
-            )
-            marked += is_sheer[row, column]
-    return marked
+def _is_translucent(sums: Floats) -> Plane:
+    """Whether each block's outliers change as the scene does, only less."""
+    count, own, products, scene = (sums[..., part] for part in (OUTLIERS, OWN_SQUARES, PRODUCTS, SCENE_SQUARES))
+    fits = products * products > np.where(count > 2 * LEAST_OUTLIERS, *LEAST_FITS) ** 2 * own * scene
+    is_dimmed = (THICKEST * scene < products) & (products < SURELY_INKED * scene)
+    return (count > LEAST_OUTLIERS) & (sums[..., STATIC] < 0.9 * count) & is_dimmed & fits
 
 
 def _moved(picture: Plane, corner: Floats, shape: tuple[int, ...], outside: float) -> Plane:

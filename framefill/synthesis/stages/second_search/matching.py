@@ -1,6 +1,6 @@
 """Find each seed in the other frames: by its neighbours' motions, as in PatchMatch, or else among distant seeds.
 
-Scores are mismatches, from 0 to 1, with small charges for speed and for swerving.
+Scores are mismatches, from 0 to 1, with small charges for speed and for bending.
 """
 
 from typing import Any, NamedTuple
@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, hypot
 
-from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty
+from framefill.jit.kernels import borrowed, inlined, kernel, subroutine
 from framefill.jit.simd import HALF, clamp
 from framefill.motion.pyramid import MARGIN, Floats
-from framefill.synthesis.stages.second_search.colour import Colours, colour_distance
+from framefill.synthesis.stages.colours import Colours, colour_distance
 from framefill.synthesis.stages.second_search.seeds import SPACING, Seeds
 from framefill.synthesis.stages.second_search.template import (
     ONE,
@@ -29,7 +28,7 @@ REACH, TARGETS = 80, 6  # how far a seed is sought, in analysis pixels, and at h
 CROWDED = 600  # With more seeds than this, fewer of them search by themselves.
 GOOD, WORST = float32(0.15), float32(0.55)  # the score that ends a search, and the highest that is a match
 TRUSTED, DOUBTED = float32(0.2), float32(0.3)  # the tolerant scores between which trust fades
-SPEED, SWERVE, NEARNESS = float32(0.002), float32(0.3), float32(0.01)  # charges for each pixel
+SPEED, BENDING, NEARNESS = float32(0.002), float32(0.3), float32(0.01)  # charges for each pixel
 UNCONFIRMED = float32(0.1)  # the charge if there is no outer frame
 DISSENT, BULK = float32(0.15), float32(0.25)  # and those for neighbours that disagree, and for a window that is filled
 THIN = float32(0.75)  # the most of its window that a thing may fill, if it is to be followed beyond the seeds
@@ -59,8 +58,8 @@ def _follow(search: Search, seed: Any, side: int, dx: int, dy: int, inner: float
     y, x = seed.y + round(time * dy), seed.x + round(time * dx)
     if time == side or not _is_in_picture(frame, y, x):
         return -ONE, 0, 0
-    straight, pull = ONE, SWERVE / (float32(10) + hypot(float32(dx), float32(dy)))
-    near_y, near_x = y + int(seed.swerves[side, 1]), x + int(seed.swerves[side, 0])
+    straight, pull = ONE, BENDING / (float32(10) + hypot(float32(dx), float32(dy)))
+    near_y, near_x = y + int(seed.bends[side, 1]), x + int(seed.bends[side, 0])
     if not tolerant:
         straight = mismatch(search.template, seed, frame, y, x, tolerant)
         if straight < inner + float32(0.05):
@@ -71,7 +70,7 @@ def _follow(search: Search, seed: Any, side: int, dx: int, dy: int, inner: float
     return (curved, near_x - x, near_y - y) if curved < straight else (straight, 0, 0)
 
 
-@kernel
+@subroutine
 def _judge(search: Search, seed: Any, dx: int, dy: int, tolerant: bool) -> float32:
     """The score of a motion. Unless it is `tolerant`, the seed takes the motion if that is its best so far."""
     speed = SPEED * hypot(dx - seed.scene[0], dy - seed.scene[1]) / (1 + tolerant)
@@ -88,7 +87,7 @@ def _judge(search: Search, seed: Any, dx: int, dy: int, tolerant: bool) -> float
     score = float32(speed + 0.5 * inner + 0.35 * better + 0.15 * worse)
     if score < seed.score and not tolerant:
         seed.score, seed.cost, seed.shift[0], seed.shift[1] = score, inner, dx, dy
-        seed.swerves[0, 0], seed.swerves[0, 1], seed.swerves[1, 0], seed.swerves[1, 1] = before[1:] + after[1:]
+        seed.bends[0, 0], seed.bends[0, 1], seed.bends[1, 0], seed.bends[1, 1] = before[1:] + after[1:]
     return score
 
 
@@ -186,9 +185,9 @@ def _rate(search: Search, own: Seeds, seed: Any) -> None:
 @kernel
 def match(frames: tuple[Colours, ...], spans: tuple[float, float], own: Seeds, others: Seeds) -> int:
     """Move the seeds that are found again to the front of the `own`, and return how many there are."""
-    before, earlier, later, after = frames
+    (before, earlier, later, after), own, others = borrowed((frames, own, others))
     search = Search(make_template(earlier), later, (before, after), (float32(-spans[0]), float32(1 + spans[1])))
-    tried, targets = empty((32, 2), np.int64), empty((TARGETS, 3), float32)
+    tried, targets = np.empty((32, 2), np.int64), np.empty((TARGETS, 3), float32)
     template, count, index = search.template, own.used, 0
     for seed in own.seeds[:count]:
         seed.score, seed.trust, seed.searched, seed.shift[0], seed.shift[1] = WORST, 0, 0, 0, 0

@@ -11,20 +11,19 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from framefill.frame import Plane
-from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty, zeros
+from framefill.jit.kernels import borrowed, inlined, kernel
 from framefill.jit.simd import PATCH, clamp, load_patch, magnitude, store, total
 from framefill.motion.pyramid import MARGIN, Floats
-from framefill.synthesis.stages.second_search.colour import Colours
+from framefill.synthesis.stages.colours import Colours
 
 SPACING = 4  # between seeds, in analysis pixels
 FAINTEST = float32(24)  # the least distance in colour, in 8-bit levels, that makes a seed
 JERK, JERK_PER_PIXEL = float32(3), float32(0.5)  # A scene that changes its motion by more was not followed.
 
-# `scene` and `shift` are the motions of the scene and of the seed, as (dx, dy). `swerves` say how far from its line
+# `scene` and `shift` are the motions of the scene and of the seed, as (dx, dy). `bends` say how far from its line
 # it is in each outer frame. `cost` is its mismatch in the later frame, and `score` that in all frames.
 _PAIRS, _NUMBERS = ("scene", "flow", "shift"), ("contrast", "area", "cost", "score", "vote", "trust", "searched")
-_FIELDS = [("y", np.int32), ("x", np.int32), ("colour", float32, 3), ("swerves", float32, (2, 2))]
+_FIELDS = [("y", np.int32), ("x", np.int32), ("colour", float32, 3), ("bends", float32, (2, 2))]
 SEED = np.dtype([*_FIELDS, *((name, float32, 2) for name in _PAIRS), *((name, float32) for name in _NUMBERS)])
 
 
@@ -82,20 +81,23 @@ def _moved(mask: Floats, top: int, left: int, motion: Floats) -> Any:
     return load_patch(mask, clamp(y, 0, len(mask) - PATCH), clamp(x, 0, mask.shape[1] - PATCH))
 
 
-@kernel
-def find_seeds(frames: Any, flows: Any, span: float32, masks: tuple[Floats, Floats]) -> Seeds:
+def find_seeds(frames: Any, flows: Any, span: float, masks: tuple[Floats, Floats]) -> Seeds:
     """`frames` are the seeds' own, the other of the gap, and a third that lies `span` intervals behind the first.
 
     `flows` are the optical flow and the scene's to the second, and the scene's to the third. `masks` are 1 within
     the bars, and 1 where no overlay hides the scene either.
     """
-    (flow, scene, outward), (inside, clear), count = flows, masks, 0
-    every, scratch = -(-flow.shape[0] // scene.shape[0]), empty((3, PATCH * PATCH), float32)
-    grid = empty((2 * scene.shape[0], 2 * scene.shape[1]), np.int32)
-    seeds, levels = empty((grid.size,), SEED), zeros(inside.shape, np.uint8)
-    for row in range(grid.shape[0]):
-        for column in range(grid.shape[1]):
-            grid[row, column] = -1
+    grid = np.full((2 * flows[1].shape[0], 2 * flows[1].shape[1]), -1, np.int32)
+    found = Seeds(np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8), 0)
+    return found._replace(used=_find(frames, flows, float32(span), masks, found))
+
+
+@kernel
+def _find(frames: Any, flows: Any, span: float32, masks: tuple[Floats, Floats], found: Seeds) -> int:
+    frames, (flow, scene, outward), (inside, clear), (seeds, grid, amounts, count) = borrowed(
+        (frames, flows, masks, found)
+    )
+    every, scratch = -(-flow.shape[0] // scene.shape[0]), np.empty((3, PATCH * PATCH), float32)
     for row, column in np.ndindex(scene.shape[:2]):
         top, left, motion = MARGIN + PATCH * row, MARGIN + PATCH * column, scene[row, column]
         if not _measure(frames, top, left, motion, outward[row, column], span, scratch):
@@ -109,7 +111,7 @@ def find_seeds(frames: Any, flows: Any, span: float32, masks: tuple[Floats, Floa
                 for x in range(left + SPACING * beside, left + SPACING * (beside + 1)):
                     place = (y - top) * PATCH + x - left
                     unexplained = scratch[0, place] * scratch[2, place]
-                    levels[y, x] = unexplained * clear[y, x]
+                    amounts[y, x] = unexplained * clear[y, x]
                     if unexplained > most:
                         most, seed.y, seed.x, seed.contrast = unexplained, y, x, scratch[1, place]
             if most > FAINTEST:
@@ -119,4 +121,4 @@ def find_seeds(frames: Any, flows: Any, span: float32, masks: tuple[Floats, Floa
                     seed.flow[axis], seed.scene[axis] = own[axis], motion[axis]
                 seed.vote = clear[seed.y, seed.x] > 0.5
                 grid[2 * row + below, 2 * column + beside], count = count, count + 1
-    return Seeds(seeds, grid, levels, count)
+    return count

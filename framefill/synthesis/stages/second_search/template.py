@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32
 
-from framefill.jit.kernels import inlined, kernel
-from framefill.jit.scratch import empty
+from framefill.jit.kernels import inlined, subroutine
 from framefill.jit.simd import HALF, ROW, clamp, load, magnitude, spread, store, total
 from framefill.motion.pyramid import Floats
-from framefill.synthesis.stages.second_search.colour import Colours, distance, load_row
+from framefill.synthesis.stages.colours import Colours, distance, load_row
 
 UNLIKE = float32(0.6)  # of a seed's contrast: a colour this far off is another thing's
 BACKGROUND = float32(0.05)  # the weight of the other pixels, which breaks ties
@@ -29,7 +28,7 @@ class Template(NamedTuple):
 
 @inlined
 def make_template(colours: Colours) -> Template:
-    return Template(colours, empty((_POINTS + POINTS, ROW), float32))
+    return Template(colours, np.empty((_POINTS + POINTS, ROW), float32))
 
 
 @inlined
@@ -55,7 +54,7 @@ def _inside(colours: Colours, y: int, x: int) -> tuple[int, int]:
     return clamp(y, ROW, colours.shape[1] - ROW), clamp(x, ROW, colours.shape[2] - ROW)
 
 
-@kernel
+@subroutine
 def mismatch(template: Template, seed: Any, other: Colours, y: int, x: int, tolerant: bool) -> float32:
     """From 0 to 1: the mean difference, over its contrast, of the pixels that resemble the seed in either window.
 
@@ -98,7 +97,7 @@ def _pick_points(template: Template, seed: Any) -> None:
                 point[plane] = template.colours[plane, seed.y - HALF + row, seed.x - HALF + column]
 
 
-@kernel
+@subroutine
 def search_near(template: Template, seed: Any, other: Colours, y: int, x: int, pull: float32) -> tuple[int, int]:
     """The best place within 8 pixels, by a few points. Each pixel of distance costs `pull`, as a mismatch."""
     scratch, (y, x), lowest = template.scratch, _inside(other, y, x), spread(1e9)

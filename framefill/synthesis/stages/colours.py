@@ -10,14 +10,16 @@ from framefill.jit.kernels import inlined
 from framefill.jit.simd import load, magnitude
 from framefill.motion.estimation import FramePyramid
 from framefill.motion.pyramid import MARGIN, brightness, unpad
-from framefill.synthesis.cache import cached_by_first
 
 Colours = Plane  # shaped (3, height, width) and padded: luma and two chroma planes, in 8 bits
 
 
-@cached_by_first
 def colours_of(source: FramePyramid) -> Colours:
-    return reduced(source.frame, source.levels.first, cv2.convertScaleAbs(unpad(source.levels.largest)))
+    return source.memo.call(_of_source, source)
+
+
+def _of_source(source: FramePyramid) -> Colours:
+    return reduced(source.frame, source.pyramid.first, cv2.convertScaleAbs(unpad(source.pyramid.largest)))
 
 
 def reduced(frame: Frame, halvings: int, luma: Plane | None = None) -> Colours:
@@ -29,7 +31,7 @@ def reduced(frame: Frame, halvings: int, luma: Plane | None = None) -> Colours:
         plane = plane if plane.dtype == np.uint8 else cv2.convertScaleAbs(plane, alpha=255 / frame.layout.peak)
         return plane if plane.shape == (height, width) else cv2.resize(plane, (width, height))
 
-    planes = [fitted(brightness(frame, bitexact=False)) if luma is None else luma]
+    planes = [fitted(brightness(frame)) if luma is None else luma]
     if frame.layout.family == "yuv":
         planes += map(fitted, frame.planes[1:3])
     elif frame.layout.family == "rgb":
