@@ -20,6 +20,7 @@ Examples:
   framefill clip.mp4                              twice the frame rate, in a new file beside it
   framefill film.mkv --fps 60 -o smooth.mkv       a constant 60 frames per second
   framefill Holiday --fps 60 -o out/              every video in a folder and its subfolders
+  framefill Holiday --size small -o out/          the same as small MP4 files, to share
   framefill jump.mov --slow 4 --start 3 --end 5   two seconds in slow motion
   framefill film.mkv --compare --end 5            a preview, with the original beside it
   framefill screen.mkv --repair                   rebuild dropped and repeated frames
@@ -38,7 +39,12 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
     help="A file, DIR/ for numbered images, or - for .y4m on standard output. With several inputs or a"
     " folder of videos, the folder for their results. By default, a new file beside the input.",
 )
-@option(FILES, "--container", type=click.Choice(STREAM_FORMATS), help="With -o -, stream this, sound included.")
+@option(
+    FILES,
+    "--container",
+    type=click.Choice(STREAM_FORMATS),
+    help="The result's format; mp4 plays on phones. With -o -, a stream with sound.",
+)
 @options.input_fps(FILES)
 @option(
     FILES,

@@ -195,12 +195,24 @@ class FolderResults:
 
 def _plan(video: Path, settings: Settings) -> tuple[Job, Reason | None]:
     """The job, whose result has only a name so far, and the reason to copy the video instead."""
-    with private_scratch() as nowhere:
-        job = plan_job(video, None, settings, overwrite=False, into=nowhere)
-        if (reason := _needs_no_frames(job)) == Reason.FASTER:
-            job = plan_job(video, None, replace(settings, fps=None, factor=Fraction(1)), overwrite=False, into=nowhere)
-            job.output.notes.append(f"{video.name} is faster than that already, so it keeps its rate")
+    job = _job(video, settings)
+    if (reason := _needs_no_frames(job)) == Reason.FASTER:
+        job = _job(video, replace(settings, fps=None, factor=Fraction(1)))
+        job.output.notes.append(f"{video.name} is faster than that already, so it keeps its rate")
     return job, reason if chosen_settings(settings).keys() <= RATE_AND_DRAWING else None
+
+
+def _job(video: Path, settings: Settings) -> Job:
+    """Small files are for sharing, so they are MP4 where that can hold them."""
+    with private_scratch() as nowhere:
+        if settings.size != "small" or settings.container:
+            return plan_job(video, None, settings, overwrite=False, into=nowhere)
+        try:
+            return plan_job(video, None, replace(settings, container="mp4"), overwrite=False, into=nowhere)
+        except FramefillError as refusal:
+            job = plan_job(video, None, settings, overwrite=False, into=nowhere)
+            job.output.losses.append(f"the result is not an MP4 for phones: {refusal}")
+            return job
 
 
 def _needs_no_frames(job: Job) -> Reason | None:

@@ -34,3 +34,10 @@ def test_a_narrow_miss_names_the_better_rate(source, options, better):
 )
 def test_other_rates_get_no_note(source, fps):
     assert advice(source, fps=fps) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "rate"), [("2997/100", "2997/50"), ("30000/1001", "60000/1001"), (30, "60000/1001")]
+)
+def test_59_94_is_in_step_with_either_kind_of_29_97(source, rate):
+    assert plan_timeline(Settings.parse(fps=59.94), Fraction(source), constant=True).rate == Fraction(rate)
