@@ -3,7 +3,7 @@
 Nothing here may change its results by more than rounding, and nor may what it shares with the main command:
 
 - `motion/` and `jit/`, as far as `PRESET` uses them;
-- in `synthesis/`: `trajectory_fit`, `lqr`, `linear` and `blend`;
+- in `synthesis/`: `trajectory_fit`, `lqr` and `blend`;
 - in `manifold/`: `embedding` and `regression`;
 - `pixels/alpha`, and `pipeline/gaps`.
 
@@ -17,8 +17,7 @@ from framefill.motion.presets import Preset
 from framefill.packformat.v1_captions import find_overlay, keep_overlay
 from framefill.synthesis.blend import BlendCurve
 from framefill.synthesis.interval import Interval
-from framefill.synthesis.linear import LinearCurve
-from framefill.synthesis.lqr import LqrCurve
+from framefill.synthesis.lqr import LinearCurve, LqrCurve
 from framefill.synthesis.methods import Method
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 

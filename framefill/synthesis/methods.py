@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from framefill.synthesis.blend import BlendCurve
 from framefill.synthesis.interval import Curve, Interval
-from framefill.synthesis.linear import LinearCurve
-from framefill.synthesis.lqr import LqrCurve
+from framefill.synthesis.lqr import LinearCurve, LqrCurve
 from framefill.synthesis.motion import MotionCurve
 
 

@@ -9,8 +9,7 @@ from framefill.motion.estimation import prepare
 from framefill.motion.presets import PRESETS
 from framefill.synthesis.blend import BlendCurve
 from framefill.synthesis.interval import Interval
-from framefill.synthesis.linear import LinearCurve
-from framefill.synthesis.lqr import LqrCurve
+from framefill.synthesis.lqr import LinearCurve, LqrCurve
 
 
 def halfway(curve_type, planes, bits=8):
