@@ -75,6 +75,16 @@ def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
         run = []
 
 
+def is_repeat_beside(measured: AnalysedFrame, moved: AnalysedFrame) -> bool:
+    """Whether a frame only repeats the previous one, judged by how the picture has changed on the way to `moved`."""
+    return _is_still(measured, moved.distance) and _is_noise(measured.difference, moved.difference.peak)
+
+
+def _is_still(measured: AnalysedFrame, distance: float) -> bool:
+    """A slow pan can pass for a picture that was coded again, but does not collapse in the embedding."""
+    return measured.difference.peak <= FAINT_NOISE or measured.distance <= distance / FLOW_COLLAPSE
+
+
 def _judge(
     before: AnalysedFrame, run: list[AnalysedFrame], after: AnalysedFrame, pause: Fraction
 ) -> Iterator[AnalysedFrame]:
@@ -82,11 +92,10 @@ def _judge(
     movement, distance = min(end.difference.peak for end in ends), min(end.distance for end in ends)
     is_stall = movement > LOCAL_NOISE and after.frame.time - before.frame.time <= pause
     for previous, here in pairwise([before, *run]):
-        # A slow pan can pass for a picture that was coded again, but does not collapse in the embedding.
-        is_still = here.difference.peak <= FAINT_NOISE or here.distance <= distance / FLOW_COLLAPSE
         # Colour is dear to compare, so it is asked last.
         parts = chain([here.difference], _colour_differences(previous.prepared.frame, here.prepared.frame))
-        yield replace(here, repeat=is_stall and is_still and all(_is_noise(part, movement) for part in parts))
+        is_repeat = is_stall and _is_still(here, distance) and all(_is_noise(part, movement) for part in parts)
+        yield replace(here, repeat=is_repeat)
 
 
 def _is_noise(apart: Difference, movement: float) -> bool:

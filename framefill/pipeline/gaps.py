@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from framefill.analysis.repeats import is_repeat_beside
 from framefill.analysis.stream import AnalysedFrame, windows, with_previous, with_range_of
 from framefill.frame import Frame
 from framefill.synthesis.interval import Interval
@@ -38,8 +39,13 @@ class _Link(NamedTuple):
     joined: int
 
 
-def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None) -> Iterator[Gap]:
-    """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held."""
+def find_gaps(
+    stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | None = None, doubts_repeats: bool = False
+) -> Iterator[Gap]:
+    """Yield a gap for each frame, with up to `reach` frames on each side. One shown longer than `pause` is held.
+
+    A neighbour that repeats the frame beside it would confirm any match. If it `doubts_repeats`, neighbours end there.
+    """
     for window, index in windows(_links(stream, pause), reach - 1, reach):
         first = window[index].frame
         start = first.frame.time
@@ -52,7 +58,7 @@ def find_gaps(stream: Iterable[AnalysedFrame], reach: int, pause: Fraction | Non
         end = following.clip_end or following.frame.time
         times = (start, *[time for time in following.dropped if start < time < end], end)
         if joined:
-            first, interval = _interval_at(window, index)
+            first, interval = _interval_at(window, index, doubts_repeats)
             yield Gap(first, following.frame, times, interval)
         elif following.cut:
             yield Gap(first, following.frame, times, None, before_cut=True, lead_in=_lead_in(window, index))
@@ -77,11 +83,14 @@ def _time_shown(earlier: AnalysedFrame, later: AnalysedFrame) -> Fraction:
     )
 
 
-def _interval_at(window: Sequence[_Link], index: int) -> tuple[AnalysedFrame, Interval]:
+def _interval_at(window: Sequence[_Link], index: int, doubts_repeats: bool = False) -> tuple[AnalysedFrame, Interval]:
     (later, joined), high = window[index + 1], len(window) - 1
     while window[high].joined < high - index:
         high -= 1
     low = max(index + 1 - joined, 0)
+    if doubts_repeats:
+        repeats = [n for n in range(low + 1, high + 1) if n != index + 1 and is_repeat_beside(window[n].frame, later)]
+        low, high = max([low, *(n for n in repeats if n <= index)]), min([high, *(n - 1 for n in repeats if n > index)])
     near = [with_range_of(measured, later) for measured, _ in window[low : high + 1]]
     flows = tuple(measured.flow for measured in near[1:] if measured.flow)
     return near[index - low], Interval(tuple(measured.prepared for measured in near), flows, index - low)

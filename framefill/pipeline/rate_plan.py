@@ -73,7 +73,7 @@ class RatePlan:
         for detector in self._detectors():
             stream = detector.run(stream)
         pause = self.timeline.pause if self.holds_pauses else None
-        return find_gaps(stream, METHODS[self.settings.method].reach, pause)
+        return find_gaps(stream, METHODS[self.settings.method].reach, pause, doubts_repeats=self.settings.method == "motion")
 
     def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
         chunk, slots = self.chunk, self.timeline.slots(gaps, self.chunk.intervals_before, self.end)

@@ -12,13 +12,13 @@ import numpy as np
 from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FlowPair
 from framefill.motion.pyramid import unpad
-from framefill.pixels.regions import Box, grown, shrink_of
+from framefill.pixels.regions import Box, grown, shrink_of, square
 from framefill.synthesis.interval import Interval
 
 SLOWEST = 0.5  # in pixels for each frame. Slower motion shows no hitch.
 LONGEST = 1.5  # in the shot's last intervals. A frame that stays for longer is held.
 LEFT_OVER = 0.5  # the most of a held frame's error that may remain in the trial
-HARM = 24  # in 8-bit levels. Where the trial adds this much error, as to a caption, the picture stands still.
+HARM = 24  # in 8-bit levels. Where the trial is this wrong, as at an old caption or a new one, the picture stands still.
 
 
 def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] | None:
@@ -29,12 +29,15 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
     if end - frame.time > LONGEST * (period := frame.time - second.time):
         return None
     earlier, later = (unpad(end.pyramid.largest) for end in last.frames[-2:])
-    predicted = _warp(earlier, _dense_flow(before, later.shape) * float(period / (second.time - first.time)))
+    trial = _dense_flow(before, later.shape) * float(period / (second.time - first.time))
+    predicted = _warp(earlier, trial)
     error, held = (cv2.blur(cv2.absdiff(guess, later), (3, 3)) for guess in (predicted, earlier))
     if error.mean() > LEFT_OVER * held.mean():
         return None
     side = 2 * round(inner.distance / inner.scale) + 5
-    freedom = 1 - cv2.blur(grown(error > held + HARM, 2 * side - 1).astype(np.float32), (side, side))
+    was_shown = cv2.remap(np.ones_like(earlier), trial, None, cv2.INTER_NEAREST | cv2.WARP_RELATIVE_MAP)
+    is_wrong = (error > held + HARM) | (np.minimum(error, held) * cv2.erode(was_shown, square(5)) > HARM)
+    freedom = 1 - cv2.blur(grown(is_wrong, 2 * side - 1).astype(np.float32), (side, side))
     flow = _dense_flow(inner, later.shape) * freedom[..., None]
     shape, bars = frame.planes[0].shape, last.frames[-2].bars.shared_with(last.frames[-1].bars)
     inside = Box(bars.top, bars.left, shape[0] - bars.bottom, shape[1] - bars.right)

@@ -14,9 +14,10 @@ def test_a_pan_goes_on_up_to_a_cut_and_to_the_end(quality):
     assert np.abs(result - truth)[..., 12:-12].mean((1, 2)).max() < 2
 
 
-def test_a_caption_stays_where_it_is_while_the_pan_goes_on():
+@pytest.mark.parametrize("since", [0, 6, 8])
+def test_a_caption_stays_where_it_is_while_the_pan_goes_on(since):
     words = lettering("The end")
-    truth = np.array([np.where(words, 255, scene(5 * i)) for i in range(10)])
+    truth = np.array([np.where(words & (i >= since), 255, scene(5 * i)) for i in range(10)])
     last = filled(truth[::2])[-1]
     assert last[words].min() > 240 and np.count_nonzero(last > 225) < 1.05 * words.sum()
     assert np.abs(last - truth[-1])[:60, :-10].mean() < np.abs(truth[-2] - truth[-1]).mean() / 5

@@ -75,3 +75,12 @@ def test_still_ground_hardly_shows_through_a_leg_that_passes_it():
 
     # The draft's own share swings with the last bit of the flow.
     assert showing() - showing(skip_stages=["second-search"]) < 0.0007
+
+
+@pytest.mark.parametrize("quality", ["fast", "balanced", "best"])
+def test_a_repeated_neighbour_is_no_evidence(quality):
+    """It would confirm any match, and bend every trajectory as if the picture had come to rest."""
+    masks = map(spokes(np.random.default_rng(0)), (0, 5))
+    one, other = (scene(7 * i) * (1 - mask) + 250 * mask for i, mask in enumerate(masks))
+    paused = filled([one] * 6 + [other] * 6, quality=quality)[11]
+    assert np.array_equal(paused, filled([one, other], quality=quality)[1])
