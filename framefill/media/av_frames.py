@@ -13,7 +13,7 @@ from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import Interpolation
 
 from framefill.frame import Layout, Plane, Planes
-from framefill.media.picture import FULL_RANGE, RGB, SUBSAMPLING, UNSPECIFIED, Colour, Picture
+from framefill.media.picture import FULL_RANGE, LIMITED_RANGE, RGB, SUBSAMPLING, UNSPECIFIED, Colour, Picture
 
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.BITEXACT
 MATRICES = {1, *range(4, 15)}
@@ -29,7 +29,7 @@ def describe(frame: av.VideoFrame, pixel_aspect: Fraction | None = None, siting:
     side_data = side_data_of(frame)
     rotation, mirrored = _orientation(side_data.get("DISPLAYMATRIX"))
     light = side_data.get("CONTENT_LIGHT_LEVEL")
-    is_jpeg = frame.format.name.startswith("yuvj")
+    is_jpeg = frame.format.name.startswith("yuvj") and frame.color_range != LIMITED_RANGE  # the name may be stale
     matrix = frame.colorspace if frame.colorspace in MATRICES else UNSPECIFIED
     colour = Colour(
         range=FULL_RANGE if is_jpeg or layout.family == "rgb" else int(frame.color_range),

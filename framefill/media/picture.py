@@ -15,6 +15,7 @@ SUBSAMPLING = {"410": (4, 4), "411": (4, 1), "420": (2, 2), "422": (2, 1), "440"
 
 # Code points of ITU-T H.273, which FFmpeg shares.
 RGB, BT709, UNSPECIFIED, BT601_PAL, BT601 = 0, 1, 2, 5, 6
+HDR_TRANSFERS = (16, 18)  # PQ and HLG
 UNKNOWN_RANGE, LIMITED_RANGE, FULL_RANGE = 0, 1, 2
 NARROWEST_HD, TALLEST_SD = 1280, 576
 
@@ -61,6 +62,11 @@ class Picture:
         across, down = SUBSAMPLING[self.chroma]
         full, small = (self.height, self.width), (-(-self.height // down), -(-self.width // across))
         return [full] + [small] * 2 * (self.layout.family != "grey") + [full] * self.layout.alpha
+
+    @property
+    def display_aspect(self) -> Fraction:
+        """Width over height as it is shown, before any turn."""
+        return Fraction(self.width, self.height) * (self.pixel_aspect or 1)
 
     @property
     def turned(self) -> bool:

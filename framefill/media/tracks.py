@@ -17,7 +17,9 @@ class Track:
     start: Fraction | None = None
     channels: int = 0
     sample_rate: int = 0
+    layout: str = ""  # of the channels
     end: Fraction | None = None  # as the header states it
+    changes_format: bool = False  # whether its channels or its sample rate are known to change on the way
 
     def __str__(self) -> str:
         name = self.tags.get("filename") or self.codec or self.tags.get("handler_name") or "unknown"

@@ -190,3 +190,12 @@ with complaints():
     other.join()
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
+
+
+def test_a_hole_in_a_wmv_is_told_but_a_variable_rate_is_not(tmp_path):
+    def warnings(dropped):
+        options = ["-vf", f"select='not({dropped})'", "-fps_mode", "passthrough"]
+        return open_source(make_clip(tmp_path / "in.wmv", *options, frames=50, rate=25)).warnings
+
+    assert "damaged frames between 0:00.80 and 0:00.88" in warnings("between(n,20,22)")[0]
+    assert warnings("eq(mod(n,5),3)") == warnings("0") == []

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from framefill.media.reading.demuxing import Survey
 
 NEARBY = 4  # frames: reordering and parsing move a fault this far from its packet
+RARE = 0.05  # holes for each frame
 SYNC_BYTE, PACKET_BYTES = b"G", (188, 192, 204)  # of transport streams
 LONGEST_LOOK = 1 << 24
 
@@ -26,12 +27,20 @@ def damaged_times(
     for packets, is_sure in ((found.faults, True), (found.doubts, False)):
         for packets_before in packets if times else ():
             number = min(max(packets_before - lost, 0), len(times) - 1)
-            near = times[max(number - NEARBY, 0) : number + NEARBY + 1]
-            gaps = [(one, other) for one, other in pairwise(near) if other - one > 1.75 * period]
-            if gaps:
-                yield from (gaps[0][0] + period, gaps[-1][1] - period)
+            if holes := _holes(times[max(number - NEARBY, 0) : number + NEARBY + 1], period):
+                yield from (holes[0][0], holes[-1][1])
             elif is_sure:
                 yield times[number]
+
+
+def rare_holes(times: list[Fraction], period: Fraction) -> list[Fraction]:
+    """When the first and the last frame of each hole were due. Many holes are a variable rate, and no loss."""
+    holes = _holes(times[NEARBY:-NEARBY], period)  # A recording may start or stop among reordered frames.
+    return [time for hole in holes for time in hole] if len(holes) <= max(RARE * len(times), 2) else []
+
+
+def _holes(times: list[Fraction], period: Fraction) -> list[tuple[Fraction, Fraction]]:
+    return [(one + period, other - period) for one, other in pairwise(times) if other - one > 1.75 * period]
 
 
 def lost_at_start(stamps: NDArray[np.int64], origin: int, frame_ticks: Fraction, delay: int | None) -> int:

@@ -2,18 +2,56 @@
 
 import math
 import os
+from collections import deque
 from collections.abc import Generator
+from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import chain
 from typing import cast
 
 import av
+from av.codec.codec import Capabilities
 from av.codec.context import Flags
 from av.container import InputContainer
 
 from framefill.media.picture import MAX_PIXELS
-from framefill.media.reading.demuxing import packets
+from framefill.media.reading.demuxing import exact, packets
 
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore the alpha
+
+
+@dataclass(frozen=True)
+class PixelAspects:
+    """Follows the shape of the pixels through a track. PyAV tells only the decoder's, which runs ahead of its frames.
+
+    Attributes:
+        stated: What the file states for the first frame. It holds until the frames themselves state another.
+        coded: What that frame itself states.
+        recent: The stamp of each recent packet, and the decoder's value once it had been given that.
+    """
+
+    stated: Fraction | None
+    coded: Fraction | None
+    recent: deque[tuple[int | None, Fraction | None]] = field(init=False, default_factory=lambda: deque(maxlen=64))
+
+    @classmethod
+    def after_first_frame(cls, video: av.VideoStream, is_broadcast: bool) -> "PixelAspects":
+        """What a broadcast seems to state may be a later frame's."""
+        coded = _coded_aspect(video)
+        return cls(coded if is_broadcast else exact(video.sample_aspect_ratio) or None, coded)
+
+    def of(self, frame: av.VideoFrame, video: av.VideoStream) -> Fraction | None:
+        decoder, coded = video.codec_context, _coded_aspect(video)
+        # Each further thread holds one packet back.
+        lag = max(decoder.thread_count - 1, 0) if decoder.codec.capabilities & Capabilities.frame_threads else 0
+        places = [place for place, (pts, _) in enumerate(self.recent) if pts == frame.pts]
+        if places and places[-1] + lag < len(self.recent):
+            coded = self.recent[places[-1] + lag][1]
+        return self.stated if coded == self.coded else coded
+
+
+def _coded_aspect(video: av.VideoStream) -> Fraction | None:
+    return exact(video.codec_context.sample_aspect_ratio) or None
 
 
 def decode(
@@ -24,6 +62,7 @@ def decode(
     sought: bool = False,
     threaded: bool = False,
     wanted_pts: int | None = None,
+    aspects: PixelAspects | None = None,
 ) -> Generator[av.VideoFrame | None, None, None]:
     """Yield frames in the order they are shown, and None for each packet that cannot be decoded.
 
@@ -61,6 +100,8 @@ def decode(
         except av.FFmpegError:
             yield None
         else:
+            if aspects and packet is not None:
+                aspects.recent.append((packet.pts, _coded_aspect(video)))
             yield from (frame for frame in frames if key_pts is None or frame.pts is None or frame.pts >= key_pts)
 
 

@@ -107,6 +107,7 @@ def _track(stream: Any) -> Track:
         None if stream.start_time is None else stream.start_time * exact(stream.time_base),
         channels,
         context.sample_rate if channels else 0,
+        context.layout.name if channels else "",
         _stated_end(stream),
     )
 
@@ -166,7 +167,7 @@ class Survey:
     count: int = 0
     pts: "array[int]" = field(default_factory=lambda: array("q"))
     dts: "array[int]" = field(default_factory=lambda: array("q"))
-    first_key: int | None = None  # how many packets came before the first key frame
+    keys: "array[int]" = field(default_factory=lambda: array("q"))  # how many packets came before each key frame
     last_pts: int | None = None
     last_duration: int = 0
     faults: list[int] = field(default_factory=list)  # how many packets came before each
@@ -200,8 +201,8 @@ def survey(
                 ends[index] = max(ends.get(index, pts), pts + (packet.duration or 0))
             if index in texts and bytes(packet).decode(errors="replace").encode() != bytes(packet):
                 found.garbled.add(index)
-            if index == video.index and found.first_key is None and packet.is_keyframe:
-                found.first_key = found.count
+            if index == video.index and packet.is_keyframe:
+                found.keys.append(found.count)
             if index != video.index or packet.is_discard:
                 continue
             level, place = gravest(log, container), packet.pos or 0

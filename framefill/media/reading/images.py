@@ -19,6 +19,7 @@ from framefill.media.display import turned_like
 from framefill.media.messages import listed
 from framefill.media.picture import SUBSAMPLING, Picture, check_size
 from framefill.media.reading.demuxing import LENIENT_TAGS
+from framefill.media.reading.fitting import Fitter
 from framefill.media.reading.rasters import open_exr, open_tiff
 from framefill.media.reading.reader import Frames, Reader
 from framefill.media.reading.sequence import image_names, placed_by_number
@@ -39,6 +40,7 @@ class FolderReader(Reader):
             own = _turned_like(describe(image), picture)
             if (image.width, image.height) != (own.width, own.height):
                 self.remark(f"the images differ in size; all are scaled to {picture.width}x{picture.height}")
+                image = to_av_frame(Fitter(own, lambda remark: None).planes(image, None), own)
             yield Frame(_planes_as(image, own, picture), picture.layout, index * period, period)
 
 

@@ -1,9 +1,10 @@
 """Reading a Matroska, NUT or TS stream from a pipe, as it comes."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
 
@@ -11,11 +12,12 @@ import av
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame
-from framefill.media.av_frames import describe, planes_of
+from framefill.media.av_frames import describe
 from framefill.media.picture import check_size
 from framefill.media.reading.callbacks import open_through
-from framefill.media.reading.decoding import decode
+from framefill.media.reading.decoding import PixelAspects, decode
 from framefill.media.reading.demuxing import LENIENT_TAGS, exact, main_video
+from framefill.media.reading.fitting import Fitter
 from framefill.media.reading.probing import BOTTOM_FIELD_FIRST, DEFAULT_RATE
 from framefill.media.reading.reader import PIPE, Frames, Reader
 from framefill.media.reading.timing import Timing, evened
@@ -28,10 +30,12 @@ OPTIONS = {"format_whitelist": "matroska,nut,mpegts", "protocol_whitelist": "non
 @dataclass(kw_only=True)
 class LiveReader(Reader):
     pictures: Iterator[av.VideoFrame | None]
+    pixel_aspect: Callable[[av.VideoFrame], Fraction | None]
     is_counted: bool  # whether a given rate replaces the stream's own times
 
     def read(self, from_time: Fraction) -> Frames:
         period, previous, origin = 1 / self.timing.rate, None, None
+        fitter = Fitter(self.picture, self.remark)
         for picture in self.pictures:
             time = Fraction(0) if previous is None else previous + period
             if picture is None or picture.is_corrupt:
@@ -44,7 +48,8 @@ class LiveReader(Reader):
                     origin = stated - time
                 time = evened(stated - origin, self.timing.rate, previous)
             self.side_data |= kinds_in(picture)
-            yield Frame(planes_of(picture, self.picture), self.picture.layout, previous := time, period)
+            planes = fitter.planes(picture, self.pixel_aspect(picture))
+            yield Frame(planes, self.picture.layout, previous := time, period)
 
 
 def open_live(path: Path, rate: Fraction | None, pipe: BufferedReader) -> LiveReader:
@@ -60,14 +65,16 @@ def open_live(path: Path, rate: Fraction | None, pipe: BufferedReader) -> LiveRe
     check_size(name, first.width, first.height)
     others = ", ".join(dict.fromkeys(stream.type for stream in container.streams if stream is not video))
     order = "bff" if video.codec_context.field_order in BOTTOM_FIELD_FIRST else "tff"
+    aspects = PixelAspects.after_first_frame(video, container.format.name == "mpegts")
     return LiveReader(
         path=path,
-        picture=describe(first, exact(video.sample_aspect_ratio) or None),
+        picture=describe(first, aspects.stated),
         timing=Timing(rate or exact(video.guessed_rate) or DEFAULT_RATE),
         codec=video.codec_context.codec.canonical_name,
         seekable=False,
         field_order=order if first.interlaced_frame else None,
         cautions=[f"only the pictures of a piped input are read; not carried: {others}"] * bool(others),
         pictures=itertools.chain([first], pictures),
+        pixel_aspect=partial(aspects.of, video=video),
         is_counted=rate is not None,
     )

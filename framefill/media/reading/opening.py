@@ -37,7 +37,7 @@ def open_source(
     start = start or Fraction(0)
     path = path if path == PIPE else path.absolute()  # another process may have another working folder
     try:
-        reader = _open_reader(path, input_fps, end, hasty)
+        reader = _open_reader(path, input_fps, end, hasty).suited_to(start, end)
     except OSError as error:
         raise FramefillError(f"{path}: {error.strerror or error}") from error
     source = Source(reader)
@@ -103,7 +103,7 @@ def trimmed(source: Source, start: Fraction, end: Fraction | None) -> Source:
         raise FramefillError(f"{source.path}: --start ({clock_time(start)}) is past its end ({clock_time(length)})")
     if end is not None and end <= first:
         raise FramefillError(f"{source.path}: no frame lies between --start and --end")
-    return replace(source, start=first, end=end)
+    return replace(source, reader=source.reader.suited_to(start, end), start=first, end=end)
 
 
 def is_matroska(path: Path) -> bool:

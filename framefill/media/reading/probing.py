@@ -14,8 +14,8 @@ from framefill.errors import FramefillError
 from framefill.media.av_frames import describe
 from framefill.media.ffmpeg import siting_and_margins
 from framefill.media.picture import check_size
-from framefill.media.reading.corruption import damaged_times, hidden_fault, lost_at_start, lost_sync
-from framefill.media.reading.decoding import decode, has_side_alpha
+from framefill.media.reading.corruption import damaged_times, hidden_fault, lost_at_start, lost_sync, rare_holes
+from framefill.media.reading.decoding import PixelAspects, decode, has_side_alpha
 from framefill.media.reading.demuxing import (
     ANIMATIONS,
     Survey,
@@ -35,6 +35,7 @@ from framefill.media.side_data import WITH_DOLBY_VISION, kinds_in, refuse_withou
 NEVER_INTERLACED = {"vp8", "vp9", "av1", *ANIMATIONS}
 BOTTOM_FIELD_FIRST = (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
 BARE_STREAMS = {"h264", "hevc", "vvc", "obu", "av1", "m4v", "mpegvideo", "vc1", "mjpeg"}
+LOSE_FRAMES_SILENTLY = ("asf", "mpeg")
 DEFAULT_RATE = Fraction(25)
 GLANCE_SECONDS, LONGEST_SECONDS = Fraction(5), Fraction(24 * 3600)
 
@@ -50,7 +51,8 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         index, tick, codec = video.index, exact(video.time_base), context.codec.canonical_name
         claimed = [exact(claim) for claim in (video.guessed_rate, video.average_rate) if claim] or [DEFAULT_RATE]
         siting, margins = siting_and_margins(path, index)
-        picture = describe(first, exact(video.sample_aspect_ratio) or None, siting)
+        aspects = PixelAspects.after_first_frame(video, contents.has_broadcast_clock)
+        picture = describe(first, aspects.stated, siting)
         if has_side_alpha(video):
             picture = picture.with_alpha(True)
         elif codec == "gif":  # its decoder gives an alpha plane whether it is used or not
@@ -107,6 +109,10 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         is_faulty=bool(found.faults),
         index=index,
         stored=picture,
+        aspects=aspects,
+        key_times=np.array(found.keys) / max(found.count, 1) * float(timing.duration or 0),
+        key_packets=found.keys,
+        key_pictures={0: picture},
         margins=margins,
         tick=tick,
         origin=origin or 0,
@@ -114,10 +120,13 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         stamps=shown,
         lists_frames=has_pts and not (counted or jumps or frame_ticks),
     )
-    if first.is_corrupt or (not lost and (bool(found.first_key) or (starts_badly and not has_pts))):
+    if first.is_corrupt or (not lost and (any(found.keys[:1]) or (starts_badly and not has_pts))):
         reader.damaged.add(Fraction(0))
     for time in damaged_times(found, reader.frame_times, 1 / timing.rate, lost):
         reader.note_damage(time)
+    if contents.demuxer in LOSE_FRAMES_SILENTLY and not timing.constant:
+        for time in rare_holes(reader.frame_times(), 1 / timing.rate):
+            reader.note_damage(time)
     return reader
 
 

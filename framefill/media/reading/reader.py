@@ -48,6 +48,10 @@ class Reader(ABC):
         """Yield frames from wherever is cheapest at or before `from_time`."""
         return self.read(from_time)
 
+    def suited_to(self, start: Fraction, end: Fraction | None) -> "Reader":
+        """A reader whose `picture` is the one that most of this range has. It fits the other frames to that."""
+        return self
+
     def exact(self) -> "Reader":
         """A reader of floating-point pictures gives them as 16-bit ones. This one gives them as they are."""
         return self

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
+from shutil import copyfileobj
 
 import numpy as np
 
-from framefill.media.ffmpeg import file_url, running
+from framefill.media.ffmpeg import file_url, producing, running
 from framefill.media.tracks import Track
 from framefill.media.writing.impacts import IMPACT_SECONDS, Samples, excerpt, find_impacts
 from framefill.timing.time_map import TimeMap
@@ -28,23 +29,20 @@ Stretch = Callable[[Samples, int, TimeMap], Iterator[Samples]]
 
 
 def stretch_track(
-    reading: Sequence[object], source: Path, track: Track, time_map: TimeMap, stretch: Stretch, folder: Path
+    reading: Sequence[object], filters: str, track: Track, time_map: TimeMap, stretch: Stretch, folder: Path
 ) -> list[object]:
-    """Decode the track with FFmpeg's arguments `reading`, and return those that read the result."""
-    from framefill.media.reading.demuxing import open_container
-
-    with open_container(source) as container:
-        stream = next(stream for stream in container.streams.audio if stream.index == track.index)
-        layout = stream.codec_context.layout.name
-    form = ["-f", "f32le", "-ar", track.sample_rate, "-ch_layout", layout]
+    """Decode the track with FFmpeg's arguments `reading`, filter it, and return the arguments that read the result."""
+    form = ["-ar", track.sample_rate, "-ch_layout", track.layout]
     decoded, result = folder / f"decoded{track.index}", folder / f"stretched{track.index}"
-    with running([*reading, *form, file_url(decoded)]):
-        pass
+    # FFmpeg starts its filters anew wherever the format changes. So one process evens that out, and a second filters.
+    filtering = ["-copyts", "-f", "nut", "-i", "pipe:0", "-af", filters, "-f", "f32le", file_url(decoded)]
+    with producing([*reading, *form, "-c:a", "pcm_f32le", "-f", "nut", "-"]) as even, running(filtering) as pipe:
+        copyfileobj(even, pipe)
     with result.open("wb") as file:
         if decoded.stat().st_size:
             samples = np.memmap(decoded, "<f4", "r").view(np.ndarray).reshape(-1, track.channels)
             file.writelines(part.tobytes() for part in stretch(samples, track.sample_rate, time_map))
-    return [*form, "-i", file_url(result)]
+    return ["-f", "f32le", *form, "-i", file_url(result)]
 
 
 def at_own_pitch(samples: Samples, rate: int, time_map: TimeMap) -> Iterator[Samples]:

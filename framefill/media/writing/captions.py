@@ -56,7 +56,7 @@ def _time(packet: av.Packet) -> Fraction:
 def _codes(source: Source, time_map: TimeMap) -> Generator[tuple[Fraction, bytes], None, None]:
     """The codes in the source's range, on the output's clock."""
     with closing(cast(VideoReader, source.reader).decoded_from(source.start)) as frames:
-        for time, frame in frames:
+        for time, frame, _ in frames:
             if source.end is not None and time >= source.end:
                 return
             data = side_data_of(frame).get(CAPTIONS, b"") if time >= source.start else b""

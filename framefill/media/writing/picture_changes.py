@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from framefill.media.codecs import STATED_MATRICES
 from framefill.media.ffmpeg import encoder_formats
-from framefill.media.picture import BT709, SUBSAMPLING
+from framefill.media.picture import BT709, HDR_TRANSFERS, SUBSAMPLING
 from framefill.media.reading.source import Source
 from framefill.media.writing.containers import FOLDER, GIF, RAW, STACK, WEBP, Container
 from framefill.media.writing.encoding import Encoder
-
-HDR_TRANSFERS = (16, 18)  # PQ and HLG
 
 
 def picture_notes(encoder: Encoder) -> Iterator[str]:

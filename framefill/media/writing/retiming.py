@@ -48,7 +48,8 @@ class Retiming:
         time_map = time_map.later_by(first - zero)
         would_wait = container.is_stream and time_map.slowest * (source.duration or 0) > LONGEST_WAIT_SECONDS
         would_rattle = keeps_pitch and time_map.slowest > LEAST_SLOW
-        is_filtered = time_map.is_steady and (would_wait or not would_rattle)
+        would_restart = time_map.stretches and any(one.track.changes_format for one in output.carried)
+        is_filtered = time_map.is_steady and (would_wait or not would_rattle) and not would_restart
         stretch = None if is_filtered else at_own_pitch if keeps_pitch else like_tape
         return cls(zero, stop, time_map, bool(source.start), time_map.output_time(first - zero), keeps_pitch, stretch)
 
@@ -57,12 +58,12 @@ class Retiming:
         return self.cuts_start or self.stop is not None
 
     @property
-    def _range(self) -> str:
+    def range(self) -> str:
         return "start=0" + (f":end={seconds(self.stop)}" if self.stop else "")
 
     @property
     def video_filters(self) -> str:
-        return f"trim={self._range},setpts='{self._moved('PTS')}'"
+        return f"trim={self.range},setpts='{self._moved('PTS')}'"
 
     def _moved(self, stamp: str) -> str:
         """The formula for a stamp on the output's clock."""
@@ -74,11 +75,8 @@ class Retiming:
 
     def audio_filters(self, track: Track) -> Iterator[str]:
         if self.cuts:
-            yield f"atrim={self._range}"
+            yield f"atrim={self.range}"
         if not self.time_map.stretches:
-            return
-        if self.stretch:
-            yield _without_gaps()
             return
         slow = self.time_map.slowest
         yield from _tempo_filters(slow, track.sample_rate) if self.keeps_pitch else _tape_filters(slow)
@@ -110,7 +108,7 @@ class Retiming:
         return moved
 
 
-def _without_gaps(first_sample: int = 0) -> str:
+def without_gaps(first_sample: int = 0) -> str:
     """Stretching counts samples, so a late start and any gaps must become silence."""
     return f"aresample=async=1:min_hard_comp=0.02:first_pts={first_sample}"
 
@@ -118,7 +116,7 @@ def _without_gaps(first_sample: int = 0) -> str:
 def _tempo_filters(slow: Fraction, rate: int) -> Iterator[str]:
     grain = 2 ** round(math.log2(rate * GRAIN_SECONDS))
     steps = math.ceil(abs(math.log2(slow)))  # atempo does well between half and double speed
-    yield _without_gaps(round(ATTACK_LEAD * grain * (1 / slow - 1)))
+    yield without_gaps(round(ATTACK_LEAD * grain * (1 / slow - 1)))
     # Its grain is 1/24 s, which smears attacks over several frames. A false sample rate shortens it.
     yield f"asetrate={24 * grain}"
     yield from [f"atempo={float(slow) ** (-1 / steps)!r}"] * steps
@@ -127,5 +125,5 @@ def _tempo_filters(slow: Fraction, rate: int) -> Iterator[str]:
 def _tape_filters(slow: Fraction) -> Iterator[str]:
     """Sample rates are whole numbers, so only two false ones give the exact ratio."""
     scale = math.ceil(48000 / max(slow.numerator, slow.denominator))
-    yield _without_gaps()
+    yield without_gaps()
     yield f"asetrate={scale * slow.denominator},asetpts=N/SR/TB,aresample={scale * slow.numerator}"

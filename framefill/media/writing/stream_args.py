@@ -2,25 +2,30 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import TypeVar
 
 from framefill.media.codecs import Encoding, installed
 from framefill.media.ffmpeg import CONFINED, file_url, flags, packet_filter_list, seconds
+from framefill.media.reading.audio_formats import with_fullest_formats
 from framefill.media.reading.demuxing import embedded_file
 from framefill.media.reading.source import Source
 from framefill.media.tracks import Track
 from framefill.media.writing.audio_stretch import stretch_track
 from framefill.media.writing.containers import Container
-from framefill.media.writing.retiming import Retiming
+from framefill.media.writing.output import Output
+from framefill.media.writing.retiming import Retiming, without_gaps
 from framefill.media.writing.stream_map import StreamMapping
 
 Arguments = Iterator[object]
+AnyOutput = TypeVar("AnyOutput", bound=Output)
 
 SEEK_MARGIN = 60  # seconds; a subtitle that began earlier than this has ended
 TRIAL_SECONDS = 0.5
 BITS_PER_CHANNEL = {"aac": 96000, "libopus": 64000}
+OF_ONE_FORMAT = ("pcm_s", "pcm_f", "pcm_u", "alac", "opus", "wma")  # No packet of these can state another.
 OPUS_LAYOUTS = "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"
 # Tags that describe how the input was encoded, and would be false of the output.
 STALE_TRACK_TAGS = ("encoder", "bps", "duration", "number_of_", "_statistics_", "alpha_mode", "vendor_id")
@@ -59,9 +64,11 @@ class AuxStreams:
         time_map, stretch = self.retiming.time_map, self.retiming.stretch
         for track in (carried.track for carried in self.carried):
             if stretch and track.kind == "audio":
-                reading = [*self.clock, *self.source_input(), "-map", f"0:{track.index}"]
-                reading += ["-af", ",".join(self.retiming.audio_filters(track))]
-                yield track.index, stretch_track(reading, self.source.path, track, time_map, stretch, folder)
+                # The demuxer would guess the times that a broadcast leaves out from the first sample rate.
+                guessing = ["-fflags", "+nofillin"] * (track.changes_format and track.codec == "aac")
+                reading = [*self.clock, *guessing, *self.source_input(), "-map", f"0:{track.index}"]
+                reading += ["-af", f"atrim={self.retiming.range}"]
+                yield track.index, stretch_track(reading, without_gaps(), track, time_map, stretch, folder)
 
     def tracks(self, folder: Path, stretched: dict[int, int]) -> Arguments:
         """`stretched` tells from which input a track comes, if not from the source."""
@@ -89,7 +96,8 @@ class AuxStreams:
             yield from (f"-time_base:{place}", "1/1000")
         if track.kind == "audio" and encoder != "copy":
             retiming = () if input else self.retiming.audio_filters(track)
-            filters = [*retiming, OPUS_LAYOUTS if encoder == "libopus" else "anull"]
+            fullest = [f"aformat=r={track.sample_rate}:cl={track.layout}"] * track.changes_format
+            filters = [*fullest, *retiming, OPUS_LAYOUTS if encoder == "libopus" else "anull"]
             yield from (f"-filter:{place}", ",".join(filters))
             if encoder in BITS_PER_CHANNEL:
                 yield from (f"-b:{place}", BITS_PER_CHANNEL[encoder] * track.channels)
@@ -98,6 +106,32 @@ class AuxStreams:
             yield from flags(installed(self.container.codecs)[0].settings(Encoding()), f":{place}")
         elif track.kind not in ("cover", "attachment") and (filters := list(self.retiming.packet_filters(track))):
             yield from (f"-bsf:{place}", packet_filter_list(filters))
+
+
+def with_known_audio(output: AnyOutput) -> AnyOutput:
+    """FFmpeg would encode a whole track in its first format. Find each one's fullest, which takes a pass over them."""
+    contents, container = output.source.reader.contents, output.container
+    # Outside a broadcast, AAC states its format only once.
+    loses_headers = contents.has_broadcast_clock and container.muxer != "mpegts"
+    at_risk = [
+        one.track
+        for one in output.carried
+        if one.track.kind == "audio" and (one.encoder != "copy" or (one.track.codec == "aac" and loses_headers))
+    ]
+    at_risk = [track for track in at_risk if not track.codec.startswith(OF_ONE_FORMAT)]
+    if not at_risk or output.is_trial:
+        return output
+    known = {track.index: track for track in with_fullest_formats(output.source, at_risk) if track.changes_format}
+    for track in known.values():
+        output.notes.append(
+            f"{track} changes its format on the way; all was encoded as {track.layout}, {track.sample_rate} Hz"
+        )
+
+    def mapping(one: StreamMapping) -> StreamMapping:
+        encoder = str(container.audio_encoder) if one.encoder == "copy" else one.encoder
+        return StreamMapping(known[one.track.index], encoder) if one.track.index in known else one
+
+    return replace(output, carried=[*map(mapping, output.carried)])
 
 
 def track_tags(place: int, track: Track, input: int = 1) -> Arguments:

@@ -30,7 +30,7 @@ from framefill.media.scratch import private_scratch
 from framefill.media.writing.encoding import Encoder, padded_planes, raw_bytes
 from framefill.media.writing.output import Output, Writer
 from framefill.media.writing.retiming import Retiming
-from framefill.media.writing.stream_args import AuxStreams
+from framefill.media.writing.stream_args import AuxStreams, with_known_audio
 
 AUDIO_LEAD = Fraction(1, 5)  # seconds by which the other tracks are sent early, so that a player never lacks audio
 AT_ONCE = {"max_interleave_delta": "1", "flush_packets": "1", "strict": "unofficial"}  # the last for deep raw video
@@ -122,8 +122,11 @@ class StreamOutput(Output):
     @contextmanager
     def streamer(self, send: Callable[[list[bytes]], None]) -> Iterator[Any]:
         """For each frame, `send` gets the bytes of all tracks that are due with it."""
-        source, container, retiming = self.source, self.container, Retiming.of(self)
-        timed = [one for one in self.carried if one.track.kind != "attachment"]
+        source, container = self.source, self.container
+        # A broadcast was read through on opening. Any other file must start at once.
+        known = with_known_audio(self) if source.reader.contents.has_broadcast_clock else self
+        retiming = Retiming.of(known)
+        timed = [one for one in known.carried if one.track.kind != "attachment"]
         muxed = deque[bytes]()
 
         def flush() -> None:

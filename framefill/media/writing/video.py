@@ -19,7 +19,7 @@ from framefill.media.writing.encoding import hdr_options, orientation_options
 from framefill.media.writing.output import Output
 from framefill.media.writing.quicktime import add_keys, hide_second_projection, without_box
 from framefill.media.writing.retiming import Retiming
-from framefill.media.writing.stream_args import Arguments, AuxStreams, track_tags
+from framefill.media.writing.stream_args import Arguments, AuxStreams, track_tags, with_known_audio
 from framefill.media.writing.stream_map import outruns_timecode
 
 LONGEST_SAMPLE = 2**31 - 1  # in ticks of an MP4 track
@@ -37,7 +37,7 @@ class VideoOutput(Output):
             self._keep_projection(chunks[0], muxer)
             chunks = with_captions(chunks, result.parent, muxer, self._chunk_options, self.source, self.time_map)
         self._keep_projection(chunks[0], muxer)
-        self._mux(chunks, end_time, result)
+        with_known_audio(self)._mux(chunks, end_time, result)
         self._keep_projection(result, self.container.muxer)
 
     def _keep_projection(self, path: Path, muxer: str) -> None:
