@@ -22,6 +22,7 @@ SPREAD_GAIN = 150.0  # From the one to the other, per level of mean difference b
 COLLAPSE = 3.0  # The steps around a repeat are at least this many times as large as its own.
 FLOW_COLLAPSE = 2.0  # The same for the length of their flow, of which noise has some too.
 AHEAD = 3
+LONGEST_HOLD, LONGEST_HOLD_SECONDS = 3, Fraction(1, 3)  # Animation is drawn on twos and threes.
 
 
 def marking(pause: Fraction, rate: Fraction) -> Detector:
@@ -57,22 +58,47 @@ def mark_repeats(stream: Iterable[AnalysedFrame], pause: Fraction, rate: Fractio
 
 
 def drop_repeats(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
-    """Take out the repeats that can be rebuilt, which those before a cut cannot.
+    """Take out the repeats that can be rebuilt."""
+    for run, following in _runs(stream):
+        yield from _without(run, following)
 
-    The next frame keeps its flow: it leads from a repeat, and so from the picture that is repeated.
-    """
+
+def drop_holds(stream: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
+    """Take out the repeats of each drawing that is held on twos or threes, as is the one before or after it."""
+    waiting, was_held = None, False
+    for run, following in _runs(stream):
+        shown = (following.frame.time - run[0].frame.time) * (1 + Fraction(1, len(run))) if run else 0
+        is_held = 0 < len(run) < LONGEST_HOLD and shown <= LONGEST_HOLD_SECONDS
+        if waiting:
+            yield from _without(*waiting) if is_held else (*waiting[0], waiting[1])
+        waiting = (run, following) if is_held and not was_held and not following.cut else None
+        if not waiting:
+            yield from _without(run, following) if is_held and was_held else (*run, following)
+        was_held = is_held and not following.cut
+    yield from (*waiting[0], waiting[1]) if waiting else ()
+
+
+def _runs(stream: Iterable[AnalysedFrame]) -> Iterator[tuple[list[AnalysedFrame], AnalysedFrame]]:
+    """Each frame that is no repeat, after the repeats of the one before. A stream never ends with a repeat."""
     run: list[AnalysedFrame] = []
     for measured in stream:
-        if measured.cut:
-            yield from (*run, measured)
-        elif measured.repeat:
+        if measured.repeat and not measured.cut:
             run.append(measured)
-            continue
         else:
-            border = any(shown.border for shown in (*run, measured))
-            dropped = (time for repeat in run for time in (*repeat.dropped, repeat.frame.time))
-            yield replace(measured, border=border, dropped=(*dropped, *measured.dropped))
-        run = []
+            yield run, measured
+            run = []
+
+
+def _without(run: list[AnalysedFrame], following: AnalysedFrame) -> list[AnalysedFrame]:
+    """Repeats before a cut stay. Else the next frame keeps its flow, which leads from the picture that is repeated."""
+    if following.cut or not run:
+        return [*run, following]
+    dropped = (time for repeat in run for time in (*repeat.dropped, repeat.frame.time))
+    border = any(shown.border for shown in (*run, following))
+    return [replace(following, border=border, dropped=(*dropped, *following.dropped))]
+
+
+HOLDS = Detector(drop_holds, back=2 * LONGEST_HOLD, ahead=2 * LONGEST_HOLD)
 
 
 def is_repeat_beside(measured: AnalysedFrame, moved: AnalysedFrame) -> bool:

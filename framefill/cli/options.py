@@ -105,6 +105,13 @@ lqr = option(
     metavar="NAME=VALUE,...",
     help="Parameters of the methods lqr and linear, such as k_tangent=6,energy=0.9.",
 )
+fallback = option(
+    PICTURES,
+    "--fallback",
+    metavar="0..1",
+    help="How readily a region whose motion is lost shows the nearer source frame. 0 is never.  [default: 0.5]",
+)
+keep_holds = option(PICTURES, "--keep-holds", is_flag=True, help="Leave drawings on twos and threes held, as they are.")
 cuts = option(
     PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
 )
@@ -116,7 +123,7 @@ repair = option(
 
 def pictures(command: Any) -> Any:
     """The options that shape the new frames of any input, but for --method and --quality."""
-    return grain(skip_stages(lqr(scenes(command))))
+    return fallback(keep_holds(grain(skip_stages(lqr(scenes(command))))))
 
 
 size = option(

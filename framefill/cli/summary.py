@@ -15,7 +15,8 @@ def summarise(done: Report, quiet: bool) -> None:
     if quiet:
         return
     rate = rates(done.source_rate, done.rate) + ("" if done.constant_rate else " (variable)")
-    frames = f"{done.tally.frames} frame{'s' * (done.tally.frames != 1)} ({done.tally.new} new)"
+    lost = f", {len(done.lost_motion)} with lost motion" if done.lost_motion else ""
+    frames = f"{done.tally.frames} frame{'s' * (done.tally.frames != 1)} ({done.tally.new} new{lost})"
     say(f"Wrote {short_name(done.output)}: {frames}, {rate}, {_sizes(done)}in {done.seconds:.1f} s")
 
 
@@ -52,6 +53,7 @@ def record(done: Report) -> dict[str, Any]:
         "kept_frames": done.tally.kept,
         "new_frames": done.tally.new,
         "held_frames": done.tally.held,
+        "lost_motion": [{name: round(value, 4) for name, value in each._asdict().items()} for each in done.lost_motion],
         "duration_seconds": float(done.tally.end),
         "input_bytes": done.input_bytes,
         "output_bytes": done.output_bytes,

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from framefill.media.reading.reader import PIPE
-from framefill.pipeline.tally import Tally
+from framefill.pipeline.tally import LostMotion, Tally
 
 
 class Observer:
@@ -29,7 +29,8 @@ class Observer:
 class Report:
     """A finished job. `seconds` is how long it took. `warnings` tell of damage and loss, `notes` of all else.
 
-    `input_bytes` and `output_bytes` are the sizes of the whole files, and None for a pipe.
+    `input_bytes` and `output_bytes` are the sizes of the whole files, and None for a pipe. `lost_motion` has the
+    frames in which a region fell back to a source frame, the largest first.
     """
 
     input: Path
@@ -43,6 +44,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     input_bytes: int | None = None
     output_bytes: int | None = None
+    lost_motion: tuple[LostMotion, ...] = ()
 
 
 def total_bytes(files: Iterable[Path]) -> int | None:

@@ -69,6 +69,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
     if not job.settings.repair and tally.after_repeat > MANY_REPEATS * tally.frames:
         notes.append(f"{tally.after_repeat / tally.frames:.0%} of the frames are repeats: --repair rebuilds them")
     slide_show = [tally.slide_show] if tally.slide_show and job.cuts is None else []
+    lost = (each._replace(source_time=float(job.source.start + each.source_time)) for each in tally.lost)
     return Report(
         input=job.source.path,
         output=job.output.path,
@@ -81,6 +82,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
         warnings=[*job.source.warnings, *job.output.warnings, *slide_show],
         input_bytes=total_bytes(job.source.reader.files),
         output_bytes=total_bytes(job.output.files),
+        lost_motion=tuple(sorted(lost, key=lambda each: -each.area)),
     )
 
 

@@ -34,7 +34,18 @@ PRIVATE_FOLDER = re.compile(
 SAME_RATE = Fraction(1, 500)  # 59.94 passes for 60.
 NEAR_MEAN_RATE = Fraction(1, 10)  # A variable rate that is no further above the one asked for is evened out.
 # With no more than these, a video that needs no new frames is its own result.
-RATE_AND_DRAWING = {"fps", "method", "quality", "scenes", "lqr", "cuts", "grain", "skip_stages"}
+RATE_AND_DRAWING = {
+    "fps",
+    "method",
+    "quality",
+    "scenes",
+    "lqr",
+    "cuts",
+    "fallback",
+    "keep_holds",
+    "grain",
+    "skip_stages",
+}
 
 
 class Reason(StrEnum):

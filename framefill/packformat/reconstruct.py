@@ -52,7 +52,7 @@ class BitstreamPlan:
         if gap.interval is None:
             return None
         predictor, latents = Predictor(gap.kept, self.method), gap.entry.latents
-        return lambda time: predictor.mosaic(number := gap.times.index(time), latents[number - 1])
+        return Renderer(lambda time: predictor.mosaic(number := gap.times.index(time), latents[number - 1]))
 
 
 def rebuild(

@@ -16,7 +16,7 @@ from framefill.motion.masks import clear_view
 from framefill.motion.presets import Preset
 from framefill.packformat.v1_captions import find_overlay, keep_overlay
 from framefill.synthesis.blend import BlendCurve
-from framefill.synthesis.interval import Interval
+from framefill.synthesis.interval import Curve, Interval
 from framefill.synthesis.lqr import LinearCurve, LqrCurve
 from framefill.synthesis.methods import Method
 from framefill.synthesis.trajectory_fit import TrajectoryFit
@@ -24,7 +24,7 @@ from framefill.synthesis.trajectory_fit import TrajectoryFit
 PRESET = Preset(240_000, 8, (1, 2, 3), 2_500, 3, occlusion=True, merged=1.0)
 
 
-class MotionCurveV1:
+class MotionCurveV1(Curve):
     """Motion compensation with no stages, and its own rule for captions."""
 
     def __init__(self, interval: Interval) -> None:

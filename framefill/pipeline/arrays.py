@@ -2,11 +2,11 @@
 
 import dataclasses
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sized
+from collections.abc import Generator, Iterable, Iterator, Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, count
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.tally import Tally
 from framefill.pixels.value_range import with_value_range
 from framefill.pool import Pool, count_workers
-from framefill.settings import IMAGE_RATE, Number, Settings
+from framefill.settings import IMAGE_RATE, FrameOptions, Number, Settings
 from framefill.settings.parsing import FrameNumber, Time, Timecode
 from framefill.settings.timeline import plan_timeline
 from framefill.timing.sample_times import Clock
@@ -33,23 +33,11 @@ def interpolate_frames(
     frames: Iterable[ArrayLike],
     factor: Number | None = None,
     *,
-    fps: Number | None = None,
-    slow: Number | None = None,
-    ramp: str | Mapping[Any, Any] | None = None,
-    shutter: Number | None = None,
-    replace: str | Iterable[int] | None = None,
-    input_fps: Number | None = None,
     times: Iterable[Any] | None = None,
     at: Iterable[Any] | None = None,
-    method: str = "motion",
-    quality: str = "balanced",
-    grain: bool = True,
-    skip_stages: Iterable[str] = (),
-    scenes: str = "auto",
     cuts: Iterable[int] | None = None,
-    repair: bool = False,
-    loop: bool = False,
     workers: int | None = None,
+    **options: Unpack[FrameOptions],
 ) -> Generator[Array, None, None]:
     """Yield the frames at another rate, by default twice their own, reading only a few ahead.
 
@@ -57,13 +45,11 @@ def interpolate_frames(
         frames: Arrays of one shape and type: uint8, uint16 or float32 of any range, shaped (height, width) or
             (height, width, channels) with 1, 3 or 4 channels. The results are new arrays of the same kind.
         factor: Output frames for each source frame. N frames give round(N * factor), so the last one is held.
-        fps: An even output rate in place of `factor`. The source's is `input_fps`, or follows from `times`.
         times: When each frame was taken, if that is uneven: rising numbers in any unit, or dates.
         at: The times at which frames are wanted, in order, in place of a rate. Without `times`, frame n is at n.
-        ramp: Its times are seconds at `input_fps`, or frames such as "12f". With `times`, they are in that unit.
         cuts: The numbers of the frames that start a shot, in place of those found.
-
-    The other arguments are those of `interpolate`.
+        **options: Those of `interpolate` that need no file. For `fps`, the source's rate is `input_fps` or follows from
+            `times`. The times of a `ramp` are seconds at `input_fps`, frames such as "12f", or in the unit of `times`.
 
     Raises:
         FramefillError: At once for an unusable option, and for an unusable frame or time when it is read.
@@ -74,27 +60,16 @@ def interpolate_frames(
     >>> [int(frame[0, 0]) for frame in interpolate_frames(fading, scenes="none")]
     [0, 10, 20, 30, 40, 40]
     """
-    settings = Settings.parse(
-        factor=factor,
-        fps=fps,
-        slow=slow,
-        ramp=ramp,
-        shutter=shutter,
-        replace=replace,
-        input_fps=input_fps,
-        method=method,
-        quality=quality,
-        grain=grain,
-        skip_stages=skip_stages,
-        scenes=scenes,
-        repair=repair,
-        loop=loop,
-    )
-    if at is not None and any(option is not None for option in (factor, fps, slow, ramp, shutter)):
-        raise FramefillError(
-            "at says which frames are wanted, as factor, fps, slow, ramp and shutter do: give only one"
-        )
-    if (times is None) == (input_fps is None) and (fps is not None or times is not None):
+    if unknown := options.keys() - FrameOptions.__annotations__:
+        raise TypeError(f"interpolate_frames() got an unexpected keyword argument {min(unknown)!r}")
+    settings = Settings.parse(factor=factor, **options)
+    if at is not None:
+        if factor is not None or any(options.get(name) is not None for name in ("fps", "slow", "ramp", "shutter")):
+            raise FramefillError(
+                "at says which frames are wanted, as factor, fps, slow, ramp and shutter do: give only one"
+            )
+        settings = dataclasses.replace(settings, keep_holds=options.get("keep_holds", True))  # It asks for samples.
+    if (times is None) == (settings.input_fps is None) and (settings.fps or times is not None):
         raise FramefillError("give the source's rate as either input_fps or times")
     clock, rate = Clock(count() if times is None else times), settings.input_fps or IMAGE_RATE
     if settings.fps and times is not None:
@@ -109,7 +84,7 @@ def interpolate_frames(
         return time if times is None else clock.position(float(time), "ramp") / rate
 
     timeline = plan_timeline(settings, rate, times is None, time_map=settings.time_map(seconds))
-    plan = ArrayPlan(settings, timeline, holds_pauses=repair, wanted=wanted)
+    plan = ArrayPlan(settings, timeline, holds_pauses=settings.repair, wanted=wanted)
     listed = Listed(None if cuts is None else _cut_numbers(cuts), settings.replace, _length(times))
     if (length := _length(frames)) is not None:
         listed.check(length)

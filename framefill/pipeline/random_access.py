@@ -63,8 +63,8 @@ class Seeker:
 
     def picture(self, number: int, t: Fraction) -> Planes:
         """What shows when `t` of the time from a source frame to the next has passed."""
-        gap, renderer = self._gap(number)
-        time = gap.times[0] + t * gap.first.frame.duration
+        gap, renderer, start, end = self._gap(number)
+        time = start + t * (end - start)
         return draw(renderer, OutputSlot(gap, time, time, Fraction(0))).frame.planes
 
     def _prepare(self, number: int) -> AnalysedFrame:
@@ -74,7 +74,8 @@ class Seeker:
     def _link(self, number: int) -> AnalysedFrame:
         return linked(self._unlinked(number - 1), self._unlinked(number))
 
-    def _fit(self, number: int) -> tuple[Gap, Renderer | None]:
+    def _fit(self, number: int) -> tuple[Gap, Renderer | None, Fraction, Fraction]:
+        """The gap in which a frame shows, and from when until when."""
         first = max(number - self._back, 0)
         window = [self._unlinked(first), *map(self._measured, range(first + 1, number + 1))]
         with suppress(EOFError):
@@ -84,5 +85,6 @@ class Seeker:
         timed = (
             retimed(measured, time, measured.frame.duration) for measured, time in zip(window, times, strict=False)
         )
-        gap = next(gap for gap in self._plan.gaps(timed) if gap.times[0] == times[number - first])
-        return gap, self._plan.renderer(gap)
+        start, end = times[number - first :][:2]
+        gap = next(gap for gap in self._plan.gaps(timed) if start < gap.times[-1])
+        return gap, self._plan.renderer(gap), start, end

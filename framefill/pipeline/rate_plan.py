@@ -63,17 +63,17 @@ class RatePlan:
 
     @property
     def reach_without_repeats(self) -> tuple[int, int]:
-        """Back and ahead, if it need not be known which frames are repeats."""
-        detectors = list(scenes.detectors(self.settings.scenes))
-        return self._span + sum(detector.back for detector in detectors), self._span + sum(
-            detector.ahead for detector in detectors
-        )
+        """Back and ahead, if only short runs of repeats need be known, and fewer neighbours will do beside them."""
+        detectors, reach = list(scenes.detectors(self.settings.scenes)), METHODS[self.settings.method].reach
+        return reach + sum(each.back for each in detectors), reach + sum(each.ahead for each in detectors)
 
     def gaps(self, stream: Iterable[AnalysedFrame]) -> Iterator[Gap]:
         for detector in self._detectors():
             stream = detector.run(stream)
         pause = self.timeline.pause if self.holds_pauses else None
-        return find_gaps(stream, METHODS[self.settings.method].reach, pause, doubts_repeats=self.settings.method == "motion")
+        return find_gaps(
+            stream, METHODS[self.settings.method].reach, pause, doubts_repeats=self.settings.method == "motion"
+        )
 
     def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
         chunk, slots = self.chunk, self.timeline.slots(gaps, self.chunk.intervals_before, self.end)
@@ -85,16 +85,20 @@ class RatePlan:
 
     def renderer(self, gap: Gap) -> Renderer | None:
         if gap.lead_in and self.settings.method == "motion" and "extrapolation" not in self.settings.skip_stages:
-            return extrapolate(gap.lead_in, gap.times[-1])
+            onward = extrapolate(gap.lead_in, gap.times[-1])
+            return Renderer(onward) if onward else None
         if gap.interval is None or _is_still(gap.interval):
             return None
         settings = self.settings
-        skipped = frozenset(settings.skip_stages) | (set() if settings.grain else {"grain"})
         interval = replace(
-            gap.interval, skipped_stages=skipped, is_slow_motion=self.timeline.factor > 3, lqr=settings.lqr
+            gap.interval,
+            skipped_stages=frozenset(settings.skip_stages) | (set() if settings.grain else {"grain"}),
+            is_slow_motion=self.timeline.factor > 3,
+            lqr=settings.lqr,
+            fallback=settings.fallback,
         )
         curve = METHODS[settings.method].fit(interval)
-        return lambda time: curve.picture(curve.phase_at(time))
+        return Renderer(lambda time: curve.picture(curve.phase_at(time)), curve.lost_area)
 
     def _detectors(self) -> Iterator[Detector]:
         settings = self.settings
@@ -111,6 +115,12 @@ class RatePlan:
             yield Detector(
                 partial(redraw_holds, method=settings.method), back=held_drawings.REACH, ahead=held_drawings.REACH
             )
+        elif self._drops_holds:
+            yield repeats.HOLDS
+
+    @property
+    def _drops_holds(self) -> bool:
+        return self.timeline.factor > 1 and not self.settings.keep_holds
 
     def _reach(self, detectors: Iterable[int]) -> int:
         """Detectors count the frames that they see. Bad frames and repeats may have been dropped among those."""
@@ -124,7 +134,9 @@ class RatePlan:
 
     @property
     def _longest_run(self) -> int:
-        return repeats.longest_run(self._longest_stall, self.timeline.source_rate) if self.settings.repair else 0
+        if self.settings.repair:
+            return repeats.longest_run(self._longest_stall, self.timeline.source_rate)
+        return repeats.LONGEST_HOLD - 1 if self._drops_holds else 0
 
     @property
     def _longest_stall(self) -> Fraction:

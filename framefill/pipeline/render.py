@@ -10,7 +10,7 @@ import numpy as np
 
 from framefill.frame import Frame, Planes
 from framefill.pipeline.gaps import Gap
-from framefill.pipeline.tally import Tally
+from framefill.pipeline.tally import LostMotion, Tally
 from framefill.pixels.alpha import premultiply, straighten
 from framefill.pixels.normalise import from_working
 from framefill.pool import Pool, batches
@@ -19,7 +19,13 @@ from framefill.timing.timeline import OutputSlot
 FRAMES_PER_TASK = 4  # However many frames a gap gets, only a few of them are in memory at once.
 
 AnyGap = TypeVar("AnyGap", bound=Gap)
-Renderer = Callable[[Fraction], Planes]  # from a source time to the picture in its working form, on any thread
+
+
+class Renderer(NamedTuple):
+    """For a gap: what gives the working form of the picture at a source time, and the share in which motion is lost."""
+
+    picture: Callable[[Fraction], Planes]
+    lost_area: float = 0.0
 
 
 class Rendered(NamedTuple):
@@ -59,6 +65,7 @@ def _averaged(parts: Iterator[tuple[Rendered, bool]]) -> Iterator[Rendered]:
             for summed, plane in zip(sums, premultiply(part.frame).planes, strict=True):
                 summed += plane
             count += 1
+            first.tally.lost = first.tally.lost or part.tally.lost
         means = (summed / count if working.layout.is_float else np.rint(summed / count) for summed in sums)
         planes = straighten(tuple(mean.astype(working.planes[0].dtype) for mean in means), first.frame)
         yield Rendered(replace(first.frame, planes=planes), replace(first.tally, kept=0, held=0, new=1), first.shown)
@@ -75,5 +82,7 @@ def draw(renderer: Renderer | None, slot: OutputSlot[AnyGap]) -> Rendered:
     else:
         tally.new = 1
         last = first.frame if slot.span.before_cut else slot.span.last
-        planes = from_working(renderer(slot.source_time), first.frame, last)
+        planes = from_working(renderer.picture(slot.source_time), first.frame, last)
+        if renderer.lost_area:
+            tally.lost.append(LostMotion(float(slot.time), float(slot.source_time), renderer.lost_area))
     return Rendered(Frame(planes, first.frame.layout, slot.time, slot.duration), tally, first.frame)

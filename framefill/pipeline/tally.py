@@ -1,9 +1,18 @@
 """Counting the kinds of frames in an output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 MOSTLY_CUTS = 0.1
+
+
+class LostMotion(NamedTuple):
+    """A new frame with a region whose motion was lost: its seconds in the output and in the source, and that share."""
+
+    time: float
+    source_time: float
+    area: float
 
 
 @dataclass
@@ -16,6 +25,7 @@ class Tally:
         held: Copies of the source frame before them: at a cut, in a still or a pause, and at the end.
         after_repeat: Those frames, of any kind, that fall where the source repeats a frame.
         before_cut: Those held frames that wait for a cut.
+        lost: The new frames in which motion was lost, in order.
         start, end: When the stretch plays, in seconds.
     """
 
@@ -24,6 +34,7 @@ class Tally:
     held: int = 0
     after_repeat: int = 0
     before_cut: int = 0
+    lost: list[LostMotion] = field(default_factory=list)
     start: Fraction = Fraction(0)
     end: Fraction = Fraction(0)
 
@@ -52,3 +63,4 @@ class Tally:
         self.held += other.held
         self.after_repeat += other.after_repeat
         self.before_cut += other.before_cut
+        self.lost += other.lost

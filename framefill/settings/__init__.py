@@ -20,6 +20,7 @@ from framefill.settings.parsing import (
     parse_ramp,
     parse_rate,
     parse_ratio,
+    parse_share,
     parse_time,
 )
 from framefill.timing.time_map import TimeMap
@@ -29,31 +30,39 @@ SIZES = ("small", "standard", "master")
 PITCHES = ("keep", "tape")
 SCENE_MODES = ("auto", "mlbf", "none")
 STREAM_FORMATS = ("mkv", "mp4", "nut", "ts")
+FALLBACK = 0.5
 IMAGE_RATE = Fraction(24)  # of pictures that come without times
 
 Number = float | Fraction | str
 
 
-class Options(TypedDict, total=False):
-    """The attributes of `Settings` other than `factor`, in the looser types that a caller may give them."""
+class FrameOptions(TypedDict, total=False):
+    """The attributes of `Settings` that need no file, in the looser types that a caller may give them."""
 
     fps: Number | None
     slow: Number | None
     ramp: str | Mapping[Any, Any] | None
     shutter: Number | None
     replace: str | Iterable[int] | None
-    start: Number | None
-    end: Number | None
     input_fps: Number | None
     method: str
     lqr: str | Mapping[str, float] | None
     quality: str
     scenes: str
-    cuts: str | PathLike[str] | None
+    fallback: Number
+    keep_holds: bool
     grain: bool
     skip_stages: Iterable[str]
     repair: bool
     loop: bool
+
+
+class Options(FrameOptions, total=False):
+    """All attributes of `Settings` other than `factor`."""
+
+    start: Number | None
+    end: Number | None
+    cuts: str | PathLike[str] | None
     compare: bool
     container: str | None
     audio: bool
@@ -84,6 +93,8 @@ class Settings:
         quality: "fast", "balanced" or "best".
         scenes: "auto" finds cuts, "mlbf" also splits shots into segments, "none" does neither.
         cuts: A list of cuts to use in place of those found.
+        fallback: How readily a region whose motion is lost shows the nearer source frame, from 0 (never) to 1.
+        keep_holds: Leave drawings on twos and threes held when the rate is raised.
         grain: Give new frames the grain and sharpness of their neighbours. That costs a little PSNR.
         skip_stages: The names of stages to leave out, if one does harm to some footage.
         repair: Rebuild dropped and repeated frames.
@@ -112,6 +123,8 @@ class Settings:
     quality: str = "balanced"
     scenes: str = "auto"
     cuts: Path | None = None
+    fallback: float = FALLBACK
+    keep_holds: bool = False
     grain: bool = True
     skip_stages: tuple[str, ...] = ()
     repair: bool = False
@@ -189,6 +202,7 @@ _PARSERS: dict[str, Callable[[Any, str], object]] = {
     "encoder_options": parse_encoder_options,
     "skip_stages": lambda value, option: (value,) if isinstance(value, str) else tuple(value),
     "lqr": parse_lqr,
+    "fallback": parse_share,
     "ramp": parse_ramp,
     "shutter": parse_ratio,
     "replace": parse_frames,

@@ -39,6 +39,14 @@ def parse_ratio(value: object, option: str) -> Fraction:
     raise FramefillError(f"{option} must be a positive number such as 2, 2.5 or 60000/1001, not {text!r}")
 
 
+def parse_share(value: object, option: str) -> float:
+    """Read a number from 0 to 1."""
+    text = str(value).strip()
+    if _NUMBER.fullmatch(text) and Fraction(text) <= 1:
+        return float(Fraction(text))
+    raise FramefillError(f"{option} must be a number from 0 to 1, not {text!r}")
+
+
 def parse_rate(value: object, option: str) -> Fraction:
     """Read a frame rate. A rounded NTSC rate, such as 23.976 or 59.94, stands for the exact one."""
     rate = parse_ratio(value, option)

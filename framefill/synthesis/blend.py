@@ -1,21 +1,18 @@
 """The cross-fade."""
 
-from fractions import Fraction
-
 import cv2
 
 from framefill.frame import Planes
-from framefill.synthesis.interval import Interval
+from framefill.synthesis.interval import Curve, Interval
 
 
-class BlendCurve:
+class BlendCurve(Curve):
     """A cross-fade, even in time."""
 
     def __init__(self, interval: Interval) -> None:
         self._earlier, self._later = (prepared.frame for prepared in interval.frames[interval.left :][:2])
-
-    def phase_at(self, time: Fraction) -> float:
-        return float((time - self._earlier.time) / (self._later.time - self._earlier.time))
+        start, length = self._earlier.time, self._later.time - self._earlier.time
+        self.phase_at = lambda time: float((time - start) / length)
 
     def picture(self, phase: float) -> Planes:
         pairs = zip(self._earlier.planes, self._later.planes, strict=True)

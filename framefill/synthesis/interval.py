@@ -1,8 +1,9 @@
 """The interface that all methods share: an interval between two source frames goes in, a curve comes out."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Protocol
 
 from framefill.frame import Planes
 from framefill.motion.estimation import FlowPair, FramePyramid
@@ -14,7 +15,7 @@ class Interval:
     """The gap from `frames[left]` to `frames[left + 1]`, with its neighbours in the same scene.
 
     `flows[i]` leads from `frames[i]` to `frames[i + 1]`. Nothing else may shape a new frame.
-    It `is_slow_motion` if it gets more than two new frames.
+    It `is_slow_motion` if it gets more than two new frames. `fallback` is how readily lost motion is given up.
     """
 
     frames: tuple[FramePyramid, ...]
@@ -23,18 +24,22 @@ class Interval:
     skipped_stages: frozenset[str] = frozenset()
     is_slow_motion: bool = False
     lqr: LqrParameters = THESIS
+    fallback: float = 0.0
 
     @property
     def stages(self) -> frozenset[str]:
         return self.frames[self.left].preset.stages - self.skipped_stages
 
 
-class Curve(Protocol):
+class Curve(ABC):
     """The pictures across one interval. A phase is a latent, scaled so that the interval runs from 0 to 1.
 
     Making a curve does the work that all its pictures have in common. It may be read from several threads.
+    `lost_area` is the share of the picture in which it has given up following the motion.
     """
 
-    def phase_at(self, time: Fraction) -> float: ...
+    phase_at: Callable[[Fraction], float]
+    lost_area = 0.0
 
+    @abstractmethod
     def picture(self, phase: float) -> Planes: ...

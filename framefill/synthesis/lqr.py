@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from framefill.frame import Frame, Planes
 from framefill.manifold.embedding import phase_curve
 from framefill.manifold.regression import linear_weights, lqr_weights
-from framefill.synthesis.interval import Interval
+from framefill.synthesis.interval import Curve, Interval
 
 # The thesis's k for video. A window of 2k frames cannot fall into two parts of k + 1, so Isomap's graph is connected.
 NEIGHBOURS = 4
 
 
-class LinearCurve:
+class LinearCurve(Curve):
     """The thesis's baseline: the frames nearest in Isomap's coordinate, mixed by their LLE weights."""
 
     def __init__(self, interval: Interval) -> None:

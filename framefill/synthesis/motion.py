@@ -2,7 +2,7 @@
 
 from framefill.frame import Planes
 from framefill.motion.compensate import compensate
-from framefill.synthesis.interval import Interval
+from framefill.synthesis.interval import Curve, Interval
 from framefill.synthesis.refiner.inference import Refiner
 from framefill.synthesis.stages.deflicker import Deflicker
 from framefill.synthesis.stages.grain import Grain
@@ -26,7 +26,7 @@ STAGES: dict[str, type[Stage]] = {
 BACK_TO_FRONT = ("refiner", "second-search", "translucent", "static", "letterbox", "grain")
 
 
-class MotionCurve:
+class MotionCurve(Curve):
     def __init__(self, interval: Interval) -> None:
         fit = TrajectoryFit(interval)
         references, self._stages = References.of(interval, fit), {}

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from framefill.errors import FramefillError
 from framefill.media.scratch import PREFIX, sweep
 from framefill.media.writing.destination import WORK_FILES, Destination
-from framefill.pipeline.tally import Tally
+from framefill.pipeline.tally import LostMotion, Tally
 
 LOCK = "framefill.lock"
 
@@ -61,7 +61,8 @@ class Store:
             if checksum == self._checksum(number, text):
                 saved = json.loads(text)
                 times = {name: Fraction(saved["tally"][name]) for name in ("start", "end")}
-                found[number] = Receipt(Tally(**saved["tally"] | times), saved["findings"])
+                lost = [LostMotion(*each) for each in saved["tally"]["lost"]]
+                found[number] = Receipt(Tally(**saved["tally"] | times | {"lost": lost}), saved["findings"])
         return found
 
     def has_receipts(self) -> bool:
