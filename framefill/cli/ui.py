@@ -20,6 +20,8 @@ Examples:
   framefill ui Holiday
 """
 EXTRA = ("anyio", "starlette", "uvicorn")
+# The system may hand Ctrl-C to any thread, and Python then acts on it only when the main one wakes.
+WAKE_SECONDS = 0.05
 
 
 @click.command(cls=options.Command, epilog=EXAMPLES)
@@ -38,8 +40,8 @@ def command(start: Path | None, browser: bool, port: int, workers: int | None) -
         raise FramefillError(f"the page needs the extra framefill[ui]: {advice}") from error
 
     with serving(start, port, workers) as addresses, suppress(KeyboardInterrupt):
-        say(f"framefill is at {addresses.page}\nLeave this running while you use it. Ctrl-C stops it.")
+        say(f"framefill is at {addresses.page}", "Leave this running while you use it. Ctrl-C stops it.")
         if browser:  # Some browsers return only when they are closed.
             Thread(target=webbrowser.open, args=[addresses.single_use], daemon=True).start()
         while True:
-            time.sleep(3600)
+            time.sleep(WAKE_SECONDS)

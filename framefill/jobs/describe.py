@@ -1,7 +1,7 @@
 """What an input is, what it looks like, and what in it calls for an option."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import dropwhile, islice
@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.analysis import cuts, repeats
-from framefill.analysis.stream import AnalysedFrame, measure
+from framefill.analysis.stream import AnalysedFrame
 from framefill.errors import FramefillError
-from framefill.jobs.analysis import frames_with_range
+from framefill.jobs.analysis import analysing
 from framefill.jobs.input import open_input
 from framefill.jobs.job import PathName
+from framefill.jobs.preview import ToRgb
 from framefill.jobs.run import MANY_REPEATS
 from framefill.media import Source
 from framefill.media.display import is_sideways, square_size, to_rgb
-from framefill.motion.presets import PRESETS
 from framefill.pool import Pool
 from framefill.settings import Number, Options, Settings
 from framefill.settings.rate_advice import as_typed
@@ -70,7 +70,9 @@ class Description:
             found.append(Finding("variable rate", "The frame rate varies.", {"fps": as_typed(doubled)}))
         return found
 
-    def thumbnails(self, times: Sequence[Number], longest_side: int) -> Generator[NDArray[np.uint8], None, None]:
+    def thumbnails(
+        self, times: Sequence[Number], longest_side: int, show: ToRgb = to_rgb
+    ) -> Generator[NDArray[np.uint8], None, None]:
         """Yield upright 8-bit RGB pictures from these seconds, which must rise."""
         reader, frame = self.source.reader, None
         wanted = [min(Fraction(time), self.duration - 1 / self.rate) for time in times]
@@ -83,7 +85,7 @@ class Description:
                 while (not frame or frame.time + frame.duration <= time) and (later := next(frames, None)):
                     frame = later
                 if frame:
-                    yield to_rgb(frame.planes, reader.picture, longest_side)
+                    yield show(frame.planes, reader.picture, longest_side)
         finally:
             frames.close()
 
@@ -109,8 +111,8 @@ class Description:
 
     @contextmanager
     def _measuring(self, start: Fraction, quality: str) -> Iterator[Iterator[AnalysedFrame]]:
-        with closing(frames_with_range(self.source, start)) as frames, Pool(1, self.width * self.height) as pool:
-            yield measure(frames, PRESETS[quality], pool)
+        with Pool(1, self.width * self.height) as pool, analysing(self.source, quality, pool, start) as stream:
+            yield stream
 
 
 def describe(input: PathName, *, end: Number | None = None, input_fps: Number | None = None) -> Description:

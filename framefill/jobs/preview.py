@@ -1,7 +1,7 @@
 """A few seconds from the middle of a job, without the rest of it."""
 
 from bisect import bisect_right
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,16 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framefill.errors import FramefillError
+from framefill.frame import Planes
 from framefill.jobs.chunked.chunks import chunks_from
 from framefill.jobs.job import Job, PathName, plan_job
 from framefill.jobs.numbering import seconds_of
 from framefill.jobs.source import fill, plan_of
 from framefill.media.display import to_rgb
+from framefill.media.picture import Picture
 from framefill.media.scratch import private_scratch
 from framefill.pool import count_workers
 from framefill.settings import Number, Options, Settings
 from framefill.settings.parsing import parse_ratio, parse_time
 from framefill.timing.chunk import Chunk
+
+ToRgb = Callable[[Planes, Picture, int | None], NDArray[np.uint8]]
 
 
 class PreviewFrame(NamedTuple):
@@ -62,7 +66,12 @@ def preview(
 
 
 def preview_job(
-    job: Job, at: Fraction, seconds: Fraction, longest_side: int | None = None, workers: int | None = None
+    job: Job,
+    at: Fraction,
+    seconds: Fraction,
+    longest_side: int | None = None,
+    workers: int | None = None,
+    show: ToRgb = to_rgb,
 ) -> Generator[PreviewFrame, None, None]:
     source, time_map = job.source, job.timeline.time_map
     job = replace(job, settings=replace(job.settings, compare=False))
@@ -70,8 +79,8 @@ def preview_job(
     with fill(job, count_workers(workers), _chunk_around(job, at, seconds)) as frames:
         for frame, tally, original in frames:
             if original is not shown:
-                shown, before = original, to_rgb(original.planes, picture, longest_side)
-            after = before if frame.planes is original.planes else to_rgb(frame.planes, picture, longest_side)
+                shown, before = original, show(original.planes, picture, longest_side)
+            after = before if frame.planes is original.planes else show(frame.planes, picture, longest_side)
             kind = "new" if tally.new else "held" if tally.held else "kept"
             source_time = source.start + time_map.source_time(frame.time)
             yield PreviewFrame(frame.time, frame.duration, source_time, kind, before, after)

@@ -1,33 +1,56 @@
 """One job in the queue, and how it is getting on."""
 
-import secrets
+import os
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import framefill
+from framefill.errors import Cancelled
 from framefill.jobs.batch import Batch
+from framefill.jobs.job import Job
+from framefill.jobs.manifest import record_result
+from framefill.jobs.report import Observer, Report
 from framefill.jobs.run import run_job
-from framefill.ui.failures import explain
+from framefill.media.writing.destination import Destination
+from framefill.ui.failures import explain, reworded
 from framefill.ui.options import settings_of
 from framefill.ui.orders import Order
 
 STEADY_SECONDS = 2  # Before that, the speed says little about the time left.
 
 
-@dataclass
-class Conversion(framefill.Observer):
-    """Its `state` goes from "waiting" by "running" to "done", "failed", "cancelled" or, with the server, "stopped".
+@dataclass(eq=False)
+class Request:
+    """What the jobs of one press of Convert share: the names that they took, and the answer for all that are taken."""
 
-    Set `interruption` to have it raised in the job.
+    names: set[Path] = field(default_factory=set)
+    answer: str | None = None
+
+
+@dataclass(eq=False)
+class Conversion(Observer):
+    """Its `state` goes from "checking", by "asking" if its name is taken, to "waiting" and "running".
+
+    It ends as "done", "failed", "cancelled", "skipped" or, with the server, "stopped".
+
+    Attributes:
+        resumes: Whether it carries on from a job that had stopped or failed.
+        clash: What has its name: a "file", a "queued" job or an "unfinished" one.
+        reason: Why it failed or was skipped.
+        interruption: Set this to have it raised in the job.
     """
 
     order: Order
-    id: str = field(default_factory=lambda: secrets.token_hex(6))
-    state: str = "waiting"
-    error: str | None = None
-    report: framefill.Report | None = None
+    id: str
+    state: str = "checking"
+    request: Request = field(default_factory=Request)
+    resumes: bool = False
+    clash: str | None = None
+    reason: str | None = None
+    report: Report | None = None
     interruption: type[BaseException] | None = None
     messages: list[str] = field(default_factory=list)
     total: int | None = None
@@ -36,24 +59,40 @@ class Conversion(framefill.Observer):
 
     @property
     def is_unfinished(self) -> bool:
-        return self.state in ("waiting", "running")
+        return self.state in ("checking", "asking", "waiting", "running")
 
-    def run(self, workers: int | None) -> str:
-        """Return the state in which it ends."""
+    @property
+    def is_resumable(self) -> bool:
+        """A failure may pass, as when a drive is plugged in again. Only a job that never got a name has no future."""
+        return self.state == "stopped" or (self.state == "failed" and (self.resumes or bool(self.order.output)))
+
+    @property
+    def holds_name(self) -> bool:
+        is_named = self.resumes or self.state != "checking"
+        return bool(self.order.output) and is_named and (self.is_unfinished or self.is_resumable)
+
+    @property
+    def can_retry(self) -> bool:
+        has_input = not self.order.dropped or os.path.lexists(self.order.input)
+        return has_input and not self.is_unfinished and self.state != "done"
+
+    def run(self, workers: int | None) -> tuple[str, str | None]:
+        """Return the state in which it ends, and the reason."""
         order = self.order
         try:
             job = Batch([order.input], order.output, settings_of(order.options), order.overwrite).plan(order.input)
-            self.report = run_job(job, workers, None, self)
-        except framefill.Cancelled:
-            return "cancelled"
+            self.report = run_job(self._cancellable(job), workers, None, self)
+        except Cancelled:
+            return "cancelled", None
         except KeyboardInterrupt:
-            return "stopped"
+            return "stopped", None
         except Exception as error:
-            if self.interruption is KeyboardInterrupt:
-                return "stopped"
-            self.error = explain(error, Path(order.input))
-            return "failed"
-        return "done"
+            is_stopping = self.interruption is KeyboardInterrupt
+            return ("stopped", None) if is_stopping else ("failed", explain(error, Path(order.input)))
+        if self.report.input.is_file() and self.report.output.is_file():
+            with suppress(OSError):  # The result is whole without it.
+                record_result(self.report.output, self.report.input, job.settings)
+        return "done", None
 
     def begin(self, total: int | None, done: int = 0) -> None:
         self.total, self.frames, self.first_frame = total, done, None
@@ -75,8 +114,11 @@ class Conversion(framefill.Observer):
         output = Path(self.order.output or self.order.input)
         return {
             "id": self.id,
+            "request": id(self.request),
             "state": self.state,
-            "isCancelling": self.interruption is framefill.Cancelled,
+            "clash": self.clash,
+            "isCancelling": self.interruption is Cancelled,
+            "canRetry": self.can_retry,
             "input": self.order.input,
             "isDropped": self.order.dropped,
             "name": output.name,
@@ -85,13 +127,22 @@ class Conversion(framefill.Observer):
             "progress": min(self.frames / self.total, 1) if self.total and self.frames else None,
             "secondsLeft": self._seconds_left(),
             "messages": list(self.messages),
-            "error": self.error,
+            "reason": self.reason,
             "report": self.report and _summary(self.report),
         }
+
+    def _cancellable(self, job: Job) -> Job:
+        destination = _CheckedDestination(**vars(job.output.destination), before_publishing=self._check_cancelled)
+        return replace(job, output=replace(job.output, destination=destination))
 
     def _check(self) -> None:
         if self.interruption:
             raise self.interruption
+
+    def _check_cancelled(self) -> None:
+        """A file that is complete is worth keeping if the server merely stops."""
+        if self.interruption is Cancelled:
+            raise Cancelled
 
     def _seconds_left(self) -> float | None:
         if self.state != "running" or not (self.total and (first := self.first_frame)):
@@ -100,12 +151,23 @@ class Conversion(framefill.Observer):
         return max(self.total - self.frames, 0) * seconds / made if made and seconds > STEADY_SECONDS else None
 
 
-def _summary(report: framefill.Report) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True)
+class _CheckedDestination(Destination):
+    """An observer hears nothing after the last frame, but joining and adding the sound may take minutes more."""
+
+    before_publishing: Callable[[], None]
+
+    def publish(self, finished: Path) -> None:
+        self.before_publishing()
+        super().publish(finished)
+
+
+def _summary(report: Report) -> dict[str, Any]:
     return {
         "seconds": report.seconds,
         "inputBytes": report.input_bytes,
         "outputBytes": report.output_bytes,
         "newFrames": report.tally.new,
-        "notes": report.notes,
-        "warnings": report.warnings,
+        "notes": [*map(reworded, report.notes)],
+        "warnings": [*map(reworded, report.warnings)],
     }

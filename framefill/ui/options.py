@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from framefill.errors import FramefillError
 from framefill.settings import PITCHES, QUALITIES, SCENE_MODES, SIZES, Settings
 from framefill.settings.methods import METHODS, SKIPPABLE
+from framefill.ui.typed import typed_number, typed_path
 
 Chosen = dict[str, str | bool | list[str]]
 
 WORST_CRF = 63
+NUMBERS = ("start", "end", "factor", "fps", "slow", "input_fps", "shutter", "bitrate", "crf")
 
 
 class Option(NamedTuple):
@@ -69,11 +72,14 @@ def catalogue() -> dict[str, dict[str, Any]]:
     }
 
 
-def chosen_in(form: Mapping[str, Any]) -> Chosen:
-    """The options that are neither left empty nor at their defaults."""
+def chosen_in(form: Mapping[str, Any], folder: Path) -> Chosen:
+    """The options that are neither left empty nor at their defaults. A file's path may start from the `folder`."""
     if unknown := form.keys() - OPTIONS.keys():
         raise FramefillError(f"there is no option called {unknown.pop()!r}")
-    return {name: form[name] for name in OPTIONS if form.get(name) not in (None, "", [], DEFAULTS.get(name))}
+    chosen = {name: form[name] for name in OPTIONS if form.get(name) not in (None, "", [], DEFAULTS.get(name))}
+    if "cuts" in chosen:
+        chosen["cuts"] = str(typed_path(chosen["cuts"], folder))
+    return {name: typed_number(value) if name in NUMBERS else value for name, value in chosen.items()}
 
 
 def settings_of(chosen: Chosen) -> Settings:

@@ -13,9 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import framefill
+from framefill.frame import Planes
 from framefill.jobs.describe import Description
 from framefill.jobs.job import Job
 from framefill.jobs.preview import preview_job
+from framefill.media.display import to_rgb, upright
+from framefill.media.picture import Picture
 
 Lines = Generator[dict[str, Any], None, None]
 
@@ -24,17 +27,18 @@ SHORT_PREVIEW_PIXELS = 1280 * 720  # A preview of more than this lasts one secon
 MOST_PREVIEW_FRAMES = 120  # The page holds them all uncompressed.
 JPEG_QUALITY = 92
 SCAN_REPORT_SECONDS = 0.25
+SQUARES_ACROSS, SQUARE_GREYS = 48, (204, 153)
 
 
 def poster(path: Path) -> bytes:
     """A picture from just after the start, since the very first is often black."""
     opening = framefill.describe(path, end=2)
-    with closing(opening.thumbnails([opening.duration / 2], THUMBNAIL_SIDE)) as pictures:
+    with closing(opening.thumbnails([opening.duration / 2], THUMBNAIL_SIDE, _over_chequerboard)) as pictures:
         return _jpeg(next(pictures))
 
 
 def thumbnails(video: Description, times: list[float]) -> Lines:
-    with closing(video.thumbnails(times, THUMBNAIL_SIDE)) as pictures:
+    with closing(video.thumbnails(times, THUMBNAIL_SIDE, _over_chequerboard)) as pictures:
         yield from ({"picture": _as_text(picture)} for picture in pictures)
 
 
@@ -55,7 +59,9 @@ def preview(job: Job, at: float, side: int, workers: int | None) -> Lines:
     """
     is_large = job.source.width * job.source.height > SHORT_PREVIEW_PIXELS
     seconds, shown = min(Fraction(1 if is_large else 2), MOST_PREVIEW_FRAMES / job.timeline.rate), None
-    with closing(preview_job(job, Fraction(at), seconds, min(side, PREVIEW_SIDE), workers)) as frames:
+    with closing(
+        preview_job(job, Fraction(at), seconds, min(side, PREVIEW_SIDE), workers, _over_chequerboard)
+    ) as frames:
         for frame in frames:
             yield {
                 "sourceTime": float(frame.source_time),
@@ -65,6 +71,19 @@ def preview(job: Job, at: float, side: int, workers: int | None) -> Lines:
                 "after": None if frame.after is frame.before else _as_text(frame.after),
             }
             shown = frame.before
+
+
+def _over_chequerboard(planes: Planes, picture: Picture, longest_side: int | None) -> NDArray[np.uint8]:
+    """JPEG has no transparency, and black would pass for a part of the picture."""
+    rgb = to_rgb(planes, picture, longest_side)
+    if not picture.layout.alpha:
+        return rgb
+    height, width, _ = rgb.shape
+    alpha = upright(planes[-1], picture).astype(np.float32) / picture.layout.peak
+    opacity = cv2.resize(alpha, (width, height), interpolation=cv2.INTER_AREA)[..., None]
+    squares = np.indices((height, width)) // max(max(height, width) // SQUARES_ACROSS, 4)
+    board = np.take(SQUARE_GREYS, squares.sum(0) % 2)[..., None]
+    return np.rint(board + opacity * (rgb - board)).astype(np.uint8)
 
 
 def _jpeg(picture: NDArray[np.uint8]) -> bytes:

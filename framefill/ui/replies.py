@@ -11,7 +11,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from framefill.errors import FramefillError
-from framefill.ui.failures import explain
+from framefill.ui.failures import FieldError, explain
 from framefill.ui.pictures import Lines
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -30,7 +30,9 @@ def reporting(endpoint: Endpoint) -> Endpoint:
         except ClientDisconnect:
             return Response(status_code=400)
         except Exception as error:
-            return as_json({"error": explain(error)}, 400)
+            return as_json(
+                {"error": explain(error), "field": error.field if isinstance(error, FieldError) else None}, 400
+            )
 
     return reply
 

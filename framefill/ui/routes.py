@@ -3,14 +3,11 @@
 import json
 import mimetypes
 import os
-from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 import anyio
-import click
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -24,10 +21,12 @@ from framefill.media.writing.containers import BY_SUFFIX
 from framefill.settings.parsing import MOST_POINTS
 from framefill.settings.timeline import DEFAULT_FACTOR
 from framefill.ui import folders, options, orders, pictures
-from framefill.ui.failures import explain
+from framefill.ui.failures import blaming, reworded
+from framefill.ui.orders import Order
 from framefill.ui.queue import Queue
 from framefill.ui.replies import Streamed, as_json, calling, check, reporting
-from framefill.ui.videos import Videos
+from framefill.ui.typed import typed_path, unquoted
+from framefill.ui.videos import Videos, length_with
 
 Json = dict[str, Any]
 
@@ -36,8 +35,8 @@ class Routes:
     """Each of the `CALLS` is a method, which the page reaches by a POST to api/ and its name."""
 
     CALLS = (
-        *("setup", "state", "browse", "add", "remove", "thumbnails", "cuts", "plan", "preview"),
-        *("convert", "retry", "cancel", "dismiss", "reveal"),
+        *("setup", "state", "browse", "make_folder", "add", "remove", "thumbnails", "cuts", "plan", "preview"),
+        *("convert", "answer", "retry", "cancel", "dismiss", "reveal"),
     )
 
     def __init__(self, videos: Videos, queue: Queue, start: Path | None, workers: int | None) -> None:
@@ -73,12 +72,17 @@ class Routes:
         }
 
     def state(self) -> Json:
+        self._videos.notice_changes()
         return {"videos": [video.as_json() for video in self._videos], "jobs": [job.as_json() for job in self._queue]}
 
-    def browse(self, path: str) -> Json:
-        """The path may be typed or pasted, quotes and all. That of a file gives its folder."""
-        found = (self._folder / Path(path.strip('"')).expanduser()).resolve()
+    def browse(self, path: str, inside: str | None = None) -> Json:
+        """The path of a file gives its folder."""
+        found = typed_path(path, Path(inside or self._folder)).resolve()
         return folders.listing(found.parent) | {"file": str(found)} if found.is_file() else folders.listing(found)
+
+    def make_folder(self, name: str, inside: str) -> Json:
+        (folder := Path(inside, unquoted(name))).mkdir(parents=True, exist_ok=True)
+        return folders.listing(folder.resolve())
 
     def add(self, paths: list[str]) -> list[str]:
         return [self._videos.add(Path(path)).id for path in paths]
@@ -93,8 +97,9 @@ class Routes:
             os.utime(path, ns=(modified := int(request.query_params["modified"]) * 10**6, modified))
             return as_json(self._videos.add(path, is_dropped=True).id)
 
-    def remove(self, video: str) -> None:
-        self._videos.remove(video)
+    def remove(self, videos: list[str]) -> None:
+        for video in videos:
+            self._videos.remove(video)
         self._queue.tidy()
 
     async def poster(self, request: Request) -> Response:
@@ -108,54 +113,52 @@ class Routes:
         return Streamed(pictures.cuts(self._described(video), start), self.stopping)
 
     def plan(self, video: str, form: Json) -> Json:
-        order, job = orders.plan(self._videos[video], form)
-        self._videos.retime(video, job.settings.input_fps)
+        """What the job would give. Its `start`, `end` and `cuts` are in seconds of the video, however they came."""
+        order = Order.of(self._videos[video], form)
+        with blaming(order.options, Path(order.input)):
+            self._videos.retime(video, options.settings_of(order.options).input_fps)
+        order, job = order.planned()
+        source, cuts = job.source, () if job.cuts is None and job.settings.scenes == "none" else job.cuts
+        length = length_with((carried.track for carried in job.output.carried), source)
         return {
             "name": job.output.path.name,
             "folder": str(job.output.path.parent),
             "command": order.command,
             "rate": float(job.timeline.rate),
-            "duration": float(job.timeline.time_map.output_time(job.source.duration or Fraction(0))),
-            "notes": job.output.notes,
-            "warnings": job.output.warnings,
+            "duration": float(job.timeline.time_map.output_time(length)),
+            "start": float(source.start),
+            "end": source.end and float(source.end),
+            "cuts": None if cuts is None else [float(source.start + cut) for cut in cuts],
+            "notes": [*map(reworded, job.output.notes)],
+            "warnings": [*map(reworded, job.output.warnings)],
         }
 
     def preview(self, video: str, form: Json, at: float, side: int = pictures.PREVIEW_SIDE) -> Response:
         job = orders.plan_preview(self._videos[video], form)
         return Streamed(pictures.preview(job, at, side, self._workers), self.stopping)
 
-    def convert(self, video: str, form: Json, existing: str | None = None) -> Json:
-        """A video that cannot be converted joins the queue as a failure, so that the page goes on to the next."""
-        chosen = self._videos[video]
-        try:
-            order, _ = orders.plan(chosen, form)
-        except Exception as error:
-            return {"job": self._queue.refuse(chosen.path, explain(error, chosen.path)).id}
-        return self._enqueue(order, existing)
+    def convert(self, requests: list[Json]) -> list[str]:
+        """Each request has a `video` and its `form`."""
+        wanted = [Order.of(self._videos[request["video"]], request["form"]) for request in requests]
+        return [conversion.id for conversion in self._queue.add(wanted)]
 
-    def retry(self, job: str, existing: str | None = None) -> Json:
-        return self._enqueue(replace(self._queue[job].order, overwrite=False), existing)
+    def answer(self, job: str, existing: str, for_all: bool = False) -> None:
+        self._queue.answer(self._queue[job], existing, for_all)
+
+    def retry(self, job: str) -> None:
+        self._queue.retry(self._queue[job])
 
     def cancel(self, job: str) -> None:
         self._queue.cancel(self._queue[job])
 
-    def dismiss(self, job: str) -> None:
-        self._queue.remove(self._queue[job])
+    def dismiss(self, jobs: list[str]) -> None:
+        for job in jobs:
+            self._queue.remove(self._queue[job])
 
     def reveal(self, job: str) -> None:
-        if click.launch(self._queue[job].order.output, locate=True) and os.name != "nt":  # Explorer always gives 1.
-            raise FramefillError("no file manager could be opened")
+        folders.reveal(Path(self._queue[job].order.output))
 
     def _described(self, video: str) -> Description:
         if description := self._videos[video].description:
             return description
         raise FramefillError("that video has not been read")
-
-    def _enqueue(self, order: orders.Order, existing: str | None) -> Json:
-        """If the name is taken, the page must ask the user, and come back with "replace" or "keep"."""
-        output, queued = Path(order.output), self._queue.outputs
-        if output in queued or os.path.lexists(output):
-            if existing not in ("replace", "keep"):
-                return {"taken": output.name, "folder": str(output.parent), "isQueued": output in queued}
-            order = replace(order, overwrite=True) if existing == "replace" else order.renamed(queued)
-        return {"job": self._queue.add(order).id}

@@ -34,7 +34,7 @@ def serving(start: Path | None = None, port: int = 0, workers: int | None = None
     except OSError as error:
         raise FramefillError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from error
     with listener, closing(Videos()) as videos, closing(Queue(workers, videos.tidy)) as queue:
-        origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}".removesuffix(":80")  # Browsers leave that port out.
         routes = Routes(videos, queue, start and start.absolute(), workers)
         guard = Guard(routes.app(), origin)
         config = uvicorn.Config(guard, log_level="critical", lifespan="off", ws="none", timeout_graceful_shutdown=5)

@@ -29,7 +29,7 @@ COMMANDS = {  # with the files that each is asked for
     "pack": (["pack", "in.mkv", "-o", "out.mkv"], {"out.mkv"}),
     "unpack": (["unpack", "packed.mkv", "-o", "out.mkv"], {"out.mkv"}),
     "roundtrip": (["roundtrip", "in.mkv", "--method", "blend", "--crf", "30", "-o", "out.svg"], {"out.svg"}),
-    "ui": (["ui", "in.mkv"], {"in_48fps.mkv"}),
+    "ui": (["ui", "in.mkv"], {"in_48fps.mkv", ".framefill.json"}),
     "play": (["play", "in.mkv", "--quality", "best"], set()),
 }
 

@@ -18,8 +18,8 @@ try:
     page = fetch(sys.argv[1]).url
     job = {"video": json.loads(call("state"))["videos"][0]["id"], "form": {"options": {}}}
     call("preview", **job, at=0)
-    call("convert", **job)
-    while json.loads(call("state"))["jobs"][0]["state"] in ("waiting", "running"):
+    call("convert", requests=[job])
+    while json.loads(call("state"))["jobs"][0]["state"] in ("checking", "waiting", "running"):
         time.sleep(0.05)
 finally:
     os.kill(os.getppid(), signal.SIGTERM)

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import tempfile
 import threading
 import time
@@ -6,11 +8,20 @@ from contextlib import contextmanager
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
+import numpy as np
 import pytest
+from clips import moving_luma, write_y4m
+from playwright.sync_api import expect, sync_playwright
 
 from framefill.ui import journal, orders
 from framefill.ui.conversion import Conversion
 from framefill.ui.server import serving
+
+PATIENCE_MS = int(os.environ.get("PATIENCE", 180_000))  # The first test may have to compile the kernels.
+QUIET_CHROMIUM = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -64,14 +75,25 @@ class Client:
         with self.post(name, **values) as reply:
             return json.load(reply)
 
-    def convert(self, path, existing=None, name="", **options):
-        [video] = self.call("add", paths=[str(path)])
-        return self.call("convert", video=video, form={"options": options, "name": name}, existing=existing)
+    def convert(self, *paths, folder="", name="", **options):
+        """Return the ids of the jobs. Unless it is told otherwise, it takes the quickest method."""
+        form = {"options": {"method": "blend"} | options, "folder": str(folder), "name": name}
+        videos = self.call("add", paths=[*map(str, paths)])
+        return self.call("convert", requests=[{"video": video, "form": form} for video in videos])
+
+    def jobs_past(self, *states):
+        """The jobs, once none of them is in one of these states."""
+        while True:
+            jobs = self.call("state")["jobs"]
+            if not any(job["state"] in states for job in jobs):
+                return jobs
+            time.sleep(0.02)
 
     def ended_jobs(self):
-        while any(job["state"] in ("waiting", "running") for job in self.call("state")["jobs"]):
-            time.sleep(0.02)
-        return self.call("state")["jobs"]
+        return self.jobs_past("checking", "waiting", "running")
+
+    def ends(self):
+        return [(job["name"], job["state"]) for job in self.ended_jobs()]
 
 
 @pytest.fixture
@@ -88,3 +110,44 @@ def serve(tmp_path):
 def client(serve):
     with serve() as client:
         yield client
+
+
+@pytest.fixture
+def clip(tmp_path):
+    """A second with a cut in its middle."""
+    return write_y4m(tmp_path / "clip.y4m", np.concatenate([moving_luma(12, step=4, seed=seed) for seed in (0, 1)]))
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Chromium, or the Firefox whose path is in FRAMEFILL_FIREFOX. With reduced motion, previews start paused."""
+    firefox, chromium = os.environ.get("FRAMEFILL_FIREFOX"), shutil.which("chromium") or shutil.which("google-chrome")
+    if not (firefox or chromium):
+        pytest.skip("needs Chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        if firefox:  # This channel drives an ordinary Firefox by WebDriver BiDi.
+            still = {"ui.prefersReducedMotion": 1}
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=firefox, firefox_user_prefs=still
+            )
+            context = browser.new_context()
+        else:
+            browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+            context = browser.new_context(reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"])
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """It must raise no error, and ask nothing of any server but the one that it came from."""
+    faults, addresses = [], []
+    with browser.new_page() as page:
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: addresses.append(request.url))
+        yield page
+    assert faults == []
+    assert [url for url in addresses if not url.startswith((*addresses[:1], "data:"))] == []

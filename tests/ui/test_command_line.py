@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -26,13 +27,13 @@ SETTINGS = {field.name for field in fields(Settings)}
 def test_the_page_is_offered_every_setting_with_its_default():
     offered = json.loads(json.dumps(options.catalogue()))
     assert set(offered) == SETTINGS - {"container"}  # That one is for pipes.
-    assert options.chosen_in({name: option["default"] for name, option in offered.items()}) == {}
+    assert options.chosen_in({name: option["default"] for name, option in offered.items()}, Path()) == {}
     assert all(option["default"] in option["choices"] for option in offered.values() if option["choices"])
 
 
 @pytest.mark.parametrize("name", options.OPTIONS)
 def test_the_command_reads_the_line_as_the_settings_of_the_job(name):
-    chosen = options.chosen_in({name: TYPED[name]})
+    chosen = options.chosen_in({name: TYPED[name]}, Path())
     parsed = command.make_context("framefill", ["in.mp4", *command_line.arguments_for(chosen)]).params
     meant = Settings.parse(**{name: value for name, value in parsed.items() if name in SETTINGS})
     assert options.settings_of(chosen) == meant != Settings()

@@ -1,85 +1,22 @@
-"""The page, in a real browser."""
+"""The page's main path, in a real browser."""
 
-import base64
 import os
 import re
 import shlex
-import shutil
 import sys
 
-import cv2
 import numpy as np
 import pytest
 from clips import ffmpeg, make_clip, moving_luma, read_luma, write_y4m
 from long_clips import long_clip
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import framefill
 from framefill.cli import run
 
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-PATIENCE_MS = 180_000  # The first test may have to compile the kernels.
+from .browsing import begin_with, button, check_result, choose, drag, field, job_in, picture_on, track_width
+
 MARKUP = "&lt;b&gt; $x 'é' #1 %20" if os.name == "nt" else "<img src=x onerror=alert(1)> $(x) 'é\" #1 %20"
-
-pytestmark = pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """With reduced motion, previews start paused."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=["--disable-gpu", "--disable-quic"])
-        permissions = ["clipboard-read", "clipboard-write"]
-        context = browser.new_context(reduced_motion="reduce", permissions=permissions)
-        context.set_default_timeout(PATIENCE_MS)
-        yield context
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, client):
-    """It must raise no error, and ask nothing of any other server."""
-    faults, addresses = [], []
-    with browser.new_page() as page:
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: addresses.append(request.url))
-        yield page
-    assert faults == []
-    assert [url for url in addresses if not url.startswith((client.addresses.page, "data:"))] == []
-
-
-@pytest.fixture
-def clip(tmp_path):
-    """A second with a cut in its middle."""
-    return write_y4m(tmp_path / "clip.y4m", np.concatenate([moving_luma(12, step=4, seed=seed) for seed in (0, 1)]))
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
-
-
-def choose(page, client, *files):
-    """The server was started on the files' folder, so the page begins with its listing."""
-    page.goto(client.addresses.page)
-    for file in files:
-        page.locator("#files").get_by_text(file.name, exact=True).click()
-    page.click("#chooser-done")
-
-
-def job_in(page, state):
-    job = page.locator(f".job[data-state={state}]")
-    expect(job.first).to_be_visible()
-    return job
-
-
-def drag(page, handle, area, across, down=0.5):
-    box = page.locator(area).bounding_box()
-    handle.hover()
-    page.mouse.down()
-    page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=2)
-    page.mouse.up()
 
 
 def run_copied_command(page, job):
@@ -89,16 +26,11 @@ def run_copied_command(page, job):
     assert run(shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:]) == 0
 
 
-def check_result(output, source, **options):
-    wanted = framefill.interpolate(source, source.with_name("wanted.y4m"), overwrite=True, **options).output
-    assert output.read_bytes() == wanted.read_bytes()
-
-
 def test_from_choosing_to_the_result_and_replacing_only_after_asking(page, client, clip, tmp_path):
     choose(page, client, clip)
     expect(page.locator(".video")).to_contain_text("64 \u00d7 48 · 24 fps")
     expect(page.locator("#cut-count")).to_have_text("1 cut")
-    drag(page, page.get_by_label("Start handle"), "#track", 0.503)  # It snaps to the cut.
+    drag(page, page.get_by_label("Start handle"), 0.503 * track_width(page))  # It snaps to the cut.
     page.get_by_label("End handle").press("ArrowLeft")
     button(page, "60 fps").click()
     page.get_by_label("Fast", exact=True).check()
@@ -124,12 +56,11 @@ def test_the_preview_shows_the_frames_of_the_command(page, client, tmp_path):
     wanted = np.array(list(framefill.read_frames(tmp_path / "out.mkv")), float)
 
     def number_on_show(side):
-        png = base64.b64decode(page.locator(side).evaluate("canvas => canvas.toDataURL()").partition(",")[2])
-        errors = abs(wanted - cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]).mean((1, 2, 3))
+        errors = abs(wanted - picture_on(page, side)).mean((1, 2, 3))
         assert errors.min() < 1.5  # what JPEG costs
         return errors.argmin()
 
-    choose(page, client, source)
+    begin_with(page, client, source)
     expect(page.locator("#ticks i")).to_have_count(12)
     button(page, "4\u00d7").click()
     expect(page.locator("#ticks i")).to_have_count(24)
@@ -145,12 +76,12 @@ def test_the_preview_shows_the_frames_of_the_command(page, client, tmp_path):
 def test_the_file_size_is_the_option_of_the_command_and_only_a_change_of_frames_previews_again(page, client, tmp_path):
     source, previews = make_clip(tmp_path / "in.mp4"), []
     page.on("request", lambda request: request.url.endswith("/preview") and previews.append(request.post_data_json))
-    choose(page, client, source)
+    begin_with(page, client, source)
     expect(page.locator("#stage")).to_have_attribute("data-state", "ready")
     page.get_by_label("Small", exact=True).check()
     page.get_by_text("Name and folder").click()
-    page.get_by_label("Name", exact=True).fill("small")
-    expect(page.locator("#remarks")).to_contain_text("unknown output format")
+    field(page, "Name").fill("small.wmv")
+    expect(page.locator("#problem")).to_contain_text("Unknown output format")
     assert len(previews) == 1
     page.get_by_label("Name", exact=True).fill("small.mkv")
     button(page, "Convert").click()
@@ -160,10 +91,10 @@ def test_the_file_size_is_the_option_of_the_command_and_only_a_change_of_frames_
 
 
 def test_a_ramp_is_dragged_on_the_timeline(page, client, clip, tmp_path):
-    choose(page, client, clip)
+    begin_with(page, client, clip)
     page.get_by_label("Slow motion").check()
     page.get_by_label("Ramp the speed").check()
-    drag(page, page.get_by_label("Ramp point 2"), "#ramp-lane", 1 / 3, 0.2)
+    drag(page, page.get_by_label("Ramp point 2"), -track_width(page) / 15, -17)
     page.get_by_label("Ramp point 3").press("ArrowDown")
     page.get_by_label("Ramp point 1").press("Home")
     button(page, "Convert").click()
@@ -173,7 +104,7 @@ def test_a_ramp_is_dragged_on_the_timeline(page, client, clip, tmp_path):
 
 def test_a_cancel_leaves_no_partial_file(page, client, brake, tmp_path):
     source, brake.at = long_clip(tmp_path / "long.mkv"), 50
-    choose(page, client, source)
+    begin_with(page, client, source)
     button(page, "Convert").click()
     expect(job_in(page, "running")).to_contain_text("62%")
     assert any(tmp_path.glob("*.framefill/*.done"))
@@ -183,7 +114,7 @@ def test_a_cancel_leaves_no_partial_file(page, client, brake, tmp_path):
 
 
 def test_a_reload_during_a_job_loses_nothing(page, client, brake, clip, tmp_path):
-    choose(page, client, clip)
+    begin_with(page, client, clip)
     page.get_by_label("Rate or factor").fill("3")
     page.get_by_label("End", exact=True).fill("20f")
     button(page, "Convert").click()
@@ -209,13 +140,9 @@ def test_damaged_files_do_not_stop_the_rest(page, client, clip, tmp_path):
     check_result(tmp_path / "clip_48fps.y4m", clip)
 
 
-def test_a_bad_setting_is_explained_and_a_finding_is_remedied(page, client, tmp_path):
+def test_repeats_are_noticed_and_remedied(page, client, tmp_path):
     twos = write_y4m(tmp_path / "twos.y4m", moving_luma(10, step=3).repeat(2, axis=0))
-    choose(page, client, twos)
-    page.get_by_label("Rate or factor").fill("lots")
-    expect(page.locator("#remarks")).to_contain_text("The factor must be a positive number")
-    expect(button(page, "Convert")).to_be_disabled()
-    button(page, "2\u00d7").click()
+    begin_with(page, client, twos)
     button(page, "Repair them").click()
     expect(page.locator("#command")).to_contain_text("--factor 2 --repair")
 

@@ -7,8 +7,9 @@ async function post(name, body, signal) {
     throw signal?.aborted ? error : new Offline("framefill is not running");
   });
   if (response.status === 403) throw new Offline("framefill was restarted, and has a new address");
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
+  if (response.ok) return response;
+  const { error, field } = await response.json();
+  throw Object.assign(new Error(error), { field });
 }
 
 export async function call(name, values = {}, signal) {
@@ -36,7 +37,7 @@ export async function upload(file, signal) {
   return (await post(`drop?${query}`, file, signal)).json();
 }
 
-export const posterOf = (path) => `api/poster?${new URLSearchParams({ path: JSON.stringify(path) })}`;
+export const posterOf = ({ path, version }) => `api/poster?${new URLSearchParams({ path: JSON.stringify(path), version })}`;
 
 /** Work of which only the newest matters. A new `key` aborts the old work, and a null one starts none. */
 export function latest() {

@@ -49,23 +49,9 @@ export function showRemarks(list, remarks) {
 
 export function showPicture(image, source) {
   if (image.getAttribute("src") === source) return;
+  image.classList.remove("loaded");
   image.onload = () => image.classList.add("loaded");
   image.src = source;
-}
-
-/** Report where the pointer is, from the press until the release, as shares of the width and height of `area`. */
-export function drag(press, area, move) {
-  if (press.button !== 0) return;
-  press.stopPropagation();
-  const target = press.currentTarget;
-  const report = (event) => {
-    const box = area.getBoundingClientRect();
-    move((event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height);
-  };
-  target.setPointerCapture(press.pointerId);
-  target.onpointermove = report;
-  target.onlostpointercapture = () => (target.onpointermove = null);
-  return report;
 }
 
 let toastTimer;

@@ -5,22 +5,8 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const rate = (fps) => `${Number(fps.toFixed(2))} fps`;
 
-const OPTION_NAMES = {
-  "--factor": "the factor",
-  "--fps": "the frame rate",
-  "--slow": "the slow-down",
-  "--ramp": "the ramp",
-  "--repair": "Repair",
-  "--start": "the start",
-  "--end": "the end",
-  "--size": "the file size",
-};
-
 /** The library's messages are in lower case, but one that starts with a file's name must stay as it is. */
-export function sentence(text) {
-  const plain = text.replace(/(?<=^| )--[a-z]+(?=$|[ ,])/g, (option) => OPTION_NAMES[option] ?? option);
-  return plain.replace(/^(?!framefill )[a-z]+ /, capital).replace(/[^.]$/, "$&.");
-}
+export const sentence = (text) => text.replace(/^(?!framefill )[a-z]+ /, capital).replace(/[^.]$/, "$&.");
 
 export function bytes(number) {
   const rounded = Number(number.toPrecision(3));
@@ -45,11 +31,24 @@ export function roughly(seconds) {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** Where to draw a typed time, or NaN. The server is the judge of what it means. */
-export function secondsIn(text, fps) {
-  if (/^\d+f$/.test(text)) return parseInt(text) / fps;
-  if (!/^(\d+:){0,2}[\d.]+$/.test(text)) return NaN;
+// These two give NaN for what they cannot read. The server is the judge of what a text means.
+
+export function numberIn(text) {
+  const [above, below = 1] = text.replace(",", ".").split("/").map(parseFloat);
+  return above / below;
+}
+
+export function secondsIn(text) {
+  if (!/^\s*(\d+:){0,2}[\d.]+\s*$/.test(text)) return NaN;
   return text.split(":").reduce((total, part) => total * 60 + Number(part), 0);
+}
+
+/** As much of a path's folder as tells it from the `others`, which have the same name. */
+export function folderAmong(path, others) {
+  const lastFolders = (of, number) => of.split(/[\\/]/).slice(0, -1).slice(-number).join("/");
+  let number = 1;
+  while (number < path.length && others.some((other) => lastFolders(other, number) === lastFolders(path, number))) number++;
+  return lastFolders(path, number);
 }
 
 /** From lists of the library's messages, by their levels. */

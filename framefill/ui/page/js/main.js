@@ -1,13 +1,16 @@
 // Starts the page. Each module below draws its own part whenever the store changes, in this order.
 
 import "./layout.js";
+import "./plan.js";
 import "./preview.js";
 import "./cuts.js";
 import "./videos.js";
 import "./viewer.js";
 import "./timeline.js";
+import "./ramp.js";
 import "./convert.js";
 import "./queue.js";
+import "./taken.js";
 import "./drop.js";
 import { call } from "./api.js";
 import { chooseVideos } from "./chooser.js";
@@ -27,4 +30,5 @@ addEventListener("click", async ({ target }) => {
 store.setup = await call("setup");
 buildForm();
 await refresh();
-if (store.setup.beginsWithBrowsing && !store.videos.length && !store.kept.folder) chooseVideos();
+const isBlank = !store.videos.length && !store.jobs.length && !store.kept.folder; // The dialog would hide a Resume button.
+if (store.setup.beginsWithBrowsing && isBlank) chooseVideos();

@@ -1,12 +1,14 @@
-// Asking the server what the choices come to: the plan of the job, and the frames around the playhead.
+// Asking the server for the frames around the playhead.
 
-import { call, latest, settle, stream } from "./api.js";
+import { latest, settle, stream } from "./api.js";
 import { formOf, timesOf } from "./choices.js";
 import { $ } from "./dom.js";
-import { changed, isReadable, onChange, selected, store } from "./store.js";
+import { changed, isReadable, onChange, planOf, selected, store } from "./store.js";
 
-const planning = latest();
+export const SAME_TIME = 1e-6;
+
 const previewing = latest();
+let asked = {};
 
 function decode(base64) {
   const text = atob(base64);
@@ -15,28 +17,17 @@ function decode(base64) {
   return createImageBitmap(new Blob([bytes]));
 }
 
-function update(part, values) {
-  Object.assign(store[part], values);
+function update(values) {
+  const old = store.preview.frames;
+  Object.assign(store.preview, values);
+  if (old !== store.preview.frames) for (const { before, after } of old) for (const picture of [before, after]) picture.close();
   changed();
 }
 
-function showFrames(frames) {
-  for (const { before, after } of store.preview.frames) for (const picture of [before, after]) picture.close();
-  store.preview.frames = frames;
-}
-
-async function plan(video, form, signal) {
-  if (store.plan.video !== video.id) store.plan = { video: video.id };
-  update("plan", { isPending: true });
-  await settle(signal);
-  store.plan = { video: video.id, ...(await call("plan", { video: video.id, form }, signal)) };
-  changed();
-}
-
-/** The old frames of the same video stay on show until the first new one comes. */
+/** The old frames of the same video stay on show until the first new one comes or, when paused, the playhead's. */
 async function preview(video, form, at, signal) {
-  if (store.preview.video !== video.id) showFrames([]);
-  update("preview", { video: video.id, state: "waiting", since: Date.now() });
+  if (store.preview.video !== video.id) update({ frames: [] });
+  update({ video: video.id, state: "waiting", since: Date.now() });
   await settle(signal);
   const frames = [];
   const side = Math.ceil(Math.max($("stage").clientWidth, $("stage").clientHeight) * devicePixelRatio);
@@ -44,38 +35,36 @@ async function preview(video, form, at, signal) {
     const pictures = await Promise.all([line.before, line.after].map((picture) => picture && decode(picture)));
     const before = pictures[0] ?? frames.at(-1).before;
     signal.throwIfAborted();
-    if (!frames.length) showFrames(frames);
     frames.push({ ...line, before, after: pictures[1] ?? before });
-    if (frames.length === 1) update("preview", { state: "drawing" });
+    const isWorthShowing = store.preview.isPlaying || line.sourceTime > at - SAME_TIME;
+    if (isWorthShowing && store.preview.frames !== frames) update({ frames, state: "drawing" });
   }
   if (!frames.length) throw new Error("no frames could be read here; move the playhead");
-  update("preview", { state: "ready" });
+  update({ frames, state: "ready" });
 }
 
 /** All that shapes the frames, which are shown before they are encoded. A format may limit their rate. */
 function shapingOf({ options, name }) {
   const shaping = Object.entries(options).filter(([option]) => !store.setup.options[option].isEncoding);
-  const ending = name.match(/\.\w+$|\/$/)?.[0].toLowerCase();
+  const ending = name.match(/(\.\w+|\/)["']?$/)?.[1].toLowerCase();
   return { options: Object.fromEntries(shaping), ending: store.setup.endings.includes(ending) ? ending : null };
+}
+
+function hasFrameAt(time) {
+  const { frames, state } = store.preview;
+  return state === "ready" && frames[0].sourceTime - SAME_TIME < time && time < frames.at(-1).sourceTime + SAME_TIME;
 }
 
 onChange(() => {
   const video = selected();
-  if (!isReadable(video)) {
-    for (const work of [planning, previewing]) work(null);
-    store.plan = {};
-    return;
-  }
-  const form = formOf(video);
-  const at = timesOf(video).playhead;
-  planning(
-    JSON.stringify([video.id, form]),
-    (signal) => plan(video, form, signal),
-    (error) => update("plan", { isPending: false, error: error.message, command: "" }),
-  );
+  if (!isReadable(video)) return previewing(null);
+  const form = shapingOf(formOf(video));
+  const key = JSON.stringify([video.id, video.version, form, planOf(video).cuts ?? null]);
+  const { playhead } = timesOf(video);
+  if (key !== asked.key || !hasFrameAt(playhead)) asked = { key, at: playhead };
   previewing(
-    JSON.stringify([video.id, shapingOf(form), at]),
-    (signal) => preview(video, shapingOf(form), at, signal),
-    (error) => update("preview", { state: "failed", error: error.message }),
+    key + asked.at,
+    (signal) => preview(video, form, asked.at, signal),
+    (error) => update({ state: "failed", error: error.message }),
   );
 });

@@ -11,6 +11,7 @@ export function scaleOf(video) {
     from,
     to,
     shareOf,
+    onFrame,
     timeAt: (share) => onFrame(from + clamp(share, 0, 1) * (to - from)),
 
     /** Put a node at a time, or hide it if that is out of view. */
@@ -22,7 +23,7 @@ export function scaleOf(video) {
     /** Where a key moves a time: by a frame, or with Shift by a twentieth of the view. Other keys give NaN. */
     stepped(time, { key, shiftKey }) {
       const step = Math.max(shiftKey ? (to - from) / 20 : 0, 1 / video.rate);
-      return onFrame(clamp({ ArrowLeft: time - step, ArrowRight: time + step, Home: from, End: to }[key], from, to));
+      return onFrame(clamp({ ArrowLeft: time - step, ArrowRight: time + step, Home: from, End: to }[key], 0, video.duration));
     },
   };
 }

@@ -1,11 +1,10 @@
 // The form. Its lists of choices and its defaults are the command's own.
 
-import { choicesOf, choose, moreOptions } from "./choices.js";
+import { choicesOf, choose, hasOwnRate, moreOptions, rampAround, rateWarning, shareRate, smoothRate, timesOf } from "./choices.js";
 import { chooseFolder } from "./chooser.js";
 import { $, element, setValue, write } from "./dom.js";
 import { capital } from "./format.js";
-import { firstRamp } from "./ramp.js";
-import { isReadable, onChange, selected, store } from "./store.js";
+import { isReadable, onChange, planOf, selected, store } from "./store.js";
 
 const HINTS = {
   quality: {
@@ -64,22 +63,33 @@ onChange(() => {
   const used = moreOptions().filter(([name, option]) => choices[`.${name}`] !== option.default);
   write($("more-summary"), used.length ? `More options (${used.length} changed)` : "More options");
   $("steady").hidden = choices.isRamped;
-  form.elements.name.placeholder = store.plan.name ?? "";
-  write($("folder"), store.plan.folder ?? (choices.folder || "The default"));
+  form.elements.name.placeholder = planOf(video).name ?? "";
+  write($("rate-warning"), isReadable(video) ? rateWarning(video) : "");
+  $("own-rate").hidden = !hasOwnRate(video);
+  write($("folder"), planOf(video).folder ?? (choices.folder || "The default"));
   $("reset-folder").hidden = !choices.folder;
 });
 
+/** The number follows a change of its unit, so that the result stays the same. */
+function rateIn(unit, video) {
+  const number = unit === "fps" ? smoothRate(video).toFixed(3) : (smoothRate(video) / video.baseRate).toFixed(2);
+  return number > 0 ? String(Number(number)) : choicesOf(video).rate;
+}
+
 form.oninput = ({ target }) => {
+  const video = selected();
+  if (target.name === "unit") choose({ rate: rateIn(target.value, video) });
+  if (target.name === "isRamped" && !choicesOf(video).ramp.length) choose({ ramp: rampAround(video, timesOf(video).playhead) });
   choose({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
-  if (target.name === "isRamped" && !choicesOf(selected()).ramp.length) choose({ ramp: firstRamp(selected()) });
 };
 form.onclick = ({ target }) => {
   if (target.dataset.set) choose(JSON.parse(target.dataset.set));
 };
 form.onsubmit = (event) => event.preventDefault();
 
+$("share-rate").onclick = () => shareRate(selected());
 $("reset-folder").onclick = () => choose({ folder: "" });
 $("change-folder").onclick = async () => {
-  const folder = await chooseFolder(store.plan.folder);
+  const folder = await chooseFolder(planOf(selected()).folder);
   if (folder) choose({ folder });
 };

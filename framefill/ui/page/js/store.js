@@ -1,6 +1,7 @@
 // All that the page shows. The server holds the videos and jobs, and the tab keeps the choices through a reload.
 
 import { call, Offline } from "./api.js";
+import { keepingFocus } from "./focus.js";
 
 const BUSY_POLL_MS = 300;
 const IDLE_POLL_MS = 2000;
@@ -11,8 +12,8 @@ export const store = {
   jobs: [],
   uploads: [],
   isOffline: false,
-  plan: {}, // what the choices would give for the selected video, or its `error`
-  preview: { frames: [] },
+  plans: {}, // by video: what the choices would give, or their `error` and its `field`
+  preview: { frames: [], isPlaying: !matchMedia("(prefers-reduced-motion: reduce)").matches },
   kept: JSON.parse(sessionStorage.getItem(location.pathname)) ?? { selected: null, shared: {}, own: {} },
 };
 
@@ -27,13 +28,14 @@ export function changed() {
   queueMicrotask(() => {
     isDue = false;
     sessionStorage.setItem(location.pathname, JSON.stringify(store.kept));
-    for (const view of views) view();
+    keepingFocus(() => views.forEach((view) => view()));
   });
 }
 
 export const selected = () => store.videos.find((video) => video.id === store.kept.selected) ?? store.videos[0];
 export const isReadable = (video) => video?.duration !== undefined;
-export const isUnfinished = (job) => job.state === "waiting" || job.state === "running";
+export const isUnfinished = (job) => ["checking", "asking", "waiting", "running"].includes(job.state);
+export const planOf = (video) => store.plans[video?.id] ?? {};
 
 export function select(id) {
   store.kept.selected = id;
@@ -42,16 +44,18 @@ export function select(id) {
 
 let timer;
 let asked = 0;
+let answered = 0;
 
 /** Ask the server how things stand, now and from then on. */
 export async function refresh() {
   const turn = ++asked;
-  clearTimeout(timer);
   const news = await call("state").then(
     (state) => ({ ...state, isOffline: false }),
     (error) => ({ isOffline: error instanceof Offline }),
   );
-  if (turn !== asked) return;
+  if (turn < answered) return;
+  answered = turn;
+  clearTimeout(timer);
   Object.assign(store, news);
   const isBusy = store.jobs.some(isUnfinished) || store.videos.some((video) => !video.error && !video.findings);
   timer = setTimeout(refresh, isBusy && !store.isOffline ? BUSY_POLL_MS : IDLE_POLL_MS);

@@ -1,22 +1,34 @@
 // Before and after under a slider, looping or frame by frame.
 
+import { choose, timesOf } from "./choices.js";
 import { $, element, write } from "./dom.js";
-import { clock, sentence } from "./format.js";
-import { isReadable, onChange, selected, store } from "./store.js";
+import { isFocusIncidental } from "./focus.js";
+import { clamp, clock, sentence } from "./format.js";
+import { SAME_TIME } from "./preview.js";
+import { changed, isReadable, onChange, selected, store } from "./store.js";
 
 const KINDS = { new: "New frame", kept: "Original frame", held: "Held frame" };
 const LONG_WAIT_MS = 6000;
 
-let isPlaying = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 let index = 0;
 let shown = null;
 let isTicking = false;
 let nextAt = 0; // when the frame on show has had its time, in milliseconds
 
 const isReady = () => store.preview.state === "ready" && isReadable(selected());
+const hasFrames = () => isReadable(selected()) && store.preview.video === selected().id && store.preview.frames.length > 0;
+
+/** The first frame from the playhead on, since the one before may be of another shot. Where none comes soon, that one. */
+function indexAtPlayhead() {
+  const { frames } = store.preview;
+  const { playhead } = timesOf(selected());
+  const next = frames.findIndex((frame) => frame.sourceTime > playhead - SAME_TIME);
+  if (next < 0) return frames.length - 1;
+  return frames[next].sourceTime < playhead + 1 / selected().rate ? next : Math.max(next - 1, 0);
+}
 
 function draw() {
-  const { frames } = store.preview;
+  const { frames, isPlaying } = store.preview;
   const frame = frames[(index = Math.max(Math.min(index, frames.length - 1), 0))];
   if (frame && frame !== shown) {
     for (const side of ["before", "after"]) {
@@ -41,7 +53,7 @@ function draw() {
 }
 
 function tick(now) {
-  const { frames } = store.preview;
+  const { frames, isPlaying } = store.preview;
   if (!(isTicking = isPlaying && isReady())) return;
   requestAnimationFrame(tick);
   if (now < nextAt) return;
@@ -53,10 +65,12 @@ function tick(now) {
   draw();
 }
 
+/** A paused preview shows the playhead's frame, so the playhead goes there. Only a whole loop wraps around. */
 function goTo(number) {
-  const total = store.preview.frames.length;
-  [isPlaying, index] = [false, (number + total) % total];
-  draw();
+  const { frames } = store.preview;
+  const frame = frames.at(isReady() ? number % frames.length : clamp(number, 0, frames.length - 1));
+  store.preview.isPlaying = false;
+  choose({ playhead: frame.sourceTime });
 }
 
 /** A title and a text for the stage, and whether to show that work goes on. */
@@ -72,23 +86,24 @@ function status(video) {
 
 onChange(() => {
   const video = selected();
-  const { frames, state } = store.preview;
+  const { frames, state, isPlaying } = store.preview;
   const [title, text, isBusy] = status(video);
   write($("stage-title"), title);
   write($("stage-text"), text);
   $("stage-spinner").hidden = !isBusy;
   $("stage").dataset.state = isReadable(video) ? state : video?.error ? "failed" : "waiting";
-  $("picture").hidden = !isReadable(video) || store.preview.video !== video.id || !frames.length;
-  $("transport").disabled = !isReady();
+  $("picture").hidden = !hasFrames();
+  $("transport").disabled = !hasFrames() || state === "failed";
   $("transport").hidden = !isReadable(video);
   $("hdr").hidden = !video?.isHdr;
   const kinds = state === "drawing" ? [] : frames.map((frame) => frame.kind);
   if ($("ticks").dataset.kinds !== kinds.join()) {
     $("ticks").dataset.kinds = kinds.join();
     $("ticks").replaceChildren(...kinds.map((className) => element("i", { className })));
-    $("frame").max = frames.length - 1;
   }
-  if (state === "drawing") index = 0;
+  $("frame").max = frames.length - 1;
+  if (!isPlaying && hasFrames()) index = indexAtPlayhead();
+  else if (state === "drawing") index = 0;
   draw();
 });
 
@@ -97,14 +112,20 @@ $("frame").oninput = () => goTo($("frame").valueAsNumber);
 $("step-back").onclick = () => goTo(index - 1);
 $("step-on").onclick = () => goTo(index + 1);
 $("play").onclick = () => {
-  isPlaying = !isPlaying;
-  draw();
+  if (store.preview.isPlaying && isReady()) return goTo(index);
+  store.preview.isPlaying = !store.preview.isPlaying;
+  changed();
 };
+
+/** Text fields and lists take all keys. Space also presses a control, if the keyboard has led to it. */
+function isMeantForFocus({ key, target }) {
+  if (target.closest("dialog, select, input:not([type=range], [type=radio], [type=checkbox])")) return true;
+  return key === " " && !isFocusIncidental() && target.matches("button, summary, [type=checkbox]");
+}
 
 addEventListener("keydown", (event) => {
   const button = $({ " ": "play", ",": "step-back", ".": "step-on" }[event.key]);
-  const takers = `dialog, select, input:not([type=range])${event.key === " " ? ", button, summary" : ""}`;
-  if (!button || event.target.closest(takers) || event.ctrlKey || event.metaKey || !isReady()) return;
+  if (!button || isMeantForFocus(event) || event.ctrlKey || event.metaKey || !isReadable(selected())) return;
   event.preventDefault();
   button.click();
 });
