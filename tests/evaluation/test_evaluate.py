@@ -73,6 +73,8 @@ def test_a_job_meets_the_repeats_and_is_scored_on_the_hidden_pictures(tmp_path):
         assert np.array_equal(read_luma(holdout.shown), luma[::2].repeat(2, 0))
         frozen = holdout.score(Contender("", lambda shown, out, rate: write_y4m(out, read_luma(shown).repeat(2, 0))))
     assert frozen.psnr == pytest.approx([framefill.psnr(luma[n], luma[n - 1], 255) for n in (3, 5)])
+    assert blend(clip, keep_holds=True).scores[0].psnr == frozen.psnr
+    assert blend(clip).scores[0].mean_psnr > frozen.mean_psnr + 5
     repaired = blend(clip, repair=True)
     assert repaired.times == [Fraction(6, 24), Fraction(10, 24)]
     assert repaired.notes[-1].startswith("11 frames are repeats")
