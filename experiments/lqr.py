@@ -94,7 +94,7 @@ def arm_like_the_thesis(draws: int, free: str = "length", **fixed: Any) -> parti
     """The arm whose linear error is the thesis's, found by varying the parameter `free`. LQR has no say in it."""
 
     def arm(value: float) -> partial[Split]:
-        return partial(datasets.robot_arm, **{free: value}, **fixed)
+        return partial(datasets.robot_arm, **{free: value, **fixed})
 
     def excess(value: float) -> float:
         splits, linear = map(arm(value), range(draws)), LinearReconstruction(k_linear=ON_ROBOTS.k_linear)
