@@ -13,7 +13,7 @@ import numpy as np
 from framefill.analysis.cut_list import CutList, read_cut_list
 from framefill.errors import FramefillError
 from framefill.media import Source, open_source
-from framefill.media.timecode import frames_in, timecode_in
+from framefill.media.timecode import frames_in
 from framefill.settings.parsing import FrameNumber, Time, Timecode
 
 ROUNDING_SECONDS = 0.0011  # PySceneDetect writes milliseconds
@@ -35,7 +35,7 @@ def seconds_of(time: Time, source: Source) -> Fraction:
         if int(re.split("[:;]", time.label)[3]) >= round(rate):
             raise FramefillError(f"the timecode {time.label} counts past the {round(rate)} frames of a second")
         count = frames_in(time.label, rate) or 0
-        first = frames_in(timecode_in(contents.main.tags if contents.main else {}, contents.tags) or "", rate) or 0
+        first = frames_in(contents.tag("timecode") or "", rate) or 0
         return (count - first if count >= first else count) / rate
     return time
 

@@ -2,15 +2,17 @@
 
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from shutil import copyfileobj
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from PIL import ExifTags, Image
+from PIL.PngImagePlugin import PngImageFile, PngInfo
 
-from framefill.media.metadata import Item
+from framefill.media.metadata import Item, agreed
 
 PNG_SIGNATURE, PNG_HEAD, RIFF_HEAD, VP8X_SIZE = b"\x89PNG\r\n\x1a\n", 33, 12, 18
 # The chunks that decoders read, and those that are true only of the file itself.
@@ -22,6 +24,7 @@ WEBP_FLAGS = {"ICCP": 0x20, "EXIF": 0x08, "XMP ": 0x04}
 WEBP_ALPHA = 0x10
 NAMES = {"eXIf": "EXIF", "XMP ": "XMP", "ICCP": "ICC profile", "pHYs": "resolution", "COM": "comment"}
 JPEG_NAMES = {b"Exif": "EXIF", b"http://ns.adobe.com/x": "XMP", b"Photoshop": "IPTC"}
+PNG_TEXT = ("tEXt", "zTXt", "iTXt")
 GROUP = "image metadata"
 
 
@@ -50,6 +53,33 @@ def annotations_in(path: Path) -> list[Annotation]:
     return found
 
 
+def shared_annotations(files: Iterable[Path]) -> tuple[set[str], tuple[Annotation, ...]]:
+    """The kinds of all that the images hold, and the chunks that are the same wherever they are found."""
+
+    def by_item(file: Path) -> dict[Item, tuple[Annotation, ...]]:
+        found = [annotation for annotation in annotations_in(file) if annotation.code != "ICCP"]  # FFmpeg reads that
+        return {Item(GROUP, one.name): tuple(other for other in found if other.name == one.name) for one in found}
+
+    found, shared = agreed(map(by_item, files))
+    # FFmpeg writes a resolution of its own, and EXIF may turn an image that has been set upright.
+    chunks = (one for alike in shared.values() for one in alike if one.name not in ("EXIF", "resolution"))
+    return {item.kind for item in found}, tuple(chunks)
+
+
+def texts_of(annotations: Iterable[Annotation]) -> dict[Annotation, tuple[str, str]]:
+    """The keyword and text of each PNG chunk that is plain text. ComfyUI gives an animation's another code."""
+    texts = {}
+    for annotation in annotations:
+        if annotation.code in (*PNG_TEXT, "comf") and not annotation.name.startswith(("XML:", "Raw profile")):
+            info, file = PngInfo(), BytesIO()
+            info.add(annotation.code.replace("comf", "tEXt").encode(), annotation.chunk[8:-4])
+            Image.new("L", (1, 1)).save(file, "PNG", pnginfo=info)  # Pillow decodes text only in an image.
+            with suppress(OSError, ValueError), Image.open(file) as image:
+                for name, text in cast(PngImageFile, image).text.items():
+                    texts[annotation] = name, str(text)
+    return texts
+
+
 def chunks_in(file: BinaryIO, start: int, *, is_png: bool) -> Iterator[tuple[str, int]]:
     """The code and whole size of each chunk, with the file at its start."""
     end = file.seek(0, os.SEEK_END)
@@ -68,7 +98,7 @@ def _in_png(file: BinaryIO) -> Iterator[Annotation]:
     for code, size in chunks_in(file, len(PNG_SIGNATURE), is_png=True):
         if code not in OF_PNG_PICTURES:
             chunk = file.read(size)
-            data, is_text = chunk[8:-4], code in ("tEXt", "zTXt", "iTXt")
+            data, is_text = chunk[8:-4], code in PNG_TEXT
             name = data.partition(b"\0")[0][:79].decode("latin-1") if is_text else NAMES.get(code, code)
             is_empty = (code == "pHYs" and not data[-1]) or (code == "eXIf" and _only_turns(data))
             if not is_empty and name != "Software":
@@ -98,13 +128,20 @@ def _only_turns(data: bytes) -> bool:
     return exif.keys() <= {ExifTags.Base.Orientation}
 
 
-def annotate_png(plain: Path, annotations: Sequence[Annotation], result: Path) -> None:
+def annotate(plain: Path, annotations: Sequence[Annotation], result: Path) -> None:
+    """Copy a PNG or a WebP, with these chunks added."""
+    with plain.open("rb") as file:
+        is_png = file.read(len(PNG_SIGNATURE)) == PNG_SIGNATURE
+    (_annotate_png if is_png else _annotate_webp)(plain, annotations, result)
+
+
+def _annotate_png(plain: Path, annotations: Sequence[Annotation], result: Path) -> None:
     with plain.open("rb") as source, result.open("wb") as file:
         file.write(source.read(PNG_HEAD) + b"".join(annotation.chunk for annotation in annotations))
         copyfileobj(source, file)
 
 
-def annotate_webp(plain: Path, annotations: Sequence[Annotation], result: Path) -> None:
+def _annotate_webp(plain: Path, annotations: Sequence[Annotation], result: Path) -> None:
     """The header must announce the standard chunks. The profile precedes the pictures, and all else follows them."""
     with Image.open(plain, formats=["WEBP"]) as image:
         flags, size = (

@@ -7,10 +7,6 @@ LABEL = re.compile(r"(\d\d):(\d\d):(\d\d)([:;])(\d{2,4})")
 FASTEST_QUICKTIME = 255  # its timecode track has one byte for the frames in a second
 
 
-def timecode_in(*tag_lists: dict[str, str]) -> str | None:
-    return next((value for tags in tag_lists for name, value in tags.items() if name.lower() == "timecode"), None)
-
-
 def frames_in(label: str, rate: Fraction) -> int | None:
     """How many frames have passed since midnight, or None for other text."""
     if not (match := LABEL.fullmatch(label)):

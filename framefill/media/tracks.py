@@ -47,6 +47,11 @@ class Contents:
     clock_jumps: bool = False
     garbled: tuple[int, ...] = ()  # subtitle tracks whose text is not UTF-8
 
+    def tag(self, name: str) -> str | None:
+        """That of the main track, or else of the file or of any other track."""
+        lists = [self.main.tags if self.main else {}, self.tags, *(track.tags for track in self.others)]
+        return next((value for tags in lists for own, value in tags.items() if own.lower() == name), None)
+
     @property
     def has_broadcast_clock(self) -> bool:
         """MPEG streams start at whatever the sender's clock read, and it may jump where recordings were joined."""

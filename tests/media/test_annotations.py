@@ -1,5 +1,6 @@
-"""EXIF, XMP and text stay in an animation of the same format, and are named anywhere else."""
+"""EXIF, XMP and text stay where the output can hold them, and are named anywhere else."""
 
+import av
 import numpy as np
 import pytest
 from clips import moving_luma
@@ -7,6 +8,7 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 IMAGES = [Image.fromarray(luma).convert("RGB") for luma in moving_luma(3)]
 WORKFLOW = 'workflow:{"nodes": [1]}'
+LONG_WORKFLOW = '{"text": "a 狐;\\n"},' * 10000
 
 
 def exif():
@@ -50,9 +52,33 @@ def test_gif_comment_is_named(tmp_path, fill):
     assert fill(animation(tmp_path / "in.gif", comment="mine"), "out.gif").warnings[0].endswith(": comment")
 
 
-@pytest.mark.parametrize(("suffix", "names"), [("png", "EXIF, comf, prompt"), ("jpg", "EXIF"), ("webp", "EXIF")])
+@pytest.mark.parametrize(("suffix", "names"), [("png", "EXIF"), ("jpg", "EXIF"), ("webp", "EXIF")])
 def test_what_any_image_of_a_folder_holds_is_named(tmp_path, fill, suffix, names):
     (tmp_path / "in").mkdir()
     for number, image in enumerate(IMAGES):
         image.save(tmp_path / f"in/{number}.{suffix}", **({"exif": exif(), "pnginfo": text()} if number else {}))
     assert fill(tmp_path / "in", "out/").warnings == [f"these image metadata are not carried: {names}"]
+
+
+@pytest.fixture
+def generated(tmp_path):
+    """As ComfyUI saves them: each image holds the workflow. This one is too long for a command line."""
+    (tmp_path / "in").mkdir()
+    for number, image in enumerate(IMAGES):
+        info = PngImagePlugin.PngInfo()
+        info.add_text("workflow", LONG_WORKFLOW, zip=True)
+        info.add_text("seed", str(number))
+        image.save(tmp_path / f"in/{number}.png", pnginfo=info)
+    return tmp_path / "in"
+
+
+@pytest.mark.parametrize("name", ["out/", "out.png", "out.mp4", "out.webm"])
+def test_text_that_all_images_share_is_carried(generated, fill, name):
+    done = fill(generated, name)
+    assert done.warnings[-1] == "these image metadata are not carried: seed"
+    if name in ("out/", "out.png"):
+        files = [*done.output.iterdir()] if name == "out/" else [done.output]
+        assert [Image.open(file).info["workflow"] for file in files] == [LONG_WORKFLOW] * len(files) != []
+    else:
+        with av.open(done.output) as video:
+            assert {name.lower(): text for name, text in video.metadata.items()}["workflow"] == LONG_WORKFLOW

@@ -84,9 +84,19 @@ def list_contents(container: InputContainer, video: Stream) -> Contents:
         main=_track(video),
         others=tuple(_track(stream) for stream in container.streams if stream is not video),
         chapters=chapters,
-        tags=dict(container.metadata),
+        tags=tags_of(container),
         start=(container.start_time or 0) * MICROSECOND,
     )
+
+
+def tags_of(container: InputContainer) -> dict[str, str]:
+    """Where a MOV file holds a tag in two places, FFmpeg 9 lists it twice."""
+    tags = dict(container.metadata)
+    for name, value in tags.items() if "mov" in container.format.name else ():
+        first, *others = value.split(";")
+        if name == "creation_time" or set(others) == {first}:
+            tags[name] = first
+    return tags
 
 
 def _track(stream: Any) -> Track:

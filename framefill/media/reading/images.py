@@ -12,7 +12,7 @@ from PIL import Image
 
 from framefill.errors import FramefillError
 from framefill.frame import Frame, Layout, Planes
-from framefill.media.annotations import annotations_in
+from framefill.media.annotations import shared_annotations
 from framefill.media.av_frames import describe, planes_of, to_av_frame
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.display import turned_like
@@ -75,13 +75,14 @@ def _open_images(path: Path, names: list[str], rate: Fraction | None) -> Reader:
     if open_rasters := {"exr": open_exr, "tiff": open_tiff}.get(IMAGE_KINDS[Path(names[0]).suffix.lower()]):
         return open_rasters(path, names, rate)
     first = _decode_image(path / names[0])
-    annotations = (annotation for name in names for annotation in annotations_in(path / name))
+    kinds, annotations = shared_annotations(path / name for name in names)
     return FolderReader(
         path=path,
         picture=_holding_all(describe(first), [path / name for name in names]),
         timing=Timing.regular(rate or IMAGE_RATE, len(names)),
         codec=Path(names[0]).suffix,
-        side_data=kinds_in(first) | {found.kind for found in annotations if found.code != "ICCP"},  # FFmpeg reads that
+        side_data=kinds_in(first) | kinds,
+        annotations=annotations,
         names=names,
     )
 

@@ -75,10 +75,19 @@ def _open_reader(path: Path, rate: Fraction | None, end: Fraction | None, hasty:
     if magic.startswith(b"RIFF") and magic.endswith(b"WEBP"):
         from framefill.media.reading.webp import open_webp
 
-        return open_webp(path, rate)
+        return _annotated(open_webp(path, rate))
     from framefill.media.reading.probing import glance_at_video, open_video
 
-    return glance_at_video(path, end) if hasty and rate is None else open_video(path, rate, end)
+    reader = glance_at_video(path, end) if hasty and rate is None else open_video(path, rate, end)
+    return _annotated(reader) if reader.contents.demuxer in ("gif", "apng") else reader
+
+
+def _annotated(animation: Reader) -> Reader:
+    from framefill.media.annotations import annotations_in
+
+    animation.annotations = tuple(annotations_in(animation.path))
+    animation.side_data |= {annotation.kind for annotation in animation.annotations}
+    return animation
 
 
 def _may_have_fields(reader: Reader) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from framefill.frame import Frame
 from framefill.media.messages import clock_time, listed
@@ -12,6 +13,9 @@ from framefill.media.picture import Picture
 from framefill.media.reading.recovery import Recovery
 from framefill.media.reading.timing import Timing
 from framefill.media.tracks import Contents
+
+if TYPE_CHECKING:
+    from framefill.media.annotations import Annotation
 
 Frames = Generator[Frame, None, None]
 PIPE = Path("-")
@@ -34,6 +38,7 @@ class Reader(ABC):
     remarks: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # warnings that were known on opening
     side_data: set[str] = field(default_factory=set)  # the kinds met so far
+    annotations: "tuple[Annotation, ...]" = ()  # those of its images that are true of every frame
     damaged: set[Fraction] = field(default_factory=set)
     missing: dict[int, str] = field(default_factory=dict)  # names, by index; the frame before stands in for each
     broken_off_at: Fraction | None = None
@@ -55,6 +60,15 @@ class Reader(ABC):
     def exact(self) -> "Reader":
         """A reader of floating-point pictures gives them as 16-bit ones. This one gives them as they are."""
         return self
+
+    def annotations_for(self, suffix: str) -> "list[Annotation]":
+        """Those that an image of this kind can be given. An orientation that has been applied is not among them."""
+        is_alike = self.codec.lower().lstrip(".").replace("apng", "png") == suffix.lower().lstrip(".")
+        return [
+            one
+            for one in self.annotations
+            if is_alike and one.chunk and not (one.name == "EXIF" and self.picture.turned)
+        ]
 
     def remark(self, text: str) -> None:
         if text not in self.remarks:

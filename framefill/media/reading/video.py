@@ -78,7 +78,7 @@ class VideoReader(Reader):
                 deque(itertools.islice(filter(None, packets(container, video)), self.key_packets[key]), 0)
                 with closing(decode(container, video, alpha=False, aspects=aspects)) as decoded:
                     frame = next(decoded, None)
-                    aspect = frame and aspects.of(frame, video)
+                    aspect = aspects.of(frame, video) if frame else None
         if frame is None or frame.is_corrupt:
             return None
         check_size(self.path, frame.width, frame.height)

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import imageio.v3 as iio
 
-from framefill.media.annotations import RIFF_HEAD, Annotation, annotate_png, annotate_webp, annotations_in, chunks_in
+from framefill.media.annotations import RIFF_HEAD, Annotation, annotate, chunks_in
 from framefill.media.ffmpeg import EXACT_SCALING, file_url
-from framefill.media.metadata import not_carried
 from framefill.media.reading.reader import Reader
 from framefill.media.writing.chunk_files import CHUNKS_INPUT, last_frame_time, run_on_chunks
-from framefill.media.writing.containers import APNG, GIF, WEBP, Container
+from framefill.media.writing.containers import APNG, GIF, WEBP
 from framefill.media.writing.output import Output
 
 # A palette for each frame: one for all would have to hold every frame in memory.
@@ -39,26 +38,21 @@ class AnimationOutput(Output):
             options = ["-enc_time_base", "1/1000", "-c:v", "libwebp_anim", "-pix_fmt", "bgra", "-loop", plays]
             options += ["-lossless", 1, "-compression_level", 1]
         options += ["-sws_flags", EXACT_SCALING, "-fps_mode", "passthrough", "-f", container.muxer]
-        annotations = _copied_annotations(origin, container)
+        annotations = self._annotations
         plain = result.with_name("plain") if annotations else result
         run_on_chunks([video], [*CHUNKS_INPUT, *options, file_url(plain)])
         if container == WEBP:
             _set_webp_length(plain, round((last + delay) * 1000))
         if annotations:
-            (annotate_webp if container == WEBP else annotate_png)(plain, annotations, result)
+            annotate(plain, annotations, result)
 
+    @property
+    def _annotations(self) -> list[Annotation]:
+        return self.source.reader.annotations_for(self.container.suffix)
 
-def lost_annotations(origin: Reader, container: Container) -> list[str]:
-    lost = {*annotations_in(origin.path)} - {*_copied_annotations(origin, container)}
-    return not_carried({annotation.kind for annotation in lost})
-
-
-def _copied_annotations(origin: Reader, container: Container) -> list[Annotation]:
-    """An animation passes its chunks on to one of the same format, but not an orientation that has been applied."""
-    if (origin.codec, container) not in (("webp", WEBP), ("apng", APNG)):
-        return []
-    copyable = (annotation for annotation in annotations_in(origin.path) if annotation.chunk)
-    return [annotation for annotation in copyable if not (annotation.name == "EXIF" and origin.picture.turned)]
+    @property
+    def _kept_metadata(self) -> set[str]:
+        return {annotation.kind for annotation in self._annotations}
 
 
 def _set_webp_length(path: Path, milliseconds: int) -> None:

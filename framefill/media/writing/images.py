@@ -9,6 +9,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from framefill.frame import Frame, Layout, Planes
+from framefill.media.annotations import Annotation, annotate
 from framefill.media.display import convert, upright
 from framefill.media.picture import FULL_RANGE, RGB, Colour, Picture
 from framefill.media.raster import Raster, Resampling
@@ -43,10 +44,25 @@ class FolderOutput(Output):
         result.mkdir()
         with self.encoder.encode(self._naming.for_ffmpeg(result)) as writer:
             yield writer
+        self._annotate(result)
 
     def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
         result.mkdir()
         run_on_chunks(chunks, [*CHUNKS_INPUT, "-c", "copy", *self._naming.for_ffmpeg(result)])
+        self._annotate(result)
+
+    @property
+    def _annotations(self) -> list[Annotation]:
+        return self.source.reader.annotations_for(Path(self._naming.name(0)).suffix)
+
+    @property
+    def _kept_metadata(self) -> set[str]:
+        return {annotation.kind for annotation in self._annotations}
+
+    def _annotate(self, folder: Path) -> None:
+        annotations, plain = self._annotations, folder.with_name("plain")
+        for image in [*folder.iterdir()] if annotations else []:
+            annotate(image.replace(plain), annotations, image)
 
 
 class RasterFolderOutput(FolderOutput):

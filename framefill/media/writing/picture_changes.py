@@ -42,10 +42,6 @@ def picture_losses(source: Source, encoder: Encoder, container: Container) -> It
     is_untagged = container in (RAW, FOLDER, STACK) or container.is_animation
     if is_untagged and picture.colour.transfer in HDR_TRANSFERS:
         yield "the pictures are HDR and are not tone-mapped; most viewers of this format will show them flat"
-    if source.reader.codec in ("gif", "apng", "webp") and source.path.is_file():
-        from framefill.media.writing.animation import lost_annotations
-
-        yield from lost_annotations(source.reader, container)
 
 
 def _deepest(encoder: Encoder, container: Container) -> int:

@@ -63,9 +63,13 @@ class Retiming:
 
     @property
     def video_filters(self) -> str:
-        return f"trim={self.range},setpts='{self._moved('PTS')}'"
+        return f"trim={self.range},setpts='{self._formula('PTS')}'"
 
-    def _moved(self, stamp: str) -> str:
+    def moved(self, time: Fraction) -> Fraction:
+        """A time of the input on the output's clock. What lies before the range is at its start."""
+        return self.time_map.output_time(max(time - self.zero, Fraction(0)))
+
+    def _formula(self, stamp: str) -> str:
         """The formula for a stamp on the output's clock."""
         return (
             f"{stamp}*{self.time_map.slowest}"
@@ -84,7 +88,7 @@ class Retiming:
 
     def packet_filters(self, track: Track) -> Iterator[str]:
         """For a track that is not decoded."""
-        is_subtitle, moved, stop = track.kind == "subtitle", self._moved, seconds(self.stop or 10**9)
+        is_subtitle, moved, stop = track.kind == "subtitle", self._formula, seconds(self.stop or 10**9)
         if self.cuts:
             # Audio begins at its first key frame in the range; st and ld remember that it has come.
             early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"

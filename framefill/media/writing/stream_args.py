@@ -13,11 +13,13 @@ from framefill.media.reading.audio_formats import with_fullest_formats
 from framefill.media.reading.demuxing import embedded_file
 from framefill.media.reading.source import Source
 from framefill.media.tracks import Track
-from framefill.media.writing.audio_stretch import stretch_track
+from framefill.media.writing.audio_stretch import Stretch, stretch_track
 from framefill.media.writing.containers import Container
 from framefill.media.writing.output import Output
 from framefill.media.writing.retiming import Retiming, without_gaps
 from framefill.media.writing.stream_map import StreamMapping
+from framefill.media.writing.subtitle_times import RETIMERS, retime_lines
+from framefill.media.writing.tags import STALE_TRACK_TAGS
 
 Arguments = Iterator[object]
 AnyOutput = TypeVar("AnyOutput", bound=Output)
@@ -27,20 +29,18 @@ TRIAL_SECONDS = 0.5
 BITS_PER_CHANNEL = {"aac": 96000, "libopus": 64000}
 OF_ONE_FORMAT = ("pcm_s", "pcm_f", "pcm_u", "alac", "opus", "wma")  # No packet of these can state another.
 OPUS_LAYOUTS = "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"
-# Tags that describe how the input was encoded, and would be false of the output.
-STALE_TRACK_TAGS = ("encoder", "bps", "duration", "number_of_", "_statistics_", "alpha_mode", "vendor_id")
 
 
 @dataclass(frozen=True)
 class AuxStreams:
-    """`number` is that of the source among FFmpeg's inputs, and of the first of these tracks in its output."""
+    """`input` is the source's number among FFmpeg's inputs. Unless that is 0, the pictures are the first track."""
 
     source: Source
     container: Container
     carried: Sequence[StreamMapping]
     retiming: Retiming
     attachment: tuple[str, bytes] | None = None
-    number: int = 1
+    input: int = 0
 
     @property
     def clock(self) -> list[object]:
@@ -59,21 +59,32 @@ class AuxStreams:
         yield from ("-itsoffset", seconds((contents.start if contents.clock_jumps else 0) - self.retiming.zero))
         yield from (*flags(CONFINED), "-i", file_url(self.source.path))
 
-    def stretched_audio(self, folder: Path) -> Iterator[tuple[int, list[object]]]:
-        """The index of each audio track that no filter can stretch, and the arguments to read the result."""
-        time_map, stretch = self.retiming.time_map, self.retiming.stretch
-        for track in (carried.track for carried in self.carried):
-            if stretch and track.kind == "audio":
-                # The demuxer would guess the times that a broadcast leaves out from the first sample rate.
-                guessing = ["-fflags", "+nofillin"] * (track.changes_format and track.codec == "aac")
-                reading = [*self.clock, *guessing, *self.source_input(), "-map", f"0:{track.index}"]
-                reading += ["-af", f"atrim={self.retiming.range}"]
-                yield track.index, stretch_track(reading, without_gaps(), track, time_map, stretch, folder)
+    def prepared(self, folder: Path) -> dict[int, list[object]]:
+        """For each track that FFmpeg cannot retime by itself: the arguments that read it from a file in `folder`."""
+        retiming, inputs = self.retiming, {}
+        # A stream does not wait for a pass over the file only to mend the lines that its start cuts.
+        moves_lines = retiming.time_map.stretches or (retiming.cuts_start and not self.container.is_stream)
+        for carried in self.carried:
+            track, file = carried.track, folder / f"lines{carried.track.index}"
+            if track.kind == "audio" and retiming.stretch:
+                inputs[track.index] = self._stretched(track, retiming.stretch, folder)
+            elif (
+                track.codec in RETIMERS and moves_lines and retime_lines(self.source.path, track, retiming.moved, file)
+            ):
+                inputs[track.index] = ["-itsoffset", seconds(-retiming.zero), "-f", "matroska", "-i", file_url(file)]
+        return inputs
 
-    def tracks(self, folder: Path, stretched: dict[int, int]) -> Arguments:
-        """`stretched` tells from which input a track comes, if not from the source."""
+    def _stretched(self, track: Track, stretch: Stretch, folder: Path) -> list[object]:
+        # The demuxer would guess the times that a broadcast leaves out from the first sample rate.
+        guessing = ["-fflags", "+nofillin"] * (track.changes_format and track.codec == "aac")
+        reading = [*self.clock, *guessing, *self.source_input(), "-map", f"0:{track.index}"]
+        reading += ["-af", f"atrim={self.retiming.range}"]
+        return stretch_track(reading, without_gaps(), track, self.retiming.time_map, stretch, folder)
+
+    def tracks(self, folder: Path, prepared: dict[int, int]) -> Arguments:
+        """`prepared` tells from which input a track comes, if not from the source."""
         files = [(*self.attachment, "application/octet-stream")] if self.attachment else []
-        places = itertools.count(self.number)
+        places = itertools.count(min(self.input, 1))
         for carried in self.carried:
             track = carried.track
             if track.kind == "cover" and self.container.muxer == "matroska":  # else it would become a video track
@@ -81,7 +92,7 @@ class AuxStreams:
                 name = track.tags.get("filename", f"cover.{kind.replace('jpeg', 'jpg')}")
                 files.append((name, embedded_file(self.source.path, track), f"image/{kind}"))
             else:
-                yield from self._track(next(places), track, carried.encoder, stretched.get(track.index))
+                yield from self._track(next(places), track, carried.encoder, prepared.get(track.index))
         for (name, data, mime_type), place in zip(files, places, strict=False):
             (file := folder / f"attachment{place}").write_bytes(data)
             yield from ("-attach", file_url(file), f"-metadata:s:{place}", f"filename={name}")
@@ -89,9 +100,9 @@ class AuxStreams:
 
     def _track(self, place: int, track: Track, encoder: str, input: int | None) -> Arguments:
         origin = (
-            [f"{input}:0", f"-disposition:{place}", track.disposition] if input else [f"{self.number}:{track.index}"]
+            [f"{input}:0", f"-disposition:{place}", track.disposition] if input else [f"{self.input}:{track.index}"]
         )
-        yield from ("-map", *origin, f"-c:{place}", encoder, *track_tags(place, track, self.number))
+        yield from ("-map", *origin, f"-c:{place}", encoder, *track_tags(place, track, self.input))
         if encoder == "mov_text":  # in microseconds, a silence of 36 minutes would overflow
             yield from (f"-time_base:{place}", "1/1000")
         if track.kind == "audio" and encoder != "copy":
@@ -134,7 +145,7 @@ def with_known_audio(output: AnyOutput) -> AnyOutput:
     return replace(output, carried=[*map(mapping, output.carried)])
 
 
-def track_tags(place: int, track: Track, input: int = 1) -> Arguments:
+def track_tags(place: int, track: Track, input: int) -> Arguments:
     yield from (f"-map_metadata:s:{place}", f"{input}:s:{track.index}")
     for name in track.tags:
         if name.lower().startswith(STALE_TRACK_TAGS):

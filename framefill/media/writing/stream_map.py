@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import installed
-from framefill.media.timecode import FASTEST_QUICKTIME, timecode_in
+from framefill.media.timecode import FASTEST_QUICKTIME
 from framefill.media.tracks import Contents, Track
 from framefill.media.writing.containers import PCM, TEXT_SUBTITLES, Container
 
@@ -77,7 +77,7 @@ def _is_watchable(track: Track, contents: Contents, container: Container) -> boo
 
 def outruns_timecode(contents: Contents, container: Container, rate: Fraction) -> bool:
     """Whether there is a timecode, and the container's track for it cannot count that fast."""
-    has_timecode = contents.main is not None and timecode_in(contents.main.tags, contents.tags) is not None
+    has_timecode = contents.tag("timecode") is not None
     return has_timecode and container.demuxer == "mov" and round(rate) > FASTEST_QUICKTIME
 
 

@@ -138,7 +138,7 @@ class StreamOutput(Output):
 
         try:
             with ExitStack() as opened:
-                others = _opened(AuxStreams(source, container, timed, retiming, number=0), opened) if timed else None
+                others = _opened(AuxStreams(source, container, timed, retiming), opened) if timed else None
                 # PyAV swallows a Ctrl-C that arrives while it calls back, so the wait for the reader is not in there.
                 sink: Any = SimpleNamespace(write=muxed.append)
                 muxer = av.open(sink, "w", container.muxer, container_options=AT_ONCE, buffer_size=PIPE_BYTES)
@@ -168,10 +168,10 @@ def _close_quietly(muxer: OutputContainer) -> None:
 
 def _opened(others: AuxStreams, opened: ExitStack) -> InputContainer:
     """The other tracks, on the output's clock and in the codecs that it holds."""
-    folder = opened.enter_context(private_scratch()) if others.retiming.stretch else others.source.path.parent
-    stretched, muxer = dict(others.stretched_audio(folder)), "nut" if others.container.muxer == "nut" else "matroska"
-    arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(stretched.values())]
-    arguments += [*others.tracks(folder, dict(zip(stretched, itertools.count(1)))), "-map_chapters", -1]
+    folder = opened.enter_context(private_scratch())
+    prepared, muxer = others.prepared(folder), "nut" if others.container.muxer == "nut" else "matroska"
+    arguments = [*others.clock, *others.source_input(), *itertools.chain.from_iterable(prepared.values())]
+    arguments += [*others.tracks(folder, dict(zip(prepared, itertools.count(1)))), "-map_chapters", -1]
     pipe = opened.enter_context(producing([*arguments, "-max_interleave_delta", 1, "-f", muxer, "pipe:1"]))
     options = {"probesize": "32"}
     return opened.enter_context(open_through(pipe.read, format=muxer, container_options=options, **LENIENT_TAGS))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -9,23 +10,25 @@ from pathlib import Path
 
 import av
 
+from framefill.media.annotations import texts_of
 from framefill.media.ffmpeg import file_url, flags, seconds
+from framefill.media.metadata import not_carried
 from framefill.media.side_data import CAPTIONS
-from framefill.media.timecode import convert_timecode, timecode_in
+from framefill.media.timecode import convert_timecode
 from framefill.media.tracks import Contents
 from framefill.media.writing.captions import with_captions
 from framefill.media.writing.chunk_files import CHUNKS_INPUT, last_frame_time, lasting_until, run_on_chunks
 from framefill.media.writing.encoding import hdr_options, orientation_options
 from framefill.media.writing.output import Output
-from framefill.media.writing.quicktime import add_keys, hide_second_projection, without_box
+from framefill.media.writing.quicktime import hide_second_projection
 from framefill.media.writing.retiming import Retiming
 from framefill.media.writing.stream_args import Arguments, AuxStreams, track_tags, with_known_audio
 from framefill.media.writing.stream_map import outruns_timecode
+from framefill.media.writing.tags import STALE_FILE_TAGS, complete_tags
 
 LONGEST_SAMPLE = 2**31 - 1  # in ticks of an MP4 track
+GARBLED = re.compile("[\ufffd\ud800-\udfff]")
 CHAPTER_TICKS = 90000  # a second
-# Tags that describe how the input was encoded, and would be false of the output.
-STALE_FILE_TAGS = ("encoder", "major_brand", "minor_version", "compatible_brands")
 
 
 class VideoOutput(Output):
@@ -39,6 +42,8 @@ class VideoOutput(Output):
         self._keep_projection(chunks[0], muxer)
         with_known_audio(self)._mux(chunks, end_time, result)
         self._keep_projection(result, self.container.muxer)
+        if not self.is_trial:
+            self._complete_tags(result)
 
     def _keep_projection(self, path: Path, muxer: str) -> None:
         if self.encoder.side_data and muxer == "mp4":
@@ -58,26 +63,28 @@ class VideoOutput(Output):
         return Retiming.of(self)
 
     def _mux(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
-        """FFmpeg's input 0 is the video, 1 the source, 2 the chapters, and any further ones stretched audio."""
-        chapters = self._write_chapters(result.with_name("chapters"))
-        others = AuxStreams(self.source, self.container, self.carried, self.retiming, self.attachment)
-        stretched = {} if self.is_trial else dict(others.stretched_audio(result.parent))
-        first = 3 if chapters else 2
+        """FFmpeg's input 0 is the video, 1 the chapters and tags, 2 the source, and any others are prepared tracks."""
+        others = AuxStreams(self.source, self.container, self.carried, self.retiming, self.attachment, input=2)
+        prepared = {} if self.is_trial else others.prepared(result.parent)
         arguments = [
             *others.clock,
             *self._video_input(),
+            *("-f", "ffmetadata", "-i", file_url(self._write_listing(result.with_name("listing")))),
             *(others.source_input(self.is_trial) if self._contents.main else []),
-            *(["-f", "ffmetadata", "-i", file_url(chapters)] if chapters else []),
-            *itertools.chain.from_iterable(stretched.values()),
+            *itertools.chain.from_iterable(prepared.values()),
             *self._video_track(chunks[-1], end_time),
-            *others.tracks(result.parent, dict(zip(stretched, itertools.count(first)))),
-            *("-map_chapters", 2 if chapters else -1),
-            *self._chapter_clock(end_time),
+            *others.tracks(result.parent, dict(zip(prepared, itertools.count(3)))),
+            *("-map_chapters", 1, *self._chapter_clock(end_time)),
             *self._file_options(),
         ]
         run_on_chunks(chunks, [*arguments, "-f", self.container.muxer, file_url(result)])
-        if keys := self._added_keys:
-            add_keys(result, keys)
+
+    def _complete_tags(self, result: Path) -> None:
+        reader, main = self.source.reader, self._contents.main
+        tracks = [track.tags for track in (main, *(one.track for one in self.carried)) if track]
+        tracks = [{name: value for name, value in tags.items() if name not in self._of_timecode} for tags in tracks]
+        lost = complete_tags(result, reader, self._tags | self._of_timecode, tracks, self.container.demuxer == "mov")
+        self.losses.extend(warning for warning in not_carried(lost) if warning not in self.losses)
 
     @property
     def _contents(self) -> Contents:
@@ -92,8 +99,9 @@ class VideoOutput(Output):
         codec = self.encoder.codec.name
         yield from ("-map", "0:0", "-c", "copy")
         if main := self._contents.main:
-            yield from (*track_tags(0, main), "-disposition:0", main.disposition)
-            yield from self._timecode("-metadata:s:0", main.tags)
+            yield from (*track_tags(0, main, 2), "-disposition:0", main.disposition)
+        for name, value in self._of_timecode.items():
+            yield from ("-metadata:s:0", f"{name}={value}")
         if codec in ("vp8", "vp9") and self.encoder.stored.layout.alpha:
             yield from ("-metadata:s:0", "alpha_mode=1")
         if codec == "hevc" and self.container.demuxer == "mov":
@@ -105,12 +113,23 @@ class VideoOutput(Output):
         if not self.encoder.constant_rate:
             yield from ("-bsf:0", lasting_until(end_time, last_frame_time(last_chunk)))
 
-    def _timecode(self, option: str, tags: dict[str, str]) -> Arguments:
-        if label := timecode_in(tags):
-            yield from (option, f"timecode={self._restated(label)}")
+    @cached_property
+    def _of_timecode(self) -> dict[str, str]:
+        """The timecode at the new rate, and the name of its reel."""
+        found = {name: value for name in ("timecode", "reel_name") if (value := self._contents.tag(name))}
+        if label := found.get("timecode"):
+            found["timecode"] = convert_timecode(label, self.source.reader.timing.rate, self.source.start, self.rate)
+        return found
 
-    def _restated(self, label: str) -> str:
-        return convert_timecode(label, self.source.reader.timing.rate, self.source.start, self.encoder.rate)
+    @cached_property
+    def _tags(self) -> dict[str, str]:
+        """Those of the whole file, or the text that all its images hold."""
+        tags = self._contents.tags | dict(texts_of(self.source.reader.annotations).values())
+        return {name: self._of_timecode.get(name.lower(), value) for name, value in tags.items()}
+
+    @property
+    def _kept_metadata(self) -> set[str]:
+        return {annotation.kind for annotation in texts_of(self.source.reader.annotations)}
 
     def _chapter_clock(self, end_time: Fraction) -> Arguments:
         """MP4 chapters run on the movie's clock, which FFmpeg would make as fine as all the tracks' together."""
@@ -119,48 +138,21 @@ class VideoOutput(Output):
             length = math.ceil(max(self.retiming.video_start + end_time, *ends))
             yield from ("-movie_timescale", max(min(CHAPTER_TICKS, LONGEST_SAMPLE // length), 1))
 
-    def _write_chapters(self, path: Path) -> Path | None:
-        if not (chapters := self.retiming.chapters(self._contents.chapters)):
-            return None
+    def _write_listing(self, path: Path) -> Path:
+        """A tag that is not UTF-8 is left to come from the source itself."""
         with av.open(file_url(path), "w", format="ffmetadata") as listing:
-            listing.set_chapters(chapters)
+            listing.metadata.update(
+                {name: text for name, text in self._tags.items() if not GARBLED.search(name + text)}
+            )
+            listing.set_chapters(self.retiming.chapters(self._contents.chapters))
             listing.start_encoding()
         return path
 
     def _file_options(self) -> Arguments:
-        tags = self._contents.tags
         yield from flags(self.container.options)
-        if self._contents.main:
-            yield from ("-map_metadata", 1, *(part for name in STALE_FILE_TAGS for part in ("-metadata", f"{name}=")))
-        yield from self._timecode("-metadata", tags)
-        if ";" in tags.get("creation_time", ""):  # FFmpeg lists it twice if both the header and a key hold it
-            yield from ("-metadata", f"creation_time={tags['creation_time'].split(';')[0]}")
+        yield from ("-map_metadata", 1, *["-map_metadata", 2] * bool(self._contents.main))  # The first one wins.
+        yield from (part for name in STALE_FILE_TAGS for part in ("-metadata", f"{name}="))
         if self.container.demuxer == "mov":
-            layout = "" if self._added_keys else "+faststart" + "+use_metadata_tags" * bool(self._keys)
-            yield from ("-movflags", f"+prefer_icc{layout}", *["-write_tmcd", 0] * self._outruns_timecode)
+            yield from ("-movflags", "+prefer_icc")
+            yield from ["-write_tmcd", 0] * outruns_timecode(self._contents, self.container, self.rate)
             yield from ["-strict", "unofficial"] * bool(self.encoder.side_data)  # for the 360-degree and stereo boxes
-
-    @property
-    def _outruns_timecode(self) -> bool:
-        return outruns_timecode(self._contents, self.container, self.encoder.rate)
-
-    @property
-    def _plain_tags(self) -> dict[str, str]:
-        apart = (*STALE_FILE_TAGS, "creation_time", "timecode")
-        return {name: value for name, value in self._contents.tags.items() if name.lower() not in apart}
-
-    @property
-    def _keys(self) -> dict[str, str]:
-        """The tags that a MOV or MP4 file can hold only as keys."""
-        if self.container.demuxer != "mov":
-            return {}
-        keys = without_box(self._plain_tags, self.container.muxer)
-        if self._outruns_timecode and (main := self._contents.main):
-            keys["timecode"] = self._restated(str(timecode_in(main.tags, self._contents.tags)))
-        return keys
-
-    @property
-    def _added_keys(self) -> dict[str, str]:
-        """FFmpeg's own keys would displace the other tags and the cover art. Ours cost the fast start."""
-        has_cover = any(carried.track.kind == "cover" for carried in self.carried)
-        return self._keys if has_cover or self._keys != self._plain_tags else {}
