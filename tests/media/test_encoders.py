@@ -8,11 +8,12 @@ from filling import run
 
 import framefill
 from framefill.errors import FramefillError
-from framefill.media import codecs
+from framefill.media import Output, codecs
 from framefill.media.codecs import Encoding
 from framefill.media.display import convert
 from framefill.media.ffmpeg import listed_encoders
 from framefill.media.reading.opening import open_source
+from framefill.media.writing import output_plan
 from framefill.media.writing.compact import plan_compact
 
 GREEN = (32, 192, 64)
@@ -178,3 +179,12 @@ def test_encoders_are_chosen_from_those_that_ffmpeg_lists(tmp_path, fill, monkey
     assert framefill.media.open_source(done.output).is_transparent()
     with pytest.raises(FramefillError, match="no encoder for vp9; --codec takes h264, hevc, vp8, av1"):
         fill(source, "c.webm", codec="vp9")
+
+
+def test_brief_clips_of_one_kind_share_a_trial(tmp_path, fill, monkeypatch):
+    trials = []
+    monkeypatch.setattr(output_plan, "_passed_trials", set())
+    monkeypatch.setattr(Output, "rehearse", lambda output: trials.append(output.source.path.name))
+    for name, options in {"a.mp4": {}, "b.mp4": {}, "c.mp4": {"sound": True}, "d.mp4": {"rate": "1/20"}}.items():
+        fill(make_clip(tmp_path / name, frames=2, **options), fps=1)
+    assert trials == ["a.mp4", "c.mp4", "d.mp4"]

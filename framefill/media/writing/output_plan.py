@@ -45,6 +45,9 @@ from framefill.media.writing.y4m import Y4mOutput
 from framefill.timing.time_map import TimeMap
 
 LONGEST_STUMBLE = 2.5  # usual frames: a phone's unsteady clock, and a frame that it dropped
+BRIEF_SECONDS = 30  # For such a job, a second trial of the same kind costs more than a late failure would.
+
+_passed_trials: set[str] = set()
 
 Choice = tuple[Path, Container]
 
@@ -200,8 +203,22 @@ def _rehearsed(output: Output, request: Request) -> Output:
         with suppress(FFmpegFailed):
             if kinds := with_side_data.rehearse():
                 return replace(with_side_data, kept=output.kept | kinds)
-    output.rehearse()
+    is_brief = (output.source.duration or math.inf) < BRIEF_SECONDS
+    if (tried := _what_a_trial_tries(output, request)) not in _passed_trials or not is_brief:
+        output.rehearse()
+        _passed_trials.add(tried)
     return output
+
+
+def _what_a_trial_tries(output: Output, request: Request) -> str:
+    """It is the same for all of a camera's clips."""
+    contents, encoder = output.source.reader.contents, output.encoder
+    tracks = [(replace(one.track, tags={}, start=None, end=None), one.encoder) for one in output.carried]
+    options = {name: value for name, value in encoder.options.items() if name not in encoder.codec.scales}
+    extras = contents.demuxer, bool(contents.chapters), bool(contents.tag("timecode")), bool(output.source.start)
+    return repr(
+        (output.container, replace(encoder, options=options), request.encoding, output.time_map, tracks, extras)
+    )
 
 
 def _choices(source: Source, path: Path | None, request: Request) -> list[Choice]:
