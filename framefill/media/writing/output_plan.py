@@ -9,7 +9,6 @@ from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import AOM_AV1, AV1, DNXHR, FOR_EDITING, Encoding
@@ -84,12 +83,11 @@ class Request:
     exact_track: bool = False
 
 
-def plan_output(source: Source, path: Path | None, request: Request | None = None, **fields: Any) -> Output:
+def plan_output(source: Source, path: Path | None, request: Request) -> Output:
     """Plan to write frames to `path`: a file, a folder of images, or "-". Without it, the name follows the input's.
 
     The format may take floats, so take the source from the result.
     """
-    request = request or Request(**fields)
     choices = _choices(source, path, request)
     if choices[0][1] in (FOLDER, STACK) and request.size is None:
         source = replace(source, reader=source.reader.exact())

@@ -1,1 +1,0 @@
-from framefill.jobs.source import write_frames as write_frames

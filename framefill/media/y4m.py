@@ -1,1 +1,0 @@
-from framefill.media.reading.y4m import MARKER as MARKER
