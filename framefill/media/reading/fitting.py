@@ -9,9 +9,11 @@ import av.filter
 from framefill.frame import Planes
 from framefill.media.av_frames import describe, planes_of
 from framefill.media.ffmpeg import EXACT_SCALING
-from framefill.media.picture import BT709, HDR_TRANSFERS, UNSPECIFIED, Picture
+from framefill.media.picture import BT601, BT601_PAL, BT709, HDR_TRANSFERS, UNSPECIFIED, Picture
 
 SAME_SHAPE = 0.025  # Standards differ by this much on how much of a line is picture.
+MOST_GRAPHS = 4  # One that converts light takes seconds to make, and a broadcast comes back to its formats.
+TELEVISION_PRIMARIES = {BT709, BT601_PAL, BT601}  # Few players tell them apart.
 FIELD_ROWS = 4  # A bar of so many rows keeps the fields of luma and chroma in their order.
 
 
@@ -20,15 +22,16 @@ class Fitter:
 
     def __init__(self, picture: Picture, remark: Callable[[str], None]) -> None:
         self._picture, self._remark = picture, remark
-        self._form: object = None
-        self._graph: av.filter.Graph | None = None
+        self._graphs: dict[object, av.filter.Graph | None] = {}
 
     def planes(self, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Planes:
-        if (form := form_of(frame, pixel_aspect)) != self._form:
-            self._form, self._graph = form, self._graph_for(frame, describe(frame, pixel_aspect))
-        if self._graph:
-            self._graph.vpush(frame)
-            frame = self._graph.vpull()
+        colour = frame.color_range, frame.colorspace, frame.color_primaries, frame.color_trc
+        if (form := (frame.width, frame.height, frame.format.name, pixel_aspect, colour)) not in self._graphs:
+            self._graphs = dict([*self._graphs.items()][-MOST_GRAPHS:])
+            self._graphs[form] = self._graph_for(frame, describe(frame, pixel_aspect))
+        if graph := self._graphs[form]:
+            graph.vpush(frame)
+            frame = graph.vpull()
         return planes_of(frame, self._picture)
 
     def _graph_for(self, frame: av.VideoFrame, own: Picture) -> av.filter.Graph | None:
@@ -57,12 +60,6 @@ class Fitter:
         return graph
 
 
-def form_of(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> tuple[object, ...]:
-    """All that may change from one frame to the next."""
-    colour = frame.color_range, frame.colorspace, frame.color_primaries, frame.color_trc
-    return frame.width, frame.height, frame.format.name, pixel_aspect or 1, *colour
-
-
 def _fitted_size(own: Picture, picture: Picture) -> tuple[int, int]:
     wider = own.display_aspect / picture.display_aspect
     if abs(wider - 1) <= SAME_SHAPE:
@@ -80,7 +77,7 @@ def _colour_options(own: Picture, picture: Picture) -> Iterator[str]:
     is_hdr = given.transfer in HDR_TRANSFERS, wanted.transfer in HDR_TRANSFERS
     primaries = {given.primaries, wanted.primaries}
     changes_light = any(is_hdr) and given.transfer != wanted.transfer
-    changes_gamut = len(primaries) == 2 and UNSPECIFIED not in primaries
+    changes_gamut = len(primaries) == 2 and UNSPECIFIED not in primaries and not primaries <= TELEVISION_PRIMARIES
     is_tagged = {own.colour.matrix, picture.colour.matrix} != {UNSPECIFIED}
     is_yuv = own.layout.family == picture.layout.family == "yuv"
     changes_yuv = is_yuv and (given.range != wanted.range or (is_tagged and not own.has_matrix_of(picture)))
