@@ -193,7 +193,7 @@ def test_pipes_carry_the_same_frames_as_files(clip):
     ("argument", "unwanted"),
     [
         ("--help", {"numpy"}),
-        ("clip.y4m", {"sklearn", "matplotlib", "imageio", "distributed", "scipy.interpolate"}),
+        ("clip.y4m", {"av", "sklearn", "matplotlib", "imageio", "distributed", "scipy.interpolate"}),
     ],
 )
 def test_slow_imports_wait_until_they_are_needed(clip, argument, unwanted):
