@@ -143,9 +143,8 @@ def track_listing(path: Path, index: int) -> str:
     return "".join(re.findall(rf"^ +Stream #0:{index}\b.*(?:\n {{4}}.*)*", listing, re.MULTILINE)[:1])
 
 
-def siting_and_margins(path: Path, index: int) -> tuple[str, Margins]:
-    """Where a video track's chroma samples lie, and what its container crops. PyAV 18 tells neither."""
-    track = track_listing(path, index)
+def siting_and_margins(track: str) -> tuple[str, Margins]:
+    """From a `track_listing`: where the chroma samples lie, and what the container crops. PyAV 18 tells neither."""
     siting = re.match(r".*, yuv\w+\([^)]*\b(left|center|topleft|top|bottomleft|bottom)\)", track)
     crop = re.search(r"^ +Frame cropping: (\d+)/(\d+)/(\d+)/(\d+)", track, re.MULTILINE | re.IGNORECASE)
     return siting[1] if siting else "unspecified", Margins(*map(int, crop.groups() if crop else ()))

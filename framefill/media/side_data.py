@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from framefill.errors import FramefillError
-from framefill.media.ffmpeg import track_listing
 from framefill.media.metadata import not_carried
 
 if TYPE_CHECKING:
@@ -36,7 +35,6 @@ WHEN_LOST = {
 FLAT, FRAME_SEQUENCE, UNSTATED_PACKING = 0, 3, 8  # of AVStereo3DType
 VALUES = {"SPHERICAL": slice(32), "STEREO3D": slice(8)}  # the bytes that state each
 ICC_SPACE = slice(16, 20)
-WITH_DOLBY_VISION = ("hevc", "av1")
 
 
 def kinds_in(frame: "av.VideoFrame") -> set[str]:
@@ -56,9 +54,9 @@ def profile_kinds(profile: bytes) -> set[str]:
     return {ICC, f"{ICC}:{zlib.crc32(profile)}"} if profile[ICC_SPACE] == b"RGB " else {"OTHER_ICC_PROFILE"}
 
 
-def refuse_without_base_layer(path: Path, track: int) -> None:
+def refuse_without_base_layer(path: Path, listing: str) -> None:
     record = r"DOVI configuration record:.* profile: (\d+),.* compatibility id: (\d+)"
-    stated = re.search(record, track_listing(path, track))
+    stated = re.search(record, listing)
     if stated and (stated[1] == "5" or (stated[1] in ("10", "20") and stated[2] == "0")):
         raise FramefillError(
             f"{path}: Dolby Vision profile 5 (or its like) has no ordinary base layer, so the result would have"

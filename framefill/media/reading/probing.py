@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from framefill.errors import FramefillError
 from framefill.media.av_frames import describe
-from framefill.media.ffmpeg import siting_and_margins
+from framefill.media.ffmpeg import siting_and_margins, track_listing
 from framefill.media.picture import check_size
 from framefill.media.reading.corruption import damaged_times, hidden_fault, lost_at_start, lost_sync, rare_holes
 from framefill.media.reading.decoding import PixelAspects, decode, has_side_alpha
@@ -30,7 +30,7 @@ from framefill.media.reading.demuxing import (
 from framefill.media.reading.recovery import Recovery, find_recovery
 from framefill.media.reading.timing import Timing, evened, fit_timing, without_second_fields
 from framefill.media.reading.video import JUMP_SECONDS, VideoReader
-from framefill.media.side_data import WITH_DOLBY_VISION, kinds_in, refuse_without_base_layer
+from framefill.media.side_data import kinds_in, refuse_without_base_layer
 
 NEVER_INTERLACED = {"vp8", "vp9", "av1", *ANIMATIONS}
 BOTTOM_FIELD_FIRST = (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
@@ -50,7 +50,8 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         context, contents = video.codec_context, list_contents(container, video)
         index, tick, codec = video.index, exact(video.time_base), context.codec.canonical_name
         claimed = [exact(claim) for claim in (video.guessed_rate, video.average_rate) if claim] or [DEFAULT_RATE]
-        siting, margins = siting_and_margins(path, index)
+        refuse_without_base_layer(path, listing := track_listing(path, index))
+        siting, margins = siting_and_margins(listing)
         aspects = PixelAspects.after_first_frame(video, contents.has_broadcast_clock)
         picture = describe(first, aspects.stated, siting)
         if has_side_alpha(video):
@@ -61,8 +62,6 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         flagged_order = "bff" if context.field_order in BOTTOM_FIELD_FIRST else "tff"
         if contents.demuxer in BARE_STREAMS:
             rate = rate or exact(context.framerate) or claimed[0]
-    if codec in WITH_DOLBY_VISION:
-        refuse_without_base_layer(path, index)
     if rate and any(track.kind in ("audio", "subtitle") for track in contents.others):
         raise FramefillError(f"{path}: --input-fps would put its other tracks out of step; use --slow or --fps")
 

@@ -32,10 +32,8 @@ class Y4mReader(Reader):
 
     def read(self, from_time: Fraction) -> Frames:
         picture, period = self.picture, 1 / self.timing.rate
-        seconds, frames = period.as_integer_ratio()
-        shapes, size, dtype = picture.plane_shapes, _frame_size(picture), np.dtype(picture.dtype)
-        offsets = np.cumsum([0] + [rows * columns for rows, columns in shapes]) * dtype.itemsize
-        places = list(zip(shapes, offsets.tolist(), strict=False))
+        shapes, size = picture.plane_shapes, _frame_size(picture)
+        ends = np.cumsum([rows * columns for rows, columns in shapes])
         first = from_time // period if self.seekable else 0
         with self._opened_at(first) as file:
             for index in itertools.count(first):
@@ -56,8 +54,8 @@ class Y4mReader(Reader):
                         data[: len(begun)] = np.frombuffer(begun, np.uint8)
                         if file.readinto(data[len(begun) :].data) < size - len(begun):
                             return
-                planes = tuple([np.ndarray(shape, dtype, data, offset) for shape, offset in places])
-                yield Frame(planes, picture.layout, Fraction(index * seconds, frames), period)
+                planes = tuple(map(np.reshape, np.split(data.view(picture.dtype), ends[:-1]), shapes))
+                yield Frame(planes, picture.layout, index * period, period)
 
     def _opened_at(self, index: int) -> AbstractContextManager[BufferedReader]:
         if self.pipe:

@@ -117,11 +117,8 @@ def padded_planes(planes: Planes, picture: Picture) -> Planes:
 
 
 def raw_bytes(planes: Planes, picture: Picture) -> memoryview:
-    data, offset = np.empty(sum(rows * columns for rows, columns in picture.plane_shapes), picture.dtype), 0
-    for plane in picture.in_ffmpeg_order(padded_planes(planes, picture)):
-        data[offset : offset + plane.size].reshape(plane.shape)[:] = plane
-        offset += plane.size
-    return data.view(np.uint8).data
+    ordered = picture.in_ffmpeg_order(padded_planes(planes, picture))
+    return np.concatenate(ordered, axis=None, dtype=picture.dtype).view(np.uint8).data
 
 
 class NutWriter:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 from framefill.frame import Frame, Layout, Planes
@@ -17,14 +18,6 @@ from framefill.media.reading.rasters import RasterReader
 from framefill.media.writing.chunk_files import CHUNKS_INPUT, run_on_chunks
 from framefill.media.writing.naming import Naming
 from framefill.media.writing.output import Output, Writer
-
-
-@dataclass(frozen=True)
-class _Saving:
-    save: Callable[[Frame], object]
-
-    def write(self, frame: Frame) -> None:
-        self.save(frame)
 
 
 class FolderOutput(Output):
@@ -77,13 +70,13 @@ class RasterFolderOutput(FolderOutput):
     def _writing(self, result: Path) -> Iterator[Writer]:
         result.mkdir()
         files, raster = self._files_in(result), _resampled(self)
-        yield _Saving(lambda frame: next(files).write_bytes(raster.encode(frame.planes)))
+        yield SimpleNamespace(write=lambda frame: next(files).write_bytes(raster.encode(frame.planes)))
 
     @contextmanager
     def _writing_chunk(self, path: Path) -> Iterator[Writer]:
         numbers, raster = count(), _resampled(self)
         with ZipFile(path, "w") as archive:
-            yield _Saving(lambda frame: archive.writestr(str(next(numbers)), raster.encode(frame.planes)))
+            yield SimpleNamespace(write=lambda frame: archive.writestr(str(next(numbers)), raster.encode(frame.planes)))
 
     def _assemble(self, chunks: Sequence[Path], end_time: Fraction, result: Path) -> None:
         result.mkdir()
@@ -115,7 +108,7 @@ class StackOutput(Output):
         frames = None if seconds is None else round(self.time_map.output_time(seconds) * self.rate)
         if isinstance(own := self._own_form, Tiff):
             with own.stacking(result, frames) as append:
-                yield _Saving(lambda frame: append(frame.planes))
+                yield SimpleNamespace(write=lambda frame: append(frame.planes))
             return
         stored = _in_whole_bytes(picture)
         add: Callable[[Planes], None] | None = None
@@ -131,7 +124,7 @@ class StackOutput(Output):
             add(planes)
 
         with ExitStack() as opened:
-            yield _Saving(write)
+            yield SimpleNamespace(write=write)
 
     @property
     def _own_form(self) -> Raster | None:

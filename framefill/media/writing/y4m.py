@@ -1,24 +1,19 @@
 """Writing raw video to a .y4m file or a pipe."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO
+from types import SimpleNamespace
 
-import numpy as np
-
-from framefill.frame import Frame
 from framefill.media.ffmpeg import file_url
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.y4m import MARKER, RANGES, SIGNATURE, SITINGS
+from framefill.media.writing.encoding import raw_bytes
 from framefill.media.writing.output import Output, Writer
-
-RESERVED_FRAMES = 64
 
 
 def y4m_header(picture: Picture, rate: Fraction) -> bytes:
@@ -31,39 +26,12 @@ def y4m_header(picture: Picture, rate: Fraction) -> bytes:
     return SIGNATURE + " ".join(words).encode() + b"\n"
 
 
-class Y4mWriter:
-    def __init__(self, file: BinaryIO, picture: Picture, rate: Fraction) -> None:
-        self._file = file
-        file.write(y4m_header(picture, rate))
-
-    def write(self, frame: Frame) -> None:
-        self._file.writelines((MARKER, *[np.ascontiguousarray(plane).data for plane in frame.planes]))
-
-
-class _ReservingWriter(Y4mWriter):
-    """Asks for disk space ahead. Else ext4 finds it page by page, and stalls when the file replaces another."""
-
-    _written = 0
-
-    def write(self, frame: Frame) -> None:
-        if sys.platform == "linux" and self._written % RESERVED_FRAMES == 0:
-            size = RESERVED_FRAMES * (len(MARKER) + sum(plane.nbytes for plane in frame.planes))
-            with suppress(OSError):  # the frames that remain may need less
-                os.posix_fallocate(self._file.fileno(), self._file.tell(), size)
-        self._written += 1
-        super().write(frame)
-
-
 @contextmanager
-def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Y4mWriter]:
-    if path == PIPE:
-        # Under PYTHONUNBUFFERED, sys.stdout.buffer may write only a part of what it is given.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
-            yield Y4mWriter(pipe, picture, rate)
-        return
-    with path.open("wb") as file:
-        yield _ReservingWriter(file, picture, rate)
-        file.truncate()
+def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Writer]:
+    # Under PYTHONUNBUFFERED, sys.stdout.buffer may write only a part of what it is given.
+    with open(sys.stdout.fileno(), "wb", closefd=False) if path == PIPE else path.open("wb") as file:
+        file.write(y4m_header(picture, rate))
+        yield SimpleNamespace(write=lambda frame: file.writelines([MARKER, raw_bytes(frame.planes, picture)]))
 
 
 class Y4mOutput(Output):
