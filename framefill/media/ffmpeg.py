@@ -64,7 +64,6 @@ def running(arguments: Sequence[object], folder: Path | None = None) -> Iterator
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, cwd=folder)
         assert process.stdin is not None
         try:
-            _widen(process.stdin)
             stopped_reading = True
             with suppress(BrokenPipeError):
                 yield process.stdin
@@ -118,17 +117,7 @@ def pipe_to(pipe: IO[bytes]) -> Callable[[list[bytes]], None]:
         pipe.writelines(parts)
         pipe.flush()
 
-    _widen(pipe)
     return send
-
-
-def _widen(pipe: IO[bytes]) -> None:
-    """A larger pipe is only faster, and the system may refuse it."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 def _ask(*arguments: object) -> str:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
-import imageio.v3 as iio
-
 from framefill.media.annotations import RIFF_HEAD, Annotation, annotate, chunks_in
 from framefill.media.ffmpeg import EXACT_SCALING, file_url
 from framefill.media.reading.reader import Reader
@@ -67,6 +65,8 @@ def _set_webp_length(path: Path, milliseconds: int) -> None:
 
 def _times_played(animation: Reader) -> int:
     """0 is for ever."""
+    import imageio.v3 as iio
+
     with animation.path.open("rb") as file:
         loop = iio.immeta(file, plugin="pillow", index=0).get("loop")
     if loop is None:

@@ -4,11 +4,9 @@ The trial reads fixed places and encodes each on one thread, so every run of a j
 """
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from copy import deepcopy
 from fractions import Fraction
-from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -68,12 +66,10 @@ def try_encoding(source: Source) -> Trial:
     if "libx264" not in av.codecs_available or source.duration is None:
         return Trial()
     times = [source.start + place * source.duration for place in PLACES]
-    with ThreadPoolExecutor(len(times)) as threads:  # The whole job waits for this.
-        samples = [sample for sample in threads.map(partial(_sample, source), times) if len(sample) > 1]
-        results = list(threads.map(_encode, samples))
+    samples = [sample for time in times if len(sample := _sample(source, time)) > 1]
     if not samples:
         return Trial()
-    bits_per_pixel, detail, lost = np.mean(results, axis=0).tolist()
+    bits_per_pixel, detail, lost = np.mean([*map(_encode, samples)], axis=0).tolist()
     own = _bit_rate(source) / float(source.reader.timing.rate) / (source.width * source.height)
     has_grain = lost > max(GRAIN_FRACTION * detail, GRAIN_LEVELS)
     return Trial(bits_per_pixel / own if own else 0.0, min(map(_motion, samples)), has_grain)
