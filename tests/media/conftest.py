@@ -1,6 +1,7 @@
 import pytest
 
 import framefill
+from framefill.media.ffmpeg import listed_encoders
 
 
 @pytest.fixture
@@ -12,3 +13,14 @@ def fill(tmp_path):
         return framefill.interpolate(source, output, **{"method": "blend", "quality": "fast", "workers": 1, **options})
 
     return run
+
+
+@pytest.fixture
+def needs_encoder():
+    """Skip the test where FFmpeg lacks an encoder, as that for Windows lacks SVT-AV1."""
+
+    def check(name):
+        if name not in listed_encoders():
+            pytest.skip(f"this FFmpeg has no {name}")
+
+    return check

@@ -67,6 +67,6 @@ def test_film_and_video_on_one_disc_both_move_evenly(tmp_path, film_frames):
     graph = "[0]telecine[a];[1]interlace=lowpass=0[b];[a][b]concat=n=2,setfield=tff"
     disc = ["-r", "30000/1001", "-flags", "+ilme+ildct", "-c:v", "mpeg2video", "-q:v", 1, "in.mkv"]
     ffmpeg("-i", "film.y4m", "-i", "video.y4m", "-filter_complex", graph, *disc, cwd=tmp_path)
-    result = read_luma(run(tmp_path / "in.mkv", fps=59.94).output)
+    result = read_luma(run(tmp_path / "in.mkv", fps=59.94, quality="fast").output)
     errors = error(result[:-4], truth[::2][: len(result) - 4])
     assert np.percentile(errors, 90) < 0.5 * error(truth[0], truth[2])

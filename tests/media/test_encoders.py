@@ -4,7 +4,6 @@ import av
 import numpy as np
 import pytest
 from clips import decoded, ffmpeg, make_clip
-from filling import run
 
 import framefill
 from framefill.errors import FramefillError
@@ -154,14 +153,14 @@ def test_planes_are_converted_to_another_matrix_as_the_encoder_converts_them(tmp
         ("dnxhr", "yuv444p", "AVdh", "yuv444p10le"),
     ],
 )
-def test_a_file_for_editing_has_plain_sound_and_the_timecode(tmp_path, codec, pixels, tag, stored):
+def test_a_file_for_editing_has_plain_sound_and_the_timecode(tmp_path, fill, codec, pixels, tag, stored):
     options = ["-pix_fmt", pixels, "-timecode", "10:00:00:05"]
     clip = make_clip(tmp_path / "in.mp4", *options, frames=3, size=(256, 120), sound=True)
-    with av.open(run(clip, "out.mov", codec=codec).output) as result:
+    with av.open(fill(clip, "out.mov", codec=codec).output) as result:
         video, sound = result.streams.video[0], result.streams.audio[0]
         assert (video.codec_tag, video.format.name, video.metadata["timecode"]) == (tag, stored, "10:00:00:10")
         assert sound.codec.name == "pcm_s24le"
-    done = run(clip, "silent.mov", codec=codec, audio=False)
+    done = fill(clip, "silent.mov", codec=codec, audio=False)
     with av.open(done.output) as result:
         assert (result.streams.audio, done.warnings) == ((), [])
 

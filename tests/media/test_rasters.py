@@ -66,9 +66,11 @@ def test_exr_windows_that_differ_share_one_picture(tmp_path, fill):
 
 def test_exr_into_video_is_shown_with_a_curve_and_its_losses_are_told(tmp_path, fill):
     grey = np.full_like(LIGHT, 0.214)
-    done = fill(exr_folder(tmp_path / "in", dict.fromkeys("RGB", grey)), "grey.mp4")
+    done = fill(exr_folder(tmp_path / "in", dict.fromkeys("RGB", grey)), "grey.mp4", method="blend")
     assert read_luma(done.output).mean() == pytest.approx(64 + 876 / 2, abs=4)  # in 10 bits
-    warnings = " ".join(fill(exr_folder(tmp_path / "hot", {"Y": LIGHT, "Z": TRUTH}), "hot.mp4").warnings)
+    warnings = " ".join(
+        fill(exr_folder(tmp_path / "hot", {"Y": LIGHT, "Z": TRUTH}), "hot.mp4", method="blend").warnings
+    )
     assert "were clipped" in warnings
     assert "channels besides" in warnings
 

@@ -41,7 +41,8 @@ def test_a_source_that_was_given_few_bits_gets_a_coarser_quality(tmp_path):
 
 
 @pytest.mark.parametrize(("encoder", "poor", "name"), [("libx265", 48, "hevc"), ("libsvtav1", 58, "av1")])
-def test_an_efficient_codec_stays_only_where_h264_would_be_too_large(tmp_path, encoder, poor, name):
+def test_an_efficient_codec_stays_only_where_h264_would_be_too_large(tmp_path, needs_encoder, encoder, poor, name):
+    needs_encoder(encoder)
     for crf, codec in ((4, "h264"), (poor, name)):
         source = make_clip(tmp_path / f"{crf}.mp4", "-c:v", encoder, "-crf", crf, frames=96, size=(256, 192))
         assert encoder_for(source).codec.name == codec

@@ -14,6 +14,7 @@ from framefill.media.reading.timing import USUAL_RATES, fit_timing, without_seco
 FILM = Fraction(24000, 1001)
 ONE_FRAME = float(1 / FILM)
 MILLISECOND = Fraction(1, 1000)
+CHEAP = {"scenes": "none", "encoder_options": ["preset=ultrafast", "threads=1"]}
 UNEVEN = ["-vf", "select='not(between(n,3,5)+eq(n,8))'", "-fps_mode", "passthrough"]
 
 
@@ -65,7 +66,9 @@ def ten_minutes(tmp_path_factory):
 
 @pytest.mark.parametrize(("skipped", "slow", "tolerance"), [(0, 1, 0.002), (10790, 4, ONE_FRAME)])
 def test_flash_and_beep_stay_together_for_ten_minutes(ten_minutes, fill, skipped, slow, tolerance):
-    result = fill(ten_minutes, "out.mp4", start=skipped / FILM, slow=slow, scenes="none").output
+    result = fill(
+        ten_minutes, "out.mp4", start=skipped / FILM, slow=slow, fps=FILM * (2 if slow == 1 else 1), **CHEAP
+    ).output
     flash = flash_time(result)
     assert flash == pytest.approx((14390 - skipped) / FILM * slow, abs=0.001)
     assert beep(result)[0] == pytest.approx(flash, abs=tolerance)

@@ -173,7 +173,8 @@ def test_further_video_that_cannot_be_copied_is_encoded(tmp_path, fill, name, st
     assert any("video track 1" in note for note in done.notes)
 
 
-def test_still_cover_of_an_animated_avif_is_not_the_main_video(tmp_path):
+def test_still_cover_of_an_animated_avif_is_not_the_main_video(tmp_path, needs_encoder):
+    needs_encoder("libsvtav1")
     assert open_source(make_clip(tmp_path / "in.avif", "-c:v", "libsvtav1", frames=3, size=(64, 64))).frame_count == 3
 
 
