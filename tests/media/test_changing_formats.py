@@ -132,7 +132,7 @@ def test_colours_look_the_same_after_their_tags_change(tmp_path, fill, opening):
 
 def test_hdr_in_a_programme_without_it_is_converted(tmp_path):
     hdr = f"{tagged(1)},zscale=m=2020_ncl:p=2020:t=smpte2084:npl=203,format=yuv420p"
-    source = recording(tmp_path / "in.ts", [(4, "16x8", hdr), (12, "16x8", tagged(1))], "-c:v", "libx264")
+    source = recording(tmp_path / "in.ts", [(4, "16x14", hdr), (12, "16x14", tagged(1))], "-c:v", "libx264")
     assert np.abs(np.subtract(shown(source)[0], (32, 192, 64))).mean() < 12
 
 
