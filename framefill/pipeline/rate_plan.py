@@ -105,7 +105,8 @@ class RatePlan:
         if settings.replace:
             yield Detector(partial(drop_listed, runs=self.bad), back=1, ahead=1)
         if settings.loop:
-            yield Detector(partial(close_loop, count=self._span + cuts.REACH, preset=self.preset, opening=self.opening))
+            closing = partial(close_loop, count=self._span + cuts.REACH, preset=self.preset, opening=self.opening)
+            yield Detector(closing, back=1, ahead=1)
         yield repeats.marking(self._longest_stall, self.timeline.source_rate)
         yield from scenes.detectors(settings.scenes, self.cuts, self.chunk.frames_before)
         if settings.repair:
