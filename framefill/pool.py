@@ -40,6 +40,8 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 class Pool:
     """A context in which all passes over a stream share `workers` threads. One worker is the caller's own thread.
 
+    It turns OpenCV's threads off, for the whole process. Where a user's code runs meanwhile, enter `closing(pool)`.
+
     `pixels` is the size of the frames. It reads no further ahead than keeps its workers busy, and less if `is_live`.
     """
 
@@ -55,9 +57,12 @@ class Pool:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._executor.shutdown(cancel_futures=True)
+        self.close()
         with _opencv_lock:
             cv2.setNumThreads(_opencv_threads.pop())
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""

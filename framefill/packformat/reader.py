@@ -28,7 +28,7 @@ class PackedReader(Reader):
         period = 1 / self.timing.rate
         first = from_time // period if self.timing.constant else bisect_right(self.times, from_time) - 1
         start = self.times[min(first, len(self.times) - 1)]
-        with Pool(1, 1) as pool, closing(self.packed.rebuilt(pool, start)) as rebuilt:
+        with closing(Pool(1, 1)) as pool, closing(self.packed.rebuilt(pool, start)) as rebuilt:
             wanted = (rendered.frame for rendered in rebuilt if rendered.frame.time >= start)
             for number, frame in enumerate(wanted, first):
                 self.side_data |= self.packed.source.reader.side_data

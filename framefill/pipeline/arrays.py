@@ -3,6 +3,7 @@
 import dataclasses
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sized
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, count
@@ -12,12 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from framefill.errors import FramefillError
-from framefill.frame import Frame
+from framefill.frame import Frame, ValueRange
 from framefill.pipeline.chain import fill
 from framefill.pipeline.gaps import Gap
 from framefill.pipeline.pictures import Array, checked, join, layout_of, split
 from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.tally import Tally
+from framefill.pipeline.warm_up import warmed_up
 from framefill.pixels.value_range import with_value_range
 from framefill.pool import Pool, count_workers
 from framefill.settings import IMAGE_RATE, FrameOptions, Number, Settings
@@ -36,18 +38,22 @@ def interpolate_frames(
     times: Iterable[Any] | None = None,
     at: Iterable[Any] | None = None,
     cuts: Iterable[int] | None = None,
+    value_range: tuple[float, float] | None = None,
+    end_on_last: bool = False,
     workers: int | None = None,
     **options: Unpack[FrameOptions],
 ) -> Generator[Array, None, None]:
     """Yield the frames at another rate, by default twice their own, reading only a few ahead.
 
     Args:
-        frames: Arrays of one shape and type: uint8, uint16 or float32 of any range, shaped (height, width) or
+        frames: Arrays of one shape and type: uint8, uint16 or floats of any range, shaped (height, width) or
             (height, width, channels) with 1, 3 or 4 channels. The results are new arrays of the same kind.
         factor: Output frames for each source frame. N frames give round(N * factor), so the last one is held.
         times: When each frame was taken, if that is uneven: rising numbers in any unit, or dates.
         at: The times at which frames are wanted, in order, in place of a rate. Without `times`, frame n is at n.
         cuts: The numbers of the frames that start a shot, in place of those found.
+        value_range: The black and the white of floats, such as (0, 1). By default they are measured.
+        end_on_last: End on the last source frame, so that N frames give (N - 1) * factor + 1.
         **options: Those of `interpolate` that need no file. For `fps`, the source's rate is `input_fps` or follows from
             `times`. The times of a `ramp` are seconds at `input_fps`, frames such as "12f", or in the unit of `times`.
 
@@ -69,6 +75,8 @@ def interpolate_frames(
                 "at says which frames are wanted, as factor, fps, slow, ramp and shutter do: give only one"
             )
         settings = dataclasses.replace(settings, keep_holds=options.get("keep_holds", True))  # It asks for samples.
+    if end_on_last and (settings.loop or at is not None):
+        raise FramefillError(f"end_on_last and {'loop' if settings.loop else 'at'} both say how it ends: give only one")
     if (times is None) == (settings.input_fps is None) and (settings.fps or times is not None):
         raise FramefillError("give the source's rate as either input_fps or times")
     clock, rate = Clock(count() if times is None else times), settings.input_fps or IMAGE_RATE
@@ -84,11 +92,11 @@ def interpolate_frames(
         return time if times is None else clock.position(float(time), "ramp") / rate
 
     timeline = plan_timeline(settings, rate, times is None, time_map=settings.time_map(seconds))
-    plan = ArrayPlan(settings, timeline, holds_pauses=settings.repair, wanted=wanted)
+    plan = ArrayPlan(settings, timeline, holds_pauses=settings.repair, wanted=wanted, ends_on_last=end_on_last)
     listed = Listed(None if cuts is None else _cut_numbers(cuts), settings.replace, _length(times))
     if (length := _length(frames)) is not None:
         listed.check(length)
-    return _run(checked(frames), clock, plan, listed, count_workers(workers))
+    return _run(checked(frames), clock, plan, listed, _black_and_white(value_range), count_workers(workers))
 
 
 @dataclass(frozen=True)
@@ -119,11 +127,29 @@ def _cut_numbers(cuts: Iterable[int]) -> set[int]:
     return set(map(int, numbers))
 
 
+def _black_and_white(value_range: tuple[float, float] | None) -> Array | None:
+    if value_range is None:
+        return None
+    ends = np.array(value_range)
+    if ends.shape != (2,) or ends.dtype.kind not in "iuf" or not (np.isfinite(ends).all() and ends[0] < ends[1]):
+        raise FramefillError(f"value_range must be a black and a higher white, such as (0, 1), not {value_range!r:.40}")
+    return ends.astype(float)
+
+
+def _with_stated_range(frames: Iterable[Frame], black: float, white: float) -> Iterator[Frame]:
+    for frame in frames:
+        if not frame.layout.is_float:
+            raise FramefillError(f"value_range is for floats, but the frames are {frame.planes[0].dtype}")
+        planes = len(frame.planes)
+        yield dataclasses.replace(frame, value_range=ValueRange((black,) * planes, (white - black,) * planes))
+
+
 @dataclass(frozen=True)
 class ArrayPlan(RatePlan):
     """`wanted` has each time as the caller gave it, and on the chain's clock."""
 
     wanted: Iterable[tuple[Any, Fraction]] | None = None
+    ends_on_last: bool = False
 
     def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
         return super().slots(gaps) if self.wanted is None else _slots_at(self.wanted, iter(gaps))
@@ -143,16 +169,17 @@ def _slots_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> It
 
 
 def _run(
-    pictures: Iterator[Array], clock: Clock, plan: ArrayPlan, listed: Listed, workers: int
+    pictures: Iterator[Array], clock: Clock, plan: ArrayPlan, listed: Listed, value_range: Array | None, workers: int
 ) -> Generator[Array, None, None]:
     if (first := next(pictures, None)) is None:
         listed.check(0)
         return
     cuts = listed.cuts
-    shape, layout, period = first.shape, layout_of(first), 1 / plan.timeline.source_rate
+    shape, dtype, layout, period = first.shape, first.dtype, layout_of(first), 1 / plan.timeline.source_rate
     # These grow as the frames are read, always ahead of their readers.
     cut_times: list[Fraction] = []
     bad: list[tuple[Fraction, Fraction]] = []
+    closing_frame: list[Frame] = []  # the last source frame, at its time in the output, if the output ends on it
 
     def timed(pictures: Iterable[Array]) -> Iterator[Frame]:
         source_intervals = clock.source_intervals()
@@ -163,15 +190,25 @@ def _run(
                 cut_times.append(slot[0] * period)
             if any(number in run for run in listed.replace):
                 bad.append((slot[0] * period, (slot[0] + slot[1]) * period))
-            yield Frame(split(picture), layout, slot[0] * period, slot[1] * period)
+            yield (frame := Frame(split(picture), layout, slot[0] * period, slot[1] * period))
         listed.check(number + 1)
+        if plan.ends_on_last:
+            closing_frame.append(dataclasses.replace(frame, time=plan.timeline.time_map.output_time(frame.time)))
 
-    with Pool(workers, shape[0] * shape[1], LARGEST_BATCH) as pool:
-        frames, tally = with_value_range(timed(chain([first], pictures))), Tally()
-        for rendered in fill(
-            frames, dataclasses.replace(plan, cuts=None if cuts is None else cut_times, bad=bad), pool
-        ):
-            tally.count(rendered.tally)
-            yield join(rendered.frame.planes, shape)
+    frames, tally = timed(chain([first], pictures)), Tally()
+    frames = with_value_range(frames) if value_range is None else _with_stated_range(frames, *value_range)
+    if plan.settings.method == "motion":
+        frames = warmed_up(frames, plan.settings.quality, workers)
+    plan = dataclasses.replace(plan, cuts=None if cuts is None else cut_times, bad=bad)
+    with closing(Pool(workers, shape[0] * shape[1], LARGEST_BATCH)) as pool:
+        for frame, counted, _ in fill(frames, plan, pool):
+            if closing_frame and frame.time > closing_frame[0].time:
+                break
+            tally.count(counted)
+            yield join(frame.planes, shape, dtype)
+            if closing_frame and frame.time == closing_frame[0].time:
+                closing_frame.clear()
+                break
+    yield from (join(frame.planes, shape, dtype) for frame in closing_frame)  # It fell between two output frames.
     if tally.slide_show and cuts is None:
         warnings.warn(tally.slide_show.replace("--scenes none", 'scenes="none"'), stacklevel=2)

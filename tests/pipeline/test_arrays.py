@@ -31,12 +31,13 @@ def test_arrays_give_the_frames_of_a_file(tmp_path, options):
 
 @pytest.mark.parametrize("channels", [(), (1,), (3,), (4,)])
 @pytest.mark.parametrize(
-    ("dtype", "gain", "offset"), [("u1", 1, 0), ("u2", 257, 0), ("u2", 4, 900), ("f4", 1e-9, -1e-7)]
+    ("dtype", "gain", "offset"),
+    [("u1", 1, 0), ("u2", 257, 0), ("u2", 4, 900), ("f4", 1e-9, -1e-7), ("f2", 0.004, 0), ("f8", 0.1, 0)],
 )
 def test_shape_type_and_source_frames_come_back(dtype, gain, offset, channels):
     grey = TRUTH.astype(float) * gain + offset
     truth = (grey[..., None].repeat(channels[0], 3) if channels else grey).astype(dtype)
-    if channels == (4,) and dtype != "f4":
+    if channels == (4,) and dtype[0] == "u":
         truth[..., 3] = np.iinfo(dtype).max
     result = filled(truth[::2])
     assert (result.dtype, result.shape) == (truth.dtype, (14, *truth.shape[1:]))
@@ -44,6 +45,55 @@ def test_shape_type_and_source_frames_come_back(dtype, gain, offset, channels):
     inner = np.s_[8:-8, 8:-8]
     faded = (truth[4].astype(float) + truth[6]) / 2
     assert np.abs(result[5].astype(float) - truth[5])[inner].mean() < 0.3 * np.abs(faded - truth[5])[inner].mean()
+
+
+@pytest.mark.parametrize(
+    ("options", "frames"),
+    [
+        ({}, 25),
+        ({"factor": 1}, 13),
+        ({"factor": 0.5}, 7),
+        ({"factor": 0.1}, 2),
+        ({"input_fps": 24, "fps": 25}, 14),
+        ({"slow": 3}, 37),
+        ({"factor": 4, "workers": 3}, 49),
+    ],
+    ids=str,
+)
+def test_the_result_can_end_on_the_last_source_frame(options, frames):
+    result = filled(iter(TRUTH), method="blend", end_on_last=True, **options)
+    assert len(result) == frames and np.array_equal(result[[0, -1]], TRUTH[[0, -1]])
+    assert not np.array_equal(result[-2], result[-1])
+    assert np.array_equal(filled(TRUTH[:1], method="blend", end_on_last=True, **options), TRUTH[:1])
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_a_loop_that_ends_on_its_first_frame_does_not_stall(noise):
+    there_and_back = TRUTH[[0, 1, 2, 3, 2, 1, 0]].clip(2, 253)
+    there_and_back[-1] += np.random.default_rng(0).integers(0, noise + 1, TRUTH[0].shape, "u1")
+    assert np.array_equal(filled(there_and_back, loop=True), filled(there_and_back[:-1], loop=True))
+
+
+def test_a_loop_keeps_a_pause_at_its_seam():
+    assert len(filled(TRUTH[[0, 1, 2, 1, 0, 0]], loop=True, method="blend")) == 12
+
+
+def test_a_stated_range_keeps_a_dark_shot_dark():
+    """Measured against their own range, two unrelated patterns of faint noise are two shots."""
+    faint = np.concatenate([TRUTH[:4], moving_luma(4, 64, 96, seed=5)]) / np.float32(255 * 200)
+    measured, stated = filled(faint, method="blend"), filled(faint, method="blend", value_range=(0, 1))
+    assert np.array_equal(measured[7], faint[3]) and np.allclose(stated[7], faint[3:5].mean(0), atol=1e-6)
+
+
+def test_an_open_generator_leaves_opencv_its_threads():
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(3)
+    try:
+        next(frames := interpolate_frames(TRUTH, method="blend", workers=2))
+        assert cv2.getNumThreads() == 3
+        frames.close()
+    finally:
+        cv2.setNumThreads(threads)
 
 
 def test_a_highlight_keeps_its_strength_and_casts_no_dark_ring():
@@ -138,7 +188,11 @@ def test_between_takes_times_in_any_order():
     [
         ([TRUTH[0], TRUTH[1, :32]], {}, r"frame 1 is uint8 \(32, 96\)"),
         ([TRUTH[0], TRUTH[1].astype("u2")], {}, "frame 1 is uint16"),
-        (TRUTH / 255, {}, "not float64"),
+        (TRUTH.astype("i4"), {}, "not int32"),
+        (TRUTH * 1e40, {}, "float32 cannot hold"),
+        (TRUTH, {"value_range": (0, 1)}, "for floats"),
+        (TRUTH / 255, {"value_range": (1, 0)}, "higher white"),
+        (TRUTH, {"end_on_last": True, "loop": True}, "only one"),
         ([TRUTH[:3]], {}, "1, 3 or 4 channels"),
         ([np.ones((8, 8), "f4"), np.full((8, 8), np.nan, "f4")], {}, "frame 1 holds NaN"),
         (TRUTH, {"times": range(5)}, "5 entries"),
