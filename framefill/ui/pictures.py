@@ -27,7 +27,7 @@ SHORT_PREVIEW_PIXELS = 1280 * 720  # A preview of more than this lasts one secon
 MOST_PREVIEW_FRAMES = 120  # The page holds them all uncompressed.
 JPEG_QUALITY = 92
 SCAN_REPORT_SECONDS = 0.25
-SQUARES_ACROSS, SQUARE_GREYS = 48, (204, 153)
+SQUARES_ACROSS, SQUARE_GREYS = 24, (204, 153)
 
 
 def poster(path: Path) -> bytes:

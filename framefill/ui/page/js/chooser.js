@@ -118,7 +118,10 @@ export async function chooseVideos() {
   wantsFolder = false;
   const paths = await open("Choose videos", store.kept.folder ?? store.setup.folder);
   $("files").replaceChildren();
-  if (paths.length) select((await act("add", { paths }))[0]);
+  if (!paths.length) return;
+  const [first] = await act("add", { paths });
+  select(first);
+  $("videos").querySelector(`[data-id="${first}"] button`)?.focus();
 }
 
 export async function chooseFolder(from) {

@@ -22,16 +22,16 @@ onChange(() => {
     write($("taken-title"), title);
     write($("taken-text"), `“${asked.name}” ${text}`);
     $("for-all").checked = false;
+    dialog.returnValue = "";
     dialog.showModal();
   }
   const mayAsk = (job) => job.request === asked?.request && ["checking", "asking"].includes(job.state);
   $("for-all-label").hidden = store.jobs.filter(mayAsk).length < 2;
 });
 
-async function answer(existing) {
+dialog.onclose = async () => {
   const job = asked;
-  await act("answer", { job: job.id, existing, for_all: $("for-all").checked }).finally(() => asked === job && (asked = null));
-}
-
-dialog.onsubmit = ({ submitter }) => answer(submitter.value);
-dialog.oncancel = () => answer("skip");
+  if (!job || dialog.open) return; // It was answered in another tab.
+  const answer = { job: job.id, existing: dialog.returnValue || "skip", for_all: $("for-all").checked };
+  await act("answer", answer).finally(() => asked === job && (asked = null));
+};
