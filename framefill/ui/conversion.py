@@ -48,6 +48,7 @@ class Conversion(Observer):
     state: str = "checking"
     request: Request = field(default_factory=Request)
     resumes: bool = False
+    ended_at: float = 0
     clash: str | None = None
     reason: str | None = None
     report: Report | None = None

@@ -18,6 +18,8 @@ from framefill.ui.failures import explain
 from framefill.ui.journal import Journal
 from framefill.ui.orders import Order
 
+SIGNAL_SECONDS = 1  # Ctrl-C ends FFmpeg before we hear of it, and so may be the cause of a failure this recent.
+
 
 class Queue:
     """It starts with the jobs that earlier runs left unfinished. `tidy` is told which inputs are still needed.
@@ -94,6 +96,8 @@ class Queue:
             self._is_stopping = True
             for conversion in self:
                 conversion.interruption = conversion.interruption or KeyboardInterrupt
+                if conversion.state == "failed" and conversion.ended_at > time.monotonic() - SIGNAL_SECONDS:
+                    self._journal.write(conversion.id, conversion.order)
 
     def close(self) -> None:
         self.stop()
@@ -197,7 +201,7 @@ class Queue:
 
     def _end(self, conversion: Conversion, state: str, reason: str | None = None) -> None:
         with self._lock:
-            conversion.reason, conversion.state = reason, state
+            conversion.reason, conversion.state, conversion.ended_at = reason, state, time.monotonic()
             if not conversion.is_resumable:
                 self._journal.erase(conversion.id)
             self.tidy()

@@ -13,7 +13,8 @@ import pytest
 from clips import moving_luma, read_luma, write_y4m
 from long_clips import content, long_clip, unbroken
 
-from framefill.ui import conversion
+from framefill.errors import FramefillError
+from framefill.ui import conversion, orders, queue
 from framefill.ui.server import Addresses
 
 from .conftest import Client
@@ -151,6 +152,19 @@ def test_a_second_server_leaves_the_jobs_of_the_first_alone_and_all_outlast_both
         for job in third.ended_jobs():
             third.call("retry", job=job["id"])
         assert third.ends() == [(f"{number}_48fps.y4m", "done") for number in range(3)]
+
+
+def test_a_job_whose_check_was_ended_by_ctrl_c_is_not_forgotten(serve, tmp_path, monkeypatch):
+    def killed(*_, **__):
+        raise FramefillError("FFmpeg was ended by a signal")
+
+    with monkeypatch.context() as patch, serve() as client:
+        patch.setattr(orders, "plan_job", killed)
+        patch.setattr(queue, "SIGNAL_SECONDS", 300)
+        client.convert(tiny(tmp_path / "in.y4m"))
+        assert client.ends() == [("in.y4m", "failed")]
+    with serve() as client:
+        assert client.ends() == [("in.y4m", "stopped")]
 
 
 def test_a_cancel_while_the_file_is_finished_keeps_the_old_one(client, source, monkeypatch):
