@@ -59,8 +59,10 @@ class Description:
         """Repeats are counted in a few short stretches, so this takes as long for a film as for a clip."""
         source, found = self.source, []
         rate = as_typed(source.rate)
-        if (share := self._share_of_repeats()) > MANY_REPEATS:
-            found.append(Finding("repeats", f"About {share:.0%} of the frames are repeats.", {"repair": True}))
+        share, not_held = self._shares_of_repeats()
+        if share > MANY_REPEATS:
+            held = "" if not_held > MANY_REPEATS else " They come evenly, so a higher rate smooths them too."
+            found.append(Finding("repeats", f"About {share:.0%} of the frames are repeats.{held}", {"repair": True}))
         if source.fields_per_frame == 2:
             found.append(Finding("interlaced", "Interlaced: each field becomes a frame.", {"fps": rate}))
         elif source.fields:
@@ -96,8 +98,9 @@ class Description:
             for measured in dropwhile(lambda measured: measured.frame.time < first, cuts.mark_cuts(stream)):
                 yield measured.frame.time, measured.cut
 
-    def _share_of_repeats(self) -> float:
-        source, marks = self.source, list[bool]()
+    def _shares_of_repeats(self) -> tuple[float, float]:
+        """Of them all, and of those that are not on twos or threes."""
+        source, frames, held, others = self.source, 0, 0, 0
         stall = Timeline(source.rate, source.rate, source.constant_rate, repair=True).pause
         length = SAMPLE_FRAMES / source.rate
         if source.seekable and self.duration > SAMPLES * length:
@@ -106,8 +109,9 @@ class Description:
             starts, count = [Fraction(0)], SAMPLES * SAMPLE_FRAMES
         for start in starts:
             with self._measuring(start, "fast") as stream:
-                marks += (frame.repeat for frame in islice(repeats.mark_repeats(stream, stall, source.rate), count))
-        return sum(marks) / max(len(marks), 1)
+                for frame in islice(repeats.drop_holds(repeats.mark_repeats(stream, stall, source.rate)), count):
+                    frames, held, others = frames + 1, held + len(frame.dropped), others + frame.repeat
+        return (held + others) / max(frames + held, 1), others / max(frames + held, 1)
 
     @contextmanager
     def _measuring(self, start: Fraction, quality: str) -> Iterator[Iterator[AnalysedFrame]]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,11 +15,13 @@ from framefill.jobs.manifest import record_result
 from framefill.jobs.report import Observer, Report
 from framefill.jobs.run import run_job
 from framefill.media.writing.destination import Destination
+from framefill.pipeline.tally import LostMotion
 from framefill.ui.failures import explain, reworded
 from framefill.ui.options import settings_of
 from framefill.ui.orders import Order
 
 STEADY_SECONDS = 2  # Before that, the speed says little about the time left.
+MOST_MOMENTS, MOMENT_SECONDS = 12, 0.5
 
 
 @dataclass(eq=False)
@@ -51,7 +53,7 @@ class Conversion(Observer):
     ended_at: float = 0
     clash: str | None = None
     reason: str | None = None
-    report: Report | None = None
+    summary: dict[str, Any] | None = None
     interruption: type[BaseException] | None = None
     messages: list[str] = field(default_factory=list)
     total: int | None = None
@@ -82,7 +84,7 @@ class Conversion(Observer):
         order = self.order
         try:
             job = Batch([order.input], order.output, settings_of(order.options), order.overwrite).plan(order.input)
-            self.report = run_job(self._cancellable(job), workers, None, self)
+            report = run_job(self._cancellable(job), workers, None, self)
         except Cancelled:
             return "cancelled", None
         except KeyboardInterrupt:
@@ -90,9 +92,10 @@ class Conversion(Observer):
         except Exception as error:
             is_stopping = self.interruption is KeyboardInterrupt
             return ("stopped", None) if is_stopping else ("failed", explain(error, Path(order.input)))
-        if self.report.input.is_file() and self.report.output.is_file():
+        self.summary = _summary(report)
+        if report.input.is_file() and report.output.is_file():
             with suppress(OSError):  # The result is whole without it.
-                record_result(self.report.output, self.report.input, job.settings)
+                record_result(report.output, report.input, job.settings)
         return "done", None
 
     def begin(self, total: int | None, done: int = 0) -> None:
@@ -129,7 +132,7 @@ class Conversion(Observer):
             "secondsLeft": self._seconds_left(),
             "messages": list(self.messages),
             "reason": self.reason,
-            "report": self.report and _summary(self.report),
+            "report": self.summary,
         }
 
     def _cancellable(self, job: Job) -> Job:
@@ -163,12 +166,22 @@ class _CheckedDestination(Destination):
         super().publish(finished)
 
 
+def _moments(worst_first: Iterable[LostMotion]) -> list[LostMotion]:
+    """The worst frames, in the order in which they play. Each stands for those around it."""
+    moments: list[LostMotion] = []
+    for lost in worst_first:
+        if len(moments) < MOST_MOMENTS and all(abs(lost.source_time - m.source_time) > MOMENT_SECONDS for m in moments):
+            moments.append(lost)
+    return sorted(moments)
+
+
 def _summary(report: Report) -> dict[str, Any]:
     return {
         "seconds": report.seconds,
         "inputBytes": report.input_bytes,
         "outputBytes": report.output_bytes,
         "newFrames": report.tally.new,
+        "lostMotion": [moment._asdict() for moment in _moments(report.lost_motion)],
         "notes": [*map(reworded, report.notes)],
         "warnings": [*map(reworded, report.warnings)],
     }

@@ -61,7 +61,7 @@ def _label(match: re.Match[str]) -> str:
     if (name := NAMES.get(match["flag"])) is None:
         return match[0]
     option, value = OPTIONS[name], match["value"] or ""
-    if value.strip() in option.choices:
+    if value and value.strip() in option.choices:
         return f"setting “{option.label}” to{value}"
     if match["flag"] == "-x":
         return f"the encoder option{value}"

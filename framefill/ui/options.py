@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from framefill.errors import FramefillError
+from framefill.media.writing.containers import FILES
 from framefill.settings import PITCHES, QUALITIES, SCENE_MODES, SIZES, Settings
 from framefill.settings.methods import METHODS, SKIPPABLE
 from framefill.ui.typed import typed_number, typed_path
@@ -35,13 +36,17 @@ OPTIONS = {
     "ramp": Option("Ramp"),
     "repair": Option("Repair"),
     "quality": Option("Quality", choices=QUALITIES),
+    "fallback": Option("Fallback"),
     "size": Option("File size", choices=SIZES, is_encoding=True),
+    "container": Option("Format", "That of the results. An mp4 plays on phones.", ("", *FILES)),
     "input_fps": Option("Rate of the images", "The frame rate at which a folder of images is read."),
     "pitch": Option("Pitch", "Keep the sound's pitch at another speed, or let it fall and rise as on tape.", PITCHES),
     "shutter": Option("Motion blur", "In degrees, up to 360. 180 is usual for film."),
     "loop": Option("Loop", "Fill from the last frame back to the first."),
     "replace": Option("Frames to redraw", "The numbers of bad frames, such as 10,20-21."),
     "method": Option("Method", "LQR along motion paths, the thesis's LQR or its baseline, or a cross-fade.", METHODS),
+    "lqr": Option("LQR parameters", "For the methods lqr and linear, such as k_tangent=6,energy=0.9."),
+    "keep_holds": Option("Keep held drawings", "Leave drawings on twos and threes held, as they are."),
     "grain": Option("Grain", "Match the grain and sharpness of the video's own frames."),
     "skip_stages": Option("Stages to skip", f"Any of {', '.join(SKIPPABLE)}.", is_list=True),
     "scenes": Option("Scenes", "Find cuts, also split shots into MLBF segments, or do neither.", SCENE_MODES),
@@ -56,6 +61,7 @@ OPTIONS = {
 }
 # The page shows any other option as an empty field until it is set.
 DEFAULTS = {field.name: field.default for field in fields(Settings) if isinstance(field.default, str | bool)}
+DEFAULTS["fallback"] = str(Settings.fallback)
 
 
 def catalogue() -> dict[str, dict[str, Any]]:

@@ -23,8 +23,13 @@ def test_the_size_is_the_one_that_a_player_shows(tmp_path):
 def test_repeats_are_found_and_the_remedy_removes_them(tmp_path, count):
     twos = write_y4m(tmp_path / "twos.y4m", moving_luma(count, step=3).repeat(2, axis=0))
     [finding] = framefill.describe(twos).findings()
-    assert finding.kind == "repeats"
+    assert (finding.kind, "They come evenly" in finding.text) == ("repeats", True)
     assert framefill.describe(framefill.interpolate(twos, **finding.remedy).output).findings() == []
+
+
+def test_stalls_are_repeats_that_need_repair(tmp_path):
+    stalls = write_y4m(tmp_path / "stalls.y4m", moving_luma(16, step=3).repeat([1, 1, 3, 1] * 4, axis=0))
+    assert framefill.describe(stalls).findings()[0].text == "About 33% of the frames are repeats."
 
 
 @pytest.mark.parametrize(("making", "kind", "rate"), [(INTERLACED, "interlaced", 50), (UNEVEN, "variable rate", 100)])

@@ -120,21 +120,13 @@ def clip(tmp_path):
 
 @pytest.fixture(scope="package")
 def browser():
-    """Chromium, or the Firefox whose path is in FRAMEFILL_FIREFOX. With reduced motion, previews start paused."""
-    firefox, chromium = os.environ.get("FRAMEFILL_FIREFOX"), shutil.which("chromium") or shutil.which("google-chrome")
-    if not (firefox or chromium):
+    """With reduced motion, previews start paused."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs Chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        if firefox:  # This channel drives an ordinary Firefox by WebDriver BiDi.
-            still = {"ui.prefersReducedMotion": 1}
-            browser = playwright.firefox.launch(
-                channel="moz-firefox", executable_path=firefox, firefox_user_prefs=still
-            )
-            context = browser.new_context()
-        else:
-            browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
-            context = browser.new_context(reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"])
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+        context = browser.new_context(reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"])
         context.set_default_timeout(PATIENCE_MS)
         yield context
         browser.close()

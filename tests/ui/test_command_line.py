@@ -20,20 +20,21 @@ TYPED = {
     **{"loop": True, "replace": "3,5-6", "method": "lqr", "grain": False, "skip_stages": ["grain", "static"]},
     **{"scenes": "none", "cuts": "-a b.csv", "compare": True, "bitrate": "8M", "lossless": True, "crf": "0"},
     **{"codec": "--help", "encoder_options": ["-b:v=1M", "g=5"], "audio": False},
+    **{"container": "mp4", "fallback": "0", "keep_holds": True, "lqr": "k_tangent=6"},
 }
 SETTINGS = {field.name for field in fields(Settings)}
 
 
 def test_the_page_is_offered_every_setting_with_its_default():
     offered = json.loads(json.dumps(options.catalogue()))
-    assert set(offered) == SETTINGS - {"container"}  # That one is for pipes.
+    assert set(offered) == SETTINGS
     assert options.chosen_in({name: option["default"] for name, option in offered.items()}, Path()) == {}
     assert all(option["default"] in option["choices"] for option in offered.values() if option["choices"])
 
 
 @pytest.mark.parametrize("name", options.OPTIONS)
 def test_the_command_reads_the_line_as_the_settings_of_the_job(name):
-    chosen = options.chosen_in({name: TYPED[name]}, Path())
+    chosen = options.chosen_in({name: TYPED[name]} | ({"method": "lqr"} if name == "lqr" else {}), Path())
     parsed = command.make_context("framefill", ["in.mp4", *command_line.arguments_for(chosen)]).params
     meant = Settings.parse(**{name: value for name, value in parsed.items() if name in SETTINGS})
     assert options.settings_of(chosen) == meant != Settings()

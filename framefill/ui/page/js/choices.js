@@ -18,7 +18,7 @@ export function choicesOf(video) {
   const { options, defaultFactor } = store.setup;
   return {
     ...{ task: "smooth", rate: String(defaultFactor), unit: "factor", slow: "4", fps: "", folder: "" },
-    ...{ quality: options.quality.default, size: options.size.default },
+    ...{ quality: options.quality.default, fallback: options.fallback.default, size: options.size.default },
     ...Object.fromEntries(moreOptions().map(([name, option]) => [`.${name}`, option.default])),
     ...OWN,
     ...store.kept.shared,
@@ -99,7 +99,7 @@ export function rampOf(video) {
 export function formOf(video) {
   const trimmed = Object.entries(choicesOf(video)).map(([name, value]) => [name, name === "folder" ? value : (value?.trim?.() ?? value)]);
   const choices = Object.fromEntries(trimmed);
-  const { task, start, end, quality, size, repair, fps, folder, name } = choices;
+  const { task, start, end, quality, fallback, size, repair, fps, folder, name } = choices;
   const ramp = () => rampOf(video).map(([time, slow]) => `${time}=${slow}`).join();
   const timing = {
     smooth: () => ({ [choices.unit]: choices.rate || " ", repair }),
@@ -110,5 +110,5 @@ export function formOf(video) {
     const value = choices[`.${name}`];
     return [name, option.isList ? (value.match(/\S+/g) ?? []) : value];
   });
-  return { options: { ...timing[task](), start, end, quality, size, ...Object.fromEntries(more) }, folder, name };
+  return { options: { ...timing[task](), start, end, quality, fallback, size, ...Object.fromEntries(more) }, folder, name };
 }

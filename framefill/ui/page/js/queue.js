@@ -2,6 +2,7 @@
 
 import { $, showRemarks, syncList, toast, write } from "./dom.js";
 import { bytes, count, remarksFrom, roughly, sentence } from "./format.js";
+import { showMoments } from "./moments.js";
 import { act, changed, isUnfinished, onChange, store } from "./store.js";
 
 const percent = (job) => `${Math.floor((job.progress ?? 0) * 100)}%`;
@@ -61,6 +62,7 @@ function fill(parts, job, node) {
   parts.progress.hidden = !isRunning;
   parts.progress.value = job.progress ?? 0;
   showRemarks(parts.remarks, remarksOn(job));
+  showMoments(parts, job);
 
   const dismiss = () => ask(job, "dismiss", { jobs: [job.id] });
   Object.assign(parts.cancel, { hidden: !isUnfinished(job), onclick: () => ask(job, "cancel") });

@@ -24,7 +24,7 @@ function fieldFor([name, option]) {
   const { label } = option;
   const isSwitch = typeof option.default === "boolean";
   const control = option.choices.length
-    ? element("select", {}, ...option.choices.map((choice) => new Option(choice)))
+    ? element("select", {}, ...option.choices.map((choice) => new Option(choice || "Automatic", choice)))
     : element("input", { type: isSwitch ? "checkbox" : "text", spellcheck: false });
   control.name = `.${name}`;
   control.setAttribute("aria-describedby", `about-${name}`);
@@ -62,6 +62,7 @@ onChange(() => {
   for (const name of Object.keys(HINTS)) write($(`${name}-hint`), HINTS[name][choices[name]] ?? "");
   const used = moreOptions().filter(([name, option]) => choices[`.${name}`] !== option.default);
   write($("more-summary"), used.length ? `More options (${used.length} changed)` : "More options");
+  write($("fallback-value"), choices.fallback === "0" ? "Never" : choices.fallback);
   $("steady").hidden = choices.isRamped;
   form.elements.name.placeholder = planOf(video).name ?? "";
   write($("rate-warning"), isReadable(video) ? rateWarning(video) : "");

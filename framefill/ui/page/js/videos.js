@@ -24,7 +24,7 @@ function remarkOn(video, { kind, text, remedy }) {
     select(video.id);
   };
   if (isApplied) return { text, level: "note", label: remedy.fps ? `Set to ${remedy.fps} fps` : "Repair is on" };
-  return { text, level: kind === "repeats" ? "warning" : "note", label: OFFERS[kind](remedy), action };
+  return { text, level: "note", label: OFFERS[kind](remedy), action };
 }
 
 function remarksOn(video) {
