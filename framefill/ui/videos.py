@@ -12,16 +12,23 @@ from typing import Any
 
 import framefill
 from framefill.jobs.describe import Description, Finding
+from framefill.jobs.manifest import digest
 from framefill.jobs.report import total_bytes
 from framefill.media import Source
+from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.scratch import private_scratch
 from framefill.media.tracks import Track
 from framefill.ui.failures import explain, reworded
 
 
 def stamp_of(path: Path) -> str | None:
-    """Something that changes when a file is written or replaced, and is None if there is none."""
+    """Something that changes when a file is written or replaced, and is None if there is none.
+
+    A folder goes by the names of its images, since our own temporary files there change its time.
+    """
     try:
+        if path.is_dir():
+            return digest(sorted(file.name for file in path.iterdir() if file.suffix.lower() in IMAGE_KINDS))
         status = path.stat()
     except OSError:
         return None

@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import tempfile
 import threading
@@ -17,7 +16,7 @@ from framefill.ui import journal, orders
 from framefill.ui.conversion import Conversion
 from framefill.ui.server import serving
 
-PATIENCE_MS = int(os.environ.get("PATIENCE", 180_000))  # The first test may have to compile the kernels.
+PATIENCE_MS = 180_000  # The first test may have to compile the kernels.
 QUIET_CHROMIUM = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),

@@ -220,6 +220,11 @@ def test_a_folder_of_images_gives_a_folder_of_images(client, tmp_path):
     [video] = client.call("add", paths=[str(tmp_path / "shots")])
     client.call("plan", video=video, form={"options": {"input_fps": "12"}})
     assert client.call("state")["videos"][0]["duration"] == 4 / 12
+    version = client.call("state")["videos"][0]["version"]
+    client.call("plan", video=video, form={"options": {"input_fps": "12"}, "folder": str(tmp_path / "shots")})
+    client.call("state")  # Trying the folder must not pass for a change of the video, or the page would plan for ever.
+    client.call("plan", video=video, form={"options": {"input_fps": "12"}})
+    assert client.call("state")["videos"][0]["version"] == version
     client.convert(tmp_path / "shots", input_fps="12")
     [job] = client.ended_jobs()
     assert (job["state"], len(list((tmp_path / "shots_24fps").iterdir()))) == ("done", 8)
