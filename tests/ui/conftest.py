@@ -118,27 +118,35 @@ def clip(tmp_path):
 
 
 @pytest.fixture(scope="package")
-def browser():
-    """With reduced motion, previews start paused."""
+def tab():
+    """A new one for each test would cost more than the test. With reduced motion, previews start paused."""
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs Chromium")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM) as browser,
+    ):
         context = browser.new_context(reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"])
         context.set_default_timeout(PATIENCE_MS)
-        yield context
-        browser.close()
+        yield context.new_page()
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """It must raise no error, and ask nothing of any server but the one that it came from."""
     faults, addresses = [], []
-    with browser.new_page() as page:
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: addresses.append(request.url))
-        yield page
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+        "request": lambda request: addresses.append(request.url),
+    }
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert faults == []
     assert [url for url in addresses if not url.startswith((*addresses[:1], "data:"))] == []

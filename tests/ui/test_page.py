@@ -187,10 +187,10 @@ def test_a_dropped_file_gives_a_result_in_downloads_and_its_copy_goes(page, clie
     assert not any(home.glob("tmp/**/clip.y4m"))
 
 
-def test_another_page_can_do_nothing_even_with_the_token(browser, client, serve, clip):
+def test_another_page_can_do_nothing_even_with_the_token(tab, client, serve, clip):
     adding = "([to, body]) => fetch(to, {method: 'POST', mode: 'no-cors', body: JSON.stringify(body)}).catch(() => {})"
     request = [f"{client.addresses.page}api/add", {"paths": [str(clip)]}]
-    with serve() as other, browser.new_page() as page:
+    with serve() as other, tab.context.new_page() as page:
         assert page.goto(client.addresses.page.rsplit("/", 2)[0]).status == 403
         elsewhere = other.addresses.page.rsplit("/", 2)[0]
         page.route(f"{elsewhere}/", lambda route: route.fulfill(content_type="text/html"))  # without our own policy

@@ -110,6 +110,7 @@ def test_the_focus_moves_to_a_neighbour_of_what_goes_and_long_names_are_whole(pa
     button(page, f"Remove {names[0]} from the list").press("Enter")
     expect(page.locator(".video")).to_have_count(1)
     expect(page.locator(".video [data-part=select]")).to_be_focused()
+    expect(button(page, "Convert")).to_be_enabled()
     button(page, "Convert").press("Space")
     button(page, "Cancel").press("Enter")
     expect(button(job_in(page, "cancelled"), "Try again")).to_be_focused()

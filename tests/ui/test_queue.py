@@ -238,14 +238,12 @@ def test_a_full_disk_fails_one_job_leaves_nothing_and_the_next_goes_on(tmp_path,
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets the user by Linux's own tools")
 def test_a_read_only_folder_is_the_folders_fault_and_still_has_a_preview(tmp_path, home):
-    """Root may write anywhere, so it becomes a user who may only read everything, this Python included."""
-    reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-    user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *reading] if os.geteuid() == 0 else []
+    """Root may write anywhere, so it becomes an ordinary user who owns the same files."""
+    user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
     if not works(*user, "true"):
         pytest.skip("cannot become an ordinary user")
     source = tiny(tmp_path / "card" / "in.y4m", 4)
-    for folder, mode in {source.parent: 0o555, home: 0o777, home / "tmp": 0o777, home / "Downloads": 0o777}.items():
-        folder.chmod(mode)
+    source.parent.chmod(0o555)
     with command_under(user, home) as client:
         [video], form = client.call("add", paths=[str(source)]), {"options": {"method": "blend"}}
         refusal = client.call("plan", video=video, form=form)
