@@ -204,8 +204,8 @@ def _candidates(
         return list(container.codecs)
     if encoding.codec:
         codec = named_codec(encoding.codec)
-        own = {one.encoder: one for one in (*[LIGHT_H264] * container.is_stream, *container.codecs)}
-        return [own.get(codec.encoder, codec)]
+        tuned = {one.encoder: one for one in (*[LIGHT_H264] * container.is_stream, *container.codecs)}
+        return [tuned.get(codec.encoder, codec)]
     if container.is_stream:
         return [LIGHT_H264] if encoding.is_tuned or encoding.size == "small" else list(container.codecs)
     codecs = [c for c in installed(container.codecs) if min(picture.width, picture.height) >= c.smallest_side]
