@@ -14,7 +14,7 @@ from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import Floats, unpad
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.motion import MotionCurve
-from framefill.synthesis.refiner.inputs import Window, level_of, view_of
+from framefill.synthesis.refiner.inputs import Window, view_of
 from training.scenes.clips import Pictures
 
 
@@ -45,7 +45,7 @@ def draw_draft(frames: Sequence[Pictures | None], time: float, truth: Plane, sca
     curve = MotionCurve(Interval(tuple(prepared), steps, left=int(frames[0] is not None)))
     planes, draft = curve.draft(curve.phase_at(Fraction(time)))
     rows, columns = (tiles - 1 for tiles in draft.candidates.shape[:2])
-    view = view_of(draft, level_of(planes, draft), Window(0, 0, rows, columns))
+    view = view_of(draft, draft.level_of(planes), Window(0, 0, rows, columns))
     four = np.stack([frame.luma for frame in draft.references.frames])
     # Later stages draw bars and overlays, so there is nothing to learn under them.
     shown = cv2.resize(unpad(draft.references.analysis.clear), truth.shape[::-1]) > 0.5

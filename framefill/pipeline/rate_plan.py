@@ -96,6 +96,7 @@ class RatePlan:
             is_slow_motion=self.timeline.factor > 3,
             lqr=settings.lqr,
             fallback=settings.fallback,
+            is_morph=settings.scenes == "none",
         )
         curve = METHODS[settings.method].fit(interval)
         return Renderer(lambda time: curve.picture(curve.phase_at(time)), curve.lost_area)

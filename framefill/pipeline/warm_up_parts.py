@@ -19,6 +19,7 @@ from framefill.motion.estimation import FlowPair, estimate_flow, prepare
 from framefill.motion.presets import PRESETS
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.motion import STAGES, MotionCurve
+from framefill.synthesis.stages.fallback.confidence import judge, suspect
 from framefill.synthesis.stages.stage import Draft, References
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 
@@ -29,6 +30,7 @@ PARTS = {
     "the optical flow": set(),
     "the refiner": {"refiner"},
     "the other stages": STAGES.keys() - {"second-search", "refiner"},
+    "the fallback": set(),
 }
 SIDE, PAN = 112, 4  # of the tiny frames, in analysis pixels
 
@@ -52,6 +54,9 @@ def run_part(part: str, kind: Kind) -> None:
         estimate_flow(fit.earlier, fit.later)
     elif part == "the warp":
         compensate(fit.earlier, fit.later, references.analysis, fit.candidates(references.analysis)(0.5), 0.5)
+    elif part == "the fallback":
+        candidates = fit.candidates(references.analysis)(0.5)
+        judge(fit.earlier.pyramid.largest, Draft(references, candidates, 0.5), suspect(references))
     elif part == "the refiner":
         MotionCurve(interval).picture(0.5)
     else:

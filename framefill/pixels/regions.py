@@ -58,6 +58,11 @@ def assign(part: Plane, values: Plane, peak: int) -> None:
     part[:] = values if part.dtype.kind == "f" else np.clip(values + np.float32(0.5), 0, peak)
 
 
+def warped(plane: Plane, flow: Plane, interpolation: int = cv2.INTER_LINEAR) -> Plane:
+    """Each pixel reads the plane at its own place plus its (dx, dy)."""
+    return cv2.remap(plane, flow, None, interpolation | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)
+
+
 def hold_between(part: Plane, one: Plane, other: Plane, where: Plane | bool = True) -> None:
     """Keep samples between their values in two frames. That does little harm even where they move."""
     np.clip(part, np.minimum(one, other), np.maximum(one, other), out=part, where=where)

@@ -12,7 +12,7 @@ import numpy as np
 from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FlowPair
 from framefill.motion.pyramid import unpad
-from framefill.pixels.regions import Box, grown, shrink_of, square
+from framefill.pixels.regions import Box, grown, shrink_of, square, warped
 from framefill.synthesis.interval import Interval
 
 SLOWEST = 0.5  # in pixels for each frame. Slower motion shows no hitch.
@@ -32,7 +32,7 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
         return None
     earlier, later = (unpad(end.pyramid.largest) for end in last.frames[-2:])
     trial = _dense_flow(before, later.shape) * float(period / (second.time - first.time))
-    predicted = _warp(earlier, trial)
+    predicted = warped(earlier, trial, cv2.INTER_CUBIC)
     error, held = (cv2.blur(cv2.absdiff(guess, later), (3, 3)) for guess in (predicted, earlier))
     if error.mean() > LEFT_OVER * held.mean():
         return None
@@ -47,8 +47,8 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
     def carried(plane: Plane, ahead: float) -> Plane:
         down, across = (inner.scale / shrink for shrink in shrink_of(plane.shape, shape))
         shifts = cv2.resize(flow * np.array([across * ahead, down * ahead], np.float32), plane.shape[::-1])
-        result, warped = plane.copy(), _warp(inside.of(plane, shape), inside.of(shifts, shape))
-        inside.of(result, shape)[:] = warped.clip(plane.min(), plane.max())
+        result, moved = plane.copy(), warped(inside.of(plane, shape), inside.of(shifts, shape), cv2.INTER_CUBIC)
+        inside.of(result, shape)[:] = moved.clip(plane.min(), plane.max())
         return result
 
     return lambda time: tuple(carried(plane, float((time - frame.time) / period)) for plane in frame.planes)
@@ -58,7 +58,3 @@ def _dense_flow(pair: FlowPair, shape: tuple[int, ...]) -> Plane:
     """Where each analysis pixel of the later frame came from."""
     flow = cv2.medianBlur(pair.backward, 5)[..., :2]
     return cv2.resize(flow, None, fx=pair.cell, fy=pair.cell)[: shape[0], : shape[1]]
-
-
-def _warp(plane: Plane, flow: Plane) -> Plane:
-    return cv2.remap(plane, flow, None, cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)

@@ -16,6 +16,7 @@ class Interval:
 
     `flows[i]` leads from `frames[i]` to `frames[i + 1]`. Nothing else may shape a new frame.
     It `is_slow_motion` if it gets more than two new frames. `fallback` is how readily lost motion is given up.
+    It `is_morph` if its two frames are to be mixed even if they are unrelated.
     """
 
     frames: tuple[FramePyramid, ...]
@@ -25,6 +26,7 @@ class Interval:
     is_slow_motion: bool = False
     lqr: LqrParameters = THESIS
     fallback: float = 0.0
+    is_morph: bool = False
 
     @property
     def stages(self) -> frozenset[str]:

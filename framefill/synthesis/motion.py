@@ -5,6 +5,7 @@ from framefill.motion.compensate import compensate
 from framefill.synthesis.interval import Curve, Interval
 from framefill.synthesis.refiner.inference import Refiner
 from framefill.synthesis.stages.deflicker import Deflicker
+from framefill.synthesis.stages.fallback.stage import Fallback
 from framefill.synthesis.stages.grain import Grain
 from framefill.synthesis.stages.letterbox import Letterbox
 from framefill.synthesis.stages.overlays.opaque import StaticOverlay
@@ -23,7 +24,8 @@ STAGES: dict[str, type[Stage]] = {
     "refiner": Refiner,
     "grain": Grain,
 }
-BACK_TO_FRONT = ("refiner", "second-search", "translucent", "static", "letterbox", "grain")
+# They draw from back to front, and the fallback comes between these two.
+SCENE, OVERLAYS = ("refiner", "second-search"), ("translucent", "static", "letterbox", "grain")
 
 
 class MotionCurve(Curve):
@@ -35,6 +37,9 @@ class MotionCurve(Curve):
                 references, self._stages[name] = stage.amend(references), stage
         self._references, self.phase_at = references, fit.phase_at
         self._candidates_at = fit.candidates(references.analysis, references.trajectories)
+        self._middle: dict[float, tuple[Planes, Draft]] = {}
+        if fallback := Fallback.find(references, self._draw_middle):
+            self._stages["fallback"], self.lost_area = fallback, float(fallback.lost.mean())
 
     def draft(self, phase: float) -> tuple[Planes, Draft]:
         references = self._references
@@ -45,7 +50,20 @@ class MotionCurve(Curve):
         return planes, Draft(references, candidates, phase)
 
     def picture(self, phase: float) -> Planes:
+        planes, draft = kept if (kept := self._middle.pop(phase, None)) else self._scene(phase)
+        return self._applied(("fallback", *OVERLAYS), planes, draft)
+
+    def _draw_middle(self) -> tuple[Planes, Draft]:
+        """Most jobs want this very picture next, so it is kept until then."""
+        fit = self._references.fit
+        phase = self.phase_at((fit.earlier.frame.time + fit.later.frame.time) / 2)
+        return self._middle.setdefault(phase, self._scene(phase))
+
+    def _scene(self, phase: float) -> tuple[Planes, Draft]:
         planes, draft = self.draft(phase)
-        for stage in filter(None, map(self._stages.get, BACK_TO_FRONT)):
+        return self._applied(SCENE, planes, draft), draft
+
+    def _applied(self, names: tuple[str, ...], planes: Planes, draft: Draft) -> Planes:
+        for stage in filter(None, map(self._stages.get, names)):
             planes = stage.apply(planes, draft)
         return planes

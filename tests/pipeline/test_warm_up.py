@@ -21,7 +21,9 @@ def test_processes_share_the_parts_once_and_say_how_far_they_are(tmp_path, monke
     with caplog.at_level(logging.INFO, "framefill"):
         for _ in ("first run", "later run"):
             warm_up._warm_up.__wrapped__(Kind("fast", "uint8", 1), 2)
-    assert [message[-9:] for message in caplog.messages if "Compiled" in message] == [f"({n} of 3)." for n in (1, 2, 3)]
+    assert [message[-9:] for message in caplog.messages if "Compiled" in message] == [
+        f"({n} of 4)." for n in (1, 2, 3, 4)
+    ]
 
 
 @pytest.mark.parametrize("quality", PRESETS)

@@ -10,7 +10,7 @@ from framefill.motion.estimation import FlowPair
 from framefill.motion.pyramid import Floats, unpad
 from framefill.pixels.regions import grown
 from framefill.synthesis.refiner.flows import CELL
-from framefill.synthesis.refiner.inputs import Window, level_of, view_of
+from framefill.synthesis.refiner.inputs import Window, view_of
 from framefill.synthesis.refiner.runtime import run_network
 from framefill.synthesis.refiner.warp import RefinerOutput, warp
 from framefill.synthesis.stages.stage import Draft, Stage, log
@@ -24,7 +24,7 @@ LARGEST_SCALE = 8  # A larger cell would not fit in the frames' margins.
 class Refiner(Stage):
     def apply(self, planes: Planes, draft: Draft) -> Planes:
         frames, analysis = draft.references.frames, draft.references.analysis
-        level = level_of(planes, draft)
+        level = draft.level_of(planes)
         busy = _changing_blocks(analysis, level)
         busy &= _doubtful_blocks(draft.references.fit.flow, busy.shape)
         if analysis.scale > LARGEST_SCALE or not busy.any():

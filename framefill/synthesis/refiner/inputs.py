@@ -1,13 +1,12 @@
 """What the network sees of a part of the draft. All of it is on the analysis level, in 8-bit units."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from framefill.frame import Plane, Planes
+from framefill.frame import Plane
 from framefill.motion.candidates import STRIDE
-from framefill.motion.pyramid import MARGIN, Floats, brightness, build_pyramid
+from framefill.motion.pyramid import MARGIN, Floats
 from framefill.synthesis.refiner.flows import find_motions
 from framefill.synthesis.refiner.sampling import SAMPLE_FRAMES, sample
 from framefill.synthesis.stages.stage import Draft
@@ -40,15 +39,8 @@ class View(NamedTuple):
     conditioning: Floats
 
 
-def level_of(planes: Planes, draft: Draft) -> Floats:
-    """The padded analysis level of the draft's picture."""
-    frame = replace(draft.references.frames[1].frame, planes=planes)
-    first = draft.references.frames[1].pyramid.first
-    return build_pyramid(brightness(frame), frame.layout.peak, first).largest
-
-
 def view_of(draft: Draft, level: Floats, window: Window) -> View:
-    """`level` is what `level_of` gives."""
+    """`level` is what `Draft.level_of` gives."""
     analysis, fit, (top, left, rows, columns) = draft.references.analysis, draft.references.fit, window
     inside = np.ascontiguousarray(draft.candidates[top : top + rows + 1, left : left + columns + 1])
     motions, corner = find_motions(analysis, inside, draft.phase, (top, left)), (top * STRIDE, left * STRIDE)

@@ -11,7 +11,7 @@ from framefill.frame import Plane, Planes
 from framefill.motion.blend_weights import NO_CLAIMS, AnalysisFrames, Claims
 from framefill.motion.estimation import FramePyramid, prepare
 from framefill.motion.letterbox import NO_BARS, Bars
-from framefill.motion.pyramid import Floats
+from framefill.motion.pyramid import Floats, brightness, build_pyramid
 from framefill.pixels.regions import Box
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.trajectory_fit import TrajectoryFit
@@ -70,6 +70,12 @@ class Draft(NamedTuple):
     references: References
     candidates: Floats
     phase: float
+
+    def level_of(self, planes: Planes) -> Floats:
+        """The padded analysis level of its picture."""
+        earlier = self.references.fit.earlier
+        picture = brightness(replace(earlier.frame, planes=planes))
+        return build_pyramid(picture, earlier.frame.layout.peak, earlier.pyramid.first).largest
 
 
 class Stage:

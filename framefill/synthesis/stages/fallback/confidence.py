@@ -1,0 +1,177 @@
+"""How far each tile of a new picture can be trusted.
+
+Two signs must agree. The source frames have patches that the optical flow matches in neither direction, and the new
+picture has tiles that resemble neither frame. Occlusion shows only the first, and detail that blends only the second.
+"""
+
+from math import hypot, sqrt
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy import float32
+
+from framefill.frame import Plane
+from framefill.jit.kernels import borrowed, kernel
+from framefill.jit.simd import PATCH, clamp, load_patch, total
+from framefill.motion.blend_weights import TAKEN
+from framefill.motion.candidates import EARLIER, STRIDE, SUPPORT, TILE
+from framefill.motion.patch_matching import look_up, sample_patch
+from framefill.motion.pyramid import MARGIN, Floats, unpad
+from framefill.synthesis.stages.stage import Draft, References
+
+# Each is a number of 8-bit levels, and a fraction of the local contrast that is added to it.
+MATCHED = float32(3), float32(0.5)  # the optical flow's mismatch at which a patch is half unmatched
+ALIKE = 7, 0.4  # how far a tile may differ from a frame
+AGREEING = 27, 1.7  # and how far its two reference samples differ when they vouch for nothing
+PLAIN = 0.25  # A plain patch matches anywhere, so one that fails its round trip is at least this far unmatched.
+ROUND_TRIP = float32(1), float32(5)  # in analysis pixels: there and back may miss by the one, and fails by the other
+JERK = 0.5, 0.5  # by which a motion may change from gap to gap: in analysis pixels, and a fraction of its length
+ONSET = 0.8  # of ALIKE, from which a tile counts as debris
+FORGIVEN = float32(0.5)  # of the power of a change in brightness
+
+CHANGED = 4  # in 8-bit levels
+# Where less than this share of the surroundings changes, a small fault is the whole event, and counts for more.
+SMALL, SMALL_GAIN = 0.5, 1.5
+USUAL_TILES = 800, 4000  # With fewer or more, windows have half or twice the side, to cover about as much.
+
+
+class Suspicion(NamedTuple):
+    """From 0 to 1 for each tile: how `unmatched` its surroundings are in the frames, and how far round trips `fail`.
+
+    A fault there counts `gain` times.
+    """
+
+    unmatched: Floats
+    failed: Floats
+    gain: Floats
+
+    @property
+    def highest(self) -> float:
+        return float((self.unmatched * self.gain).max())
+
+
+class Confidence(NamedTuple):
+    """For each tile.
+
+    Attributes:
+        debris: From 0 to 1, how far it resembles neither frame.
+        loss: How far the motion round it is lost. About 0.4 is plain to see.
+        trust: From 0 to 1, how far its motion is confirmed, whatever the loss.
+        contrast: Its standard deviation.
+        offsets: The (dx, dy) of its best candidate to each of the two frames, in analysis pixels.
+    """
+
+    debris: Floats
+    loss: Floats
+    trust: Floats
+    contrast: Floats
+    offsets: Floats
+
+
+def tile_means(values: Plane) -> Plane:
+    """Of an unpadded picture on the analysis level, over the square that is centred on each tile."""
+    (height, width), half = values.shape, STRIDE // 2
+    padded = cv2.copyMakeBorder(
+        values, half, half + -height % STRIDE, half, half + -width % STRIDE, cv2.BORDER_REPLICATE
+    )
+    return cv2.resize(padded, None, fx=1 / STRIDE, fy=1 / STRIDE, interpolation=cv2.INTER_AREA)
+
+
+def _nearby(values: Plane, side: int) -> Plane:
+    side = side // 2 | 1 if values.size < USUAL_TILES[0] else 2 * side - 1 if values.size > USUAL_TILES[1] else side
+    return cv2.blur(values, (side, side))
+
+
+def suspect(references: References) -> Suspicion:
+    """What can be told before anything is drawn."""
+    flow, (_, earlier, later, _), maps = references.fit.flow, references.analysis.lumas, references.claims.maps
+    rows, columns = (-(-side // STRIDE) + 1 for side in unpad(earlier).shape)
+    signs = np.zeros((*flow.forward.shape[:2], 3), float32)
+    for side, (own, flows) in enumerate(
+        ((earlier, (flow.forward, flow.backward)), (later, (flow.backward, flow.forward)))
+    ):
+        taken = maps[side, TAKEN] if len(maps) else np.zeros(own.shape, np.uint8)
+        _add_signs((own, (earlier, later), taken, *flows, signs), flow.cell, float32(PLAIN))
+    unmatched, failed, changed = cv2.split(cv2.resize(signs, (columns, rows), interpolation=cv2.INTER_AREA))
+    gain = 1 + SMALL_GAIN * (1 - _nearby(changed, 11) / SMALL).clip(0)
+    return Suspicion(_nearby(unmatched, 5), _nearby(failed, 3), gain)
+
+
+@kernel
+def _add_signs(arrays: Any, cell: int, plain: float32) -> None:
+    """For one frame's patches. Those that a second search has `taken` are matched, and so are those that leave."""
+    own, (earlier, later), taken, flow, opposite, signs = borrowed(arrays)
+    (rows, columns, _), area, zero, one = flow.shape, float32(PATCH * PATCH), float32(0), float32(1)
+    for row in range(rows):
+        for column in range(columns):
+            y, x = MARGIN + cell * row - (PATCH - cell) // 2, MARGIN + cell * column - (PATCH - cell) // 2
+            change = load_patch(earlier, y, x) - load_patch(later, y, x)
+            signs[row, column, 2] = total(change * change) > CHANGED * CHANGED * area
+            dx, dy, mismatch = flow[row, column, 0], flow[row, column, 1], flow[row, column, 2]
+            down, across = float32(row) + dy / float32(cell), float32(column) + dx / float32(cell)
+            back_x, back_y, _ = look_up(opposite, down, across)
+            failed = clamp(
+                (hypot(dx + back_x, dy + back_y) - ROUND_TRIP[0]) / (ROUND_TRIP[1] - ROUND_TRIP[0]), zero, one
+            )
+            if failed and -0.5 < down < rows - 0.5 and -0.5 < across < columns - 0.5:
+                patch = load_patch(own, y, x)
+                contrast = sqrt(max(total(patch * patch) / area - (total(patch) / area) ** 2, zero))
+                unmatched = clamp(mismatch / (MATCHED[0] + MATCHED[1] * contrast) - 0.5, plain, one)
+                free = max(one - total(load_patch(taken, y, x)) / (area * float32(64)), zero)
+                signs[row, column, 0] += failed * unmatched * free / 2
+                signs[row, column, 1] = max(signs[row, column, 1], failed)
+
+
+def judge(picture: Floats, draft: Draft, suspicion: Suspicion) -> Confidence:
+    """`picture` is the padded analysis level of what was drawn."""
+    analysis, found = draft.references.analysis, np.full((3, *draft.candidates.shape[:2]), 1e9, float32)
+    softened = tuple(cv2.GaussianBlur(luma, (3, 3), 0) for luma in (picture, *analysis.lumas[1:3]))
+    offsets = np.empty((*found.shape[1:], SUPPORT), float32)
+    _compare((softened, draft.candidates, found, offsets), float32(analysis.scale))
+    unlikeness, mismatch, contrast = np.sqrt(found.clip(0))
+    is_clear = cv2.erode(tile_means(unpad(analysis.clear)), np.ones((3, 3)), borderValue=0) > 0.95
+    debris = (unlikeness / (ALIKE[0] + ALIKE[1] * contrast) - ONSET).clip(0, 1) * is_clear
+    loss = np.sqrt((_nearby(debris, 3) * suspicion.unmatched).clip(0)) * suspicion.gain
+    trust = 1 - np.maximum(mismatch / (AGREEING[0] + AGREEING[1] * contrast), suspicion.failed).clip(0, 1)
+    trust *= _continued(offsets, draft.references.fit.time_spans)
+    return Confidence(debris, loss, trust, contrast, offsets[..., EARLIER : EARLIER + 4])
+
+
+def _continued(offsets: Floats, spans: tuple[float, float]) -> Floats | float:
+    """From 0 to 1, how far each motion goes on in an outer frame. A match by chance does not, nor one across a jump."""
+    before, chord, after = np.moveaxis(np.diff(offsets.reshape(*offsets.shape[:2], 4, 2), axis=2), 2, 0)
+    jerks = [
+        np.linalg.norm(outer / span - chord, axis=2) for outer, span in zip((before, after), spans, strict=True) if span
+    ]
+    return 1 / (1 + (np.min(jerks, 0) / (JERK[0] + JERK[1] * np.linalg.norm(chord, axis=2))) ** 4) if jerks else 1
+
+
+@kernel
+def _compare(arrays: Any, scale: float32) -> None:
+    """Find each tile's least mean squares over its candidates: from a frame, between the frames, and from its mean.
+
+    The `offsets` are those of the candidate along which the frames agree best.
+    """
+    (picture, earlier, later), candidates, found, offsets = borrowed(arrays)
+    area, sums = float32(TILE * TILE), np.empty((2, 4), float32)
+    for row, column in np.ndindex(candidates.shape[:2]):
+        for rank in range(candidates.shape[2]):
+            if not candidates[row, column, rank, SUPPORT]:
+                break
+            shift = candidates[row, column, rank, EARLIER:]
+            sums[:] = 0
+            for corner in range(4):
+                y, x = MARGIN + STRIDE * (row - 1 + corner // 2), MARGIN + STRIDE * (column - 1 + corner % 2)
+                own = load_patch(picture, y, x)
+                first = sample_patch(earlier, float32(y) + shift[1] / scale, float32(x) + shift[0] / scale)
+                second = sample_patch(later, float32(y) + shift[3] / scale, float32(x) + shift[2] / scale)
+                for index, values in enumerate((first - own, second - own, first - second, own)):
+                    sums[0, index] += total(values) / area
+                    sums[1, index] += total(values * values) / area
+            for index in range(4):
+                power = sums[1, index] - (FORGIVEN if index < 3 else float32(1)) * sums[0, index] * sums[0, index]
+                if power < found[max(index - 1, 0), row, column]:
+                    found[max(index - 1, 0), row, column] = power
+                    for axis in range(SUPPORT if index == 2 else 0):
+                        offsets[row, column, axis] = candidates[row, column, rank, axis] / scale
