@@ -9,6 +9,7 @@ import click
 
 from framefill.settings import QUALITIES, SCENE_MODES, SIZES
 from framefill.settings.methods import METHODS, SKIPPABLE
+from framefill.settings.models import MODELS
 
 FILES, REPAIR, PICTURES, ENCODING, RUNNING = "Files", "Repair", "Pictures", "Encoding", "Running"
 MOST_WORKERS = 1024
@@ -111,6 +112,14 @@ fallback = option(
     metavar="0..1",
     help="How readily a region whose motion is lost shows the nearer source frame. 0 is never.  [default: 0.5]",
 )
+model = option(
+    PICTURES,
+    "--model",
+    metavar="NAME|FILE",
+    help=f"Let RIFE draw lost motion: a file of weights, or fetch {', '.join(MODELS)}. Needs framefill[model].",
+)
+model_everywhere = option(PICTURES, "--model-everywhere", is_flag=True, help="Let the model draw whole frames.")
+device = option(PICTURES, "--device", metavar="NAME", help="Where the model runs: cpu, cuda, cuda:N, mps or auto.")
 keep_holds = option(PICTURES, "--keep-holds", is_flag=True, help="Leave drawings on twos and threes held, as they are.")
 cuts = option(
     PICTURES, "--cuts", metavar="FILE", help="Use these cuts: JSON from `framefill scenes`, or PySceneDetect's CSV."
@@ -123,7 +132,7 @@ repair = option(
 
 def pictures(command: Any) -> Any:
     """The options that shape the new frames of any input, but for --method and --quality."""
-    return fallback(keep_holds(grain(skip_stages(lqr(scenes(command))))))
+    return fallback(model(model_everywhere(device(keep_holds(grain(skip_stages(lqr(scenes(command)))))))))
 
 
 size = option(

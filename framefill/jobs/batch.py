@@ -59,6 +59,7 @@ class Batch:
         self._new_folders: list[Path] = []
         self._guard = PathGuard(*map(Path, filter(None, self.inputs)))
         self._guard.read([settings.cuts] if settings.cuts else [], "the list of cuts")
+        self._guard.read([settings.model] if isinstance(settings.model, Path) else [], "the model")
 
     def __enter__(self) -> Self:
         if self._folder:

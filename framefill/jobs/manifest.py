@@ -183,8 +183,9 @@ def digest(value: object) -> str:
 
 
 def chosen_settings(settings: Settings) -> dict[str, Any]:
-    """Defaults are left out, so that a release which adds an option finds the same."""
-    return {one.name: value for one in fields(settings) if (value := getattr(settings, one.name)) != one.default}
+    """Defaults are left out, so that a release which adds an option finds the same. So is the model's device."""
+    shaping = (one for one in fields(settings) if one.repr)
+    return {one.name: value for one in shaping if (value := getattr(settings, one.name)) != one.default}
 
 
 @lru_cache(maxsize=8)

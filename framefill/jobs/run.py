@@ -12,6 +12,7 @@ from framefill.jobs.report import Observer, Report, total_bytes
 from framefill.pipeline.tally import Tally
 from framefill.pool import count_workers
 from framefill.settings import Number, Options, Settings
+from framefill.synthesis.model.loading import load_model
 
 MANY_REPEATS = 0.1
 
@@ -59,6 +60,8 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
         raise FramefillError("--scheduler cannot write a pipe, an animation or a stack: name a video with -o")
     if scheduler is not None and not job.source.seekable:
         raise FramefillError(f"{job.source.path}: can be read only from its start, so --scheduler cannot split it")
+    if job.settings.model and scheduler is None:  # A download or a bad file shows before any work.
+        load_model(job.settings.model, job.settings.device)
     if scheduler is not None or is_long(job):
         from framefill.jobs.chunked.resuming import run_in_chunks
 

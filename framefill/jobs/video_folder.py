@@ -42,6 +42,8 @@ RATE_AND_DRAWING = {
     "lqr",
     "cuts",
     "fallback",
+    "model",
+    "model_everywhere",
     "keep_holds",
     "grain",
     "skip_stages",

@@ -25,6 +25,7 @@ from framefill.pool import Pool, count_workers
 from framefill.settings import IMAGE_RATE, FrameOptions, Number, Settings
 from framefill.settings.parsing import FrameNumber, Time, Timecode
 from framefill.settings.timeline import plan_timeline
+from framefill.synthesis.model.loading import load_model
 from framefill.timing.sample_times import Clock
 from framefill.timing.timeline import OutputSlot
 
@@ -96,6 +97,8 @@ def interpolate_frames(
     listed = Listed(None if cuts is None else _cut_numbers(cuts), settings.replace, _length(times))
     if (length := _length(frames)) is not None:
         listed.check(length)
+    if settings.model:  # A download or a bad file shows at once.
+        load_model(settings.model, settings.device)
     return _run(checked(frames), clock, plan, listed, _black_and_white(value_range), count_workers(workers))
 
 

@@ -22,6 +22,7 @@ from framefill.settings import Settings
 from framefill.synthesis.extrapolation import extrapolate
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.methods import METHODS
+from framefill.synthesis.model.loading import load_model
 from framefill.timing.chunk import WHOLE, Chunk
 from framefill.timing.timeline import OutputSlot, Timeline
 
@@ -97,6 +98,8 @@ class RatePlan:
             lqr=settings.lqr,
             fallback=settings.fallback,
             is_morph=settings.scenes == "none",
+            model=load_model(settings.model, settings.device) if settings.model else None,
+            model_everywhere=settings.model_everywhere,
         )
         curve = METHODS[settings.method].fit(interval)
         return Renderer(lambda time: curve.picture(curve.phase_at(time)), curve.lost_area)

@@ -1,7 +1,7 @@
 """Everything that shapes a job's result, parsed from what users type and checked."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 from os import PathLike
@@ -11,6 +11,7 @@ from typing import Any, Self, TypedDict
 from framefill.errors import FramefillError
 from framefill.settings.lqr import LQR_METHODS, NEEDS_METHOD, THESIS, LqrParameters, parse_lqr
 from framefill.settings.methods import METHODS, SKIPPABLE
+from framefill.settings.models import parse_device, parse_model
 from framefill.settings.parsing import (
     Time,
     check_factor,
@@ -50,6 +51,9 @@ class FrameOptions(TypedDict, total=False):
     quality: str
     scenes: str
     fallback: Number
+    model: str | PathLike[str] | None
+    model_everywhere: bool
+    device: str
     keep_holds: bool
     grain: bool
     skip_stages: Iterable[str]
@@ -94,6 +98,9 @@ class Settings:
         scenes: "auto" finds cuts, "mlbf" also splits shots into segments, "none" does neither.
         cuts: A list of cuts to use in place of those found.
         fallback: How readily a region whose motion is lost shows the nearer source frame, from 0 (never) to 1.
+        model: A RIFE network that draws the doubtful regions first: a name such as "rife-4.26", or a file of weights.
+        model_everywhere: Let the model draw whole frames.
+        device: Where the model runs: "auto", "cpu", "cuda", "cuda:1" or "mps". A job may resume on another.
         keep_holds: Leave drawings on twos and threes held when the rate is raised.
         grain: Give new frames the grain and sharpness of their neighbours. That costs a little PSNR.
         skip_stages: The names of stages to leave out, if one does harm to some footage.
@@ -124,6 +131,9 @@ class Settings:
     scenes: str = "auto"
     cuts: Path | None = None
     fallback: float = FALLBACK
+    model: str | Path | None = None
+    model_everywhere: bool = False
+    device: str = field(default="auto", repr=False)  # Fingerprints leave it out.
     keep_holds: bool = False
     grain: bool = True
     skip_stages: tuple[str, ...] = ()
@@ -154,6 +164,10 @@ class Settings:
             raise FramefillError(f"--container must be one of {', '.join(STREAM_FORMATS)}, not {self.container!r}")
         if self.lqr != THESIS and self.method not in LQR_METHODS:
             raise FramefillError(NEEDS_METHOD)
+        if self.model is None and (self.model_everywhere or self.device != "auto"):
+            raise FramefillError(f"{'--model-everywhere' if self.model_everywhere else '--device'} needs --model")
+        if self.model is not None and self.method != "motion":
+            raise FramefillError(f"--model needs --method motion, not {self.method}")
         if self.ramp and self.slow != 1:
             raise FramefillError("--ramp and --slow both set the speed: give only one")
         if self.shutter is not None and not 1 <= self.shutter <= 360:
@@ -203,6 +217,8 @@ _PARSERS: dict[str, Callable[[Any, str], object]] = {
     "skip_stages": lambda value, option: (value,) if isinstance(value, str) else tuple(value),
     "lqr": parse_lqr,
     "fallback": parse_share,
+    "model": parse_model,
+    "device": parse_device,
     "ramp": parse_ramp,
     "shutter": parse_ratio,
     "replace": parse_frames,

@@ -4,10 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from framefill.frame import Planes
 from framefill.motion.estimation import FlowPair, FramePyramid
 from framefill.settings.lqr import THESIS, LqrParameters
+
+if TYPE_CHECKING:
+    from framefill.synthesis.model.runner import Runner
 
 
 @dataclass(eq=False)
@@ -17,6 +21,7 @@ class Interval:
     `flows[i]` leads from `frames[i]` to `frames[i + 1]`. Nothing else may shape a new frame.
     It `is_slow_motion` if it gets more than two new frames. `fallback` is how readily lost motion is given up.
     It `is_morph` if its two frames are to be mixed even if they are unrelated.
+    The `model` draws what is given up, or everything.
     """
 
     frames: tuple[FramePyramid, ...]
@@ -27,10 +32,13 @@ class Interval:
     lqr: LqrParameters = THESIS
     fallback: float = 0.0
     is_morph: bool = False
+    model: "Runner | None" = None
+    model_everywhere: bool = False
 
     @property
     def stages(self) -> frozenset[str]:
-        return self.frames[self.left].preset.stages - self.skipped_stages
+        drawn_over = {"second-search", "refiner"} if self.model_everywhere else set()
+        return self.frames[self.left].preset.stages - self.skipped_stages - drawn_over
 
 
 class Curve(ABC):

@@ -3,6 +3,7 @@
 from framefill.frame import Planes
 from framefill.motion.compensate import compensate
 from framefill.synthesis.interval import Curve, Interval
+from framefill.synthesis.model.stage import Model
 from framefill.synthesis.refiner.inference import Refiner
 from framefill.synthesis.stages.deflicker import Deflicker
 from framefill.synthesis.stages.fallback.stage import Fallback
@@ -24,7 +25,7 @@ STAGES: dict[str, type[Stage]] = {
     "refiner": Refiner,
     "grain": Grain,
 }
-# They draw from back to front, and the fallback comes between these two.
+# They draw from back to front, and the model and the fallback come between these two.
 SCENE, OVERLAYS = ("refiner", "second-search"), ("translucent", "static", "letterbox", "grain")
 
 
@@ -38,7 +39,13 @@ class MotionCurve(Curve):
         self._references, self.phase_at = references, fit.phase_at
         self._candidates_at = fit.candidates(references.analysis, references.trajectories)
         self._middle: dict[float, tuple[Planes, Draft]] = {}
-        if fallback := Fallback.find(references, self._draw_middle):
+        if interval.model_everywhere:
+            self._stages["model"] = Model()
+            return
+        fallback = Fallback.find(references, self._draw_middle)
+        if interval.model and (model := Model.find(references, self._draw_middle, fallback)):
+            self._stages["model"], fallback = model, fallback and model.remaining(fallback, self._draw_middle()[1])
+        if fallback:
             self._stages["fallback"], self.lost_area = fallback, float(fallback.lost.mean())
 
     def draft(self, phase: float) -> tuple[Planes, Draft]:
@@ -51,13 +58,15 @@ class MotionCurve(Curve):
 
     def picture(self, phase: float) -> Planes:
         planes, draft = kept if (kept := self._middle.pop(phase, None)) else self._scene(phase)
-        return self._applied(("fallback", *OVERLAYS), planes, draft)
+        return self._applied(("model", "fallback", *OVERLAYS), planes, draft)
 
     def _draw_middle(self) -> tuple[Planes, Draft]:
         """Most jobs want this very picture next, so it is kept until then."""
         fit = self._references.fit
         phase = self.phase_at((fit.earlier.frame.time + fit.later.frame.time) / 2)
-        return self._middle.setdefault(phase, self._scene(phase))
+        if phase not in self._middle:
+            self._middle[phase] = self._scene(phase)
+        return self._middle[phase]
 
     def _scene(self, phase: float) -> tuple[Planes, Draft]:
         planes, draft = self.draft(phase)

@@ -9,6 +9,7 @@ from framefill.errors import FramefillError
 from framefill.media.writing.containers import FILES
 from framefill.settings import PITCHES, QUALITIES, SCENE_MODES, SIZES, Settings
 from framefill.settings.methods import METHODS, SKIPPABLE
+from framefill.settings.models import MODELS
 from framefill.ui.typed import typed_number, typed_path
 
 Chosen = dict[str, str | bool | list[str]]
@@ -48,6 +49,13 @@ OPTIONS = {
     "lqr": Option("LQR parameters", "For the methods lqr and linear, such as k_tangent=6,energy=0.9."),
     "keep_holds": Option("Keep held drawings", "Leave drawings on twos and threes held, as they are."),
     "grain": Option("Grain", "Match the grain and sharpness of the video's own frames."),
+    "model": Option(
+        "Model",
+        "A RIFE network, for where motion is lost: the path of its weights, or a name, which fetches them once from "
+        f"Hugging Face (23 to 87 MB, MIT licence). The names are {', '.join(MODELS)}.",
+    ),
+    "model_everywhere": Option("Model everywhere", "Let the model draw whole frames."),
+    "device": Option("Device", "Where the model runs: auto, cpu, cuda, cuda:N or mps."),
     "skip_stages": Option("Stages to skip", f"Any of {', '.join(SKIPPABLE)}.", is_list=True),
     "scenes": Option("Scenes", "Find cuts, also split shots into MLBF segments, or do neither.", SCENE_MODES),
     "cuts": Option("File of cuts", "The path of JSON from framefill scenes, or of PySceneDetect's CSV."),
@@ -83,8 +91,11 @@ def chosen_in(form: Mapping[str, Any], folder: Path) -> Chosen:
     if unknown := form.keys() - OPTIONS.keys():
         raise FramefillError(f"there is no option called {unknown.pop()!r}")
     chosen = {name: form[name] for name in OPTIONS if form.get(name) not in (None, "", [], DEFAULTS.get(name))}
-    if "cuts" in chosen:
-        chosen["cuts"] = str(typed_path(chosen["cuts"], folder))
+    for name in chosen.keys() & {"cuts", "model"}:
+        if (text := str(chosen[name])).strip() in MODELS and name == "model":
+            chosen[name] = text.strip()
+        else:
+            chosen[name] = str(typed_path(text, folder))
     return {name: typed_number(value) if name in NUMBERS else value for name, value in chosen.items()}
 
 

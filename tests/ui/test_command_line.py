@@ -21,7 +21,9 @@ TYPED = {
     **{"scenes": "none", "cuts": "-a b.csv", "compare": True, "bitrate": "8M", "lossless": True, "crf": "0"},
     **{"codec": "--help", "encoder_options": ["-b:v=1M", "g=5"], "audio": False},
     **{"container": "mp4", "fallback": "0", "keep_holds": True, "lqr": "k_tangent=6"},
+    **{"model": " rife-4.26", "model_everywhere": True, "device": "cuda:1"},
 }
+NEEDS = {"lqr": "method", "model_everywhere": "model", "device": "model"}
 SETTINGS = {field.name for field in fields(Settings)}
 
 
@@ -34,7 +36,7 @@ def test_the_page_is_offered_every_setting_with_its_default():
 
 @pytest.mark.parametrize("name", options.OPTIONS)
 def test_the_command_reads_the_line_as_the_settings_of_the_job(name):
-    chosen = options.chosen_in({name: TYPED[name]} | ({"method": "lqr"} if name == "lqr" else {}), Path())
+    chosen = options.chosen_in({each: TYPED[each] for each in (name, NEEDS.get(name, name))}, Path())
     parsed = command.make_context("framefill", ["in.mp4", *command_line.arguments_for(chosen)]).params
     meant = Settings.parse(**{name: value for name, value in parsed.items() if name in SETTINGS})
     assert options.settings_of(chosen) == meant != Settings()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.jobs.chunked.encode import encode_chunks
-from framefill.jobs.chunked.fingerprint import content, input_files, versions
+from framefill.jobs.chunked.fingerprint import content, input_files, model_content, versions
 from framefill.jobs.chunked.store import Store
 from framefill.jobs.job import Job
 from framefill.jobs.report import Observer
@@ -32,6 +32,7 @@ class Requirements:
     input: Path
     input_content: str
     token: Path
+    model_content: str | None = None
 
     def problem(self, files: tuple[Path, ...]) -> str | None:
         """What this machine lacks, if anything. `files` are those of the input."""
@@ -60,7 +61,7 @@ def encode_on_cluster(
 ) -> None:
     """Check the cluster's workers, then have them save the chunks."""
     files = input_files(job)
-    needs = Requirements(versions(), job.source.path, content(files), store.temporary_path())
+    needs = Requirements(versions(), job.source.path, content(files), store.temporary_path(), model_content(job))
     needs.token.touch()
     # Dask would log a traceback for each failure that it also raises.
     with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
@@ -108,7 +109,16 @@ def _unchanged(job: Job) -> Job:
     return job
 
 
+def _has_model(job: Job, needs: Requirements) -> bool:
+    try:
+        return model_content(job) == needs.model_content
+    except OSError:
+        return False
+
+
 def _encode(job: Job, store: Store, chunk: Chunk, workers: int, needs: Requirements) -> int:
     if problem := needs.problem(input_files(job)):  # This worker may have joined after the check.
         raise FramefillError(f"a Dask worker {problem}")
+    if not _has_model(job, needs):
+        raise FramefillError(f"a Dask worker does not see the same model {job.settings.model}: put it on a shared path")
     return encode_chunks(job, store, [chunk], workers, Observer())

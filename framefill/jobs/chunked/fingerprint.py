@@ -9,6 +9,7 @@ from pathlib import Path
 import framefill
 from framefill.jobs.job import Job
 from framefill.jobs.manifest import digest
+from framefill.synthesis.model.loading import weights_file
 
 BLOCK_BYTES = 1 << 20
 MOST_BLOCKS = 256  # An image has fewer. A job on a minute of a film should not have to read all of it.
@@ -54,6 +55,13 @@ def content(files: tuple[Path, ...]) -> str:
     return digest([file_digest(file) for file in files])
 
 
+def model_content(job: Job) -> str | None:
+    """A digest of the weights that the job's model comes to on this machine."""
+    if job.settings.model is None:
+        return None
+    return file_digest(weights_file(job.settings.model))
+
+
 def input_state(job: Job) -> str:
     """A digest that changes when the input is written to, and costs no reading."""
     statuses = ((file.name, file.stat()) for file in input_files(job))
@@ -63,4 +71,5 @@ def input_state(job: Job) -> str:
 def fingerprint(job: Job) -> str:
     """A name for the job that changes with its input, its settings and our code."""
     input = input_state(job), content(input_files(job)), job.source.reader.picture
-    return digest((versions(), input, job.settings, job.cuts, job.timeline, job.output.encoder.options))
+    settings = job.settings, model_content(job)
+    return digest((versions(), input, settings, job.cuts, job.timeline, job.output.encoder.options))

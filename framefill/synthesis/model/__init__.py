@@ -1,0 +1,1 @@
+"""A network that the user brings. Only `rife`, `weights` and `runner` need PyTorch, and they are imported late."""
