@@ -235,7 +235,7 @@ def test_the_container_mp4_holds_what_phones_play(tmp_path, fill, name, options,
     with av.open(done.output) as result:
         video, sound = result.streams
         assert (done.output.name, video.name, sound.name) == ("in_48fps.mp4", stored[0], "aac")
-        assert video.format.name.endswith(stored[1])
+        assert video.codec_context.format.name.endswith(stored[1])
     assert not any("lossless" in warning for warning in done.warnings)
 
 
