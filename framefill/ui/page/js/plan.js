@@ -12,7 +12,10 @@ let returns = 0; // to this window, from another in which the user may have mend
 const keyOf = (video) => JSON.stringify([video.id, video.version, formOf(video)]);
 
 /** Why the video cannot be converted with the choices as they are, if that is known. */
-export const errorOf = (video) => (isReadable(video) && planOf(video).key === keyOf(video) && planOf(video).error) || "";
+export function errorOf(video) {
+  const { error, key } = planOf(video);
+  return error && isReadable(video) && key === keyOf(video) ? error : "";
+}
 
 async function plan(video, signal) {
   const [form, key, { start, end }] = [formOf(video), keyOf(video), choicesOf(video)];
