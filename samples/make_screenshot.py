@@ -14,7 +14,7 @@ from playwright.sync_api import ViewportSize, sync_playwright
 from framefill.ui.server import serving
 
 SAMPLES = Path(__file__).parent
-WINDOW, SCALE = ViewportSize(width=1360, height=828), 1.5
+WINDOW, SCALE = ViewportSize(width=1360, height=864), 1.5
 
 
 def main() -> None:

@@ -200,3 +200,24 @@ def test_another_page_can_do_nothing_even_with_the_token(tab, client, serve, cli
         page.goto(client.addresses.page)
         page.evaluate(adding, request)
         assert len(client.call("state")["videos"]) == 1
+
+
+def test_a_moment_of_lost_motion_leads_to_its_preview_and_the_fallback_can_be_turned_off(page, client, tmp_path):
+    """In a window on a still page, one pan cuts to another."""
+    luma = moving_luma(1, 144, 256, seed=2).repeat(12, axis=0)
+    luma[:, 24:120, 64:192] = np.concatenate([moving_luma(6, 96, 128, step=3, seed=seed) for seed in (0, 1)])
+    begin_with(page, client, write_y4m(tmp_path / "in.y4m", luma))
+    field(page, "Start").fill("0.125")
+    button(page, "Convert").click()
+    moment = job_in(page, "done").locator("[data-part=moments] button")
+    expect(moment).to_have_text(["0:00.1"])
+    button(page, "Remove in.y4m from the list").click()
+    page.wait_for_selector("#welcome")
+    moment.click()
+    expect(page.locator("#after-label")).to_have_text("New frame at 0:00.229")
+    field(page, "Fallback").fill("0")
+    button(page, "Convert").click()
+    button(page, "Keep both").click()
+    expect(job_in(page, "done")).to_have_count(2)
+    expect(job_in(page, "done").last.locator("code")).to_contain_text("--fallback 0")
+    expect(moment).to_have_count(1)
