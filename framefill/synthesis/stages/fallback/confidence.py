@@ -26,7 +26,8 @@ ALIKE = 7, 0.4  # how far a tile may differ from a frame
 AGREEING = 27, 1.7  # and how far its two reference samples differ when they vouch for nothing
 PLAIN = 0.25  # A plain patch matches anywhere, so one that fails its round trip is at least this far unmatched.
 ROUND_TRIP = float32(1), float32(5)  # in analysis pixels: there and back may miss by the one, and fails by the other
-JERK = 0.5, 0.5  # by which a motion may change from gap to gap: in analysis pixels, and a fraction of its length
+JUMP = 1.8  # times the motion and the mismatch of the gaps on both sides
+JERK = 0.5, 0.6  # by which a motion may change from gap to gap: in analysis pixels, and a fraction of its length
 ONSET = 0.8  # of ALIKE, from which a tile counts as debris
 FORGIVEN = float32(0.5)  # of the power of a change in brightness
 
@@ -39,12 +40,13 @@ USUAL_TILES = 800, 4000  # With fewer or more, windows have half or twice the si
 class Suspicion(NamedTuple):
     """From 0 to 1 for each tile: how `unmatched` its surroundings are in the frames, and how far round trips `fail`.
 
-    A fault there counts `gain` times.
+    A fault there counts `gain` times. The gap `is_jump` if it moves and changes far more than those on both sides.
     """
 
     unmatched: Floats
     failed: Floats
     gain: Floats
+    is_jump: bool
 
     @property
     def highest(self) -> float:
@@ -57,7 +59,8 @@ class Confidence(NamedTuple):
     Attributes:
         debris: From 0 to 1, how far it resembles neither frame.
         loss: How far the motion round it is lost. About 0.4 is plain to see.
-        trust: From 0 to 1, how far its motion is confirmed, whatever the loss.
+        trust: From 0 to 1, how far the two frames agree along its motion, whatever the loss.
+        continued: From 0 to 1, how far that motion goes on in an outer frame. A match by chance does not.
         contrast: Its standard deviation.
         offsets: The (dx, dy) of its best candidate to each of the two frames, in analysis pixels.
     """
@@ -65,8 +68,10 @@ class Confidence(NamedTuple):
     debris: Floats
     loss: Floats
     trust: Floats
+    continued: Floats
     contrast: Floats
     offsets: Floats
+    is_jump: bool
 
 
 def tile_means(values: Plane) -> Plane:
@@ -95,7 +100,11 @@ def suspect(references: References) -> Suspicion:
         _add_signs((own, (earlier, later), taken, *flows, signs), flow.cell, float32(PLAIN))
     unmatched, failed, changed = cv2.split(cv2.resize(signs, (columns, rows), interpolation=cv2.INTER_AREA))
     gain = 1 + SMALL_GAIN * (1 - _nearby(changed, 11) / SMALL).clip(0)
-    return Suspicion(_nearby(unmatched, 5), _nearby(failed, 3), gain)
+    outer = [other for other in references.fit.flows if other is not flow]
+    is_jump = len(outer) == 2 and all(
+        flow.distance > JUMP * o.distance and flow.mismatch > JUMP * o.mismatch for o in outer
+    )
+    return Suspicion(_nearby(unmatched, 5), _nearby(failed, 3), gain * (1 + is_jump), is_jump)
 
 
 @kernel
@@ -134,17 +143,20 @@ def judge(picture: Floats, draft: Draft, suspicion: Suspicion) -> Confidence:
     debris = (unlikeness / (ALIKE[0] + ALIKE[1] * contrast) - ONSET).clip(0, 1) * is_clear
     loss = np.sqrt((_nearby(debris, 3) * suspicion.unmatched).clip(0)) * suspicion.gain
     trust = 1 - np.maximum(mismatch / (AGREEING[0] + AGREEING[1] * contrast), suspicion.failed).clip(0, 1)
-    trust *= _continued(offsets, draft.references.fit.time_spans)
-    return Confidence(debris, loss, trust, contrast, offsets[..., EARLIER : EARLIER + 4])
+    continued = _continued(offsets, draft.references.fit.time_spans, 1 + 2 * suspicion.is_jump)
+    return Confidence(debris, loss, trust, continued, contrast, offsets[..., EARLIER : EARLIER + 4], suspicion.is_jump)
 
 
-def _continued(offsets: Floats, spans: tuple[float, float]) -> Floats | float:
-    """From 0 to 1, how far each motion goes on in an outer frame. A match by chance does not, nor one across a jump."""
+def _continued(offsets: Floats, spans: tuple[float, float], strictness: int) -> Floats:
     before, chord, after = np.moveaxis(np.diff(offsets.reshape(*offsets.shape[:2], 4, 2), axis=2), 2, 0)
     jerks = [
         np.linalg.norm(outer / span - chord, axis=2) for outer, span in zip((before, after), spans, strict=True) if span
     ]
-    return 1 / (1 + (np.min(jerks, 0) / (JERK[0] + JERK[1] * np.linalg.norm(chord, axis=2))) ** 4) if jerks else 1
+    return (
+        1 / (1 + (strictness * np.min(jerks, 0) / (JERK[0] + JERK[1] * np.linalg.norm(chord, axis=2))) ** 4)
+        if jerks
+        else np.ones(chord.shape[:2], float32)
+    )
 
 
 @kernel

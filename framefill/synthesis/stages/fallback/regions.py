@@ -9,21 +9,22 @@ from framefill.motion.pyramid import Floats
 from framefill.synthesis.stages.fallback.confidence import Confidence
 
 SCALES = (10, 4, 1.5)  # in tiles: the Gaussians over which the surroundings' motion is averaged, in turn
-STRAIN = 0.45  # A motion that departs from the wider average by this fraction of that distance counts a quarter.
+STRAIN = 0.55  # A motion that departs from the wider average by this fraction of that distance counts a quarter.
 UNSURE = 0.007  # the weight of a tile that is plain or lost, if its own motion is trusted
 PRIOR = 0.005  # the weight that the wider average keeps
 
 # What it gains or costs to give up a tile: for its loss beyond half the threshold, for its own debris, for changing
 # a picture that is trusted, and in any case. Then the cost of a seam, where the pictures differ and in any case.
 LOSS, DEBRIS, HARM, AREA = 14, 0.6, 1, 0.01
-SEAM, LENGTH = 1.5, 0.02
+SEAM, LENGTH = 1.1, 0.02
 
 
 def surrounding_motion(confidence: Confidence, threshold: float) -> Floats:
     """The trusted offsets, carried into the other tiles. They vary slowly, so that what they move keeps its shape."""
     offsets, contrast = confidence.offsets, confidence.contrast
     trust = np.minimum(confidence.trust, 1 - confidence.loss / threshold).clip(0)
-    weights = trust**2 * contrast / (contrast + 4) + UNSURE * confidence.trust**2 + 1e-4  # A plain tile tells nothing.
+    confirmed = confidence.continued**2 * (trust**2 * contrast / (contrast + 4) + UNSURE * confidence.trust**2)
+    weights = confirmed + 1e-5
     median = np.quantile(offsets.reshape(-1, 4), 0.5, axis=0, weights=weights.ravel(), method="inverted_cdf")
     motion = np.full_like(offsets, median)
     for scale in SCALES:
@@ -42,6 +43,8 @@ def lost_regions(confidence: Confidence, threshold: float, change: Floats) -> Pl
     """
     trust = np.minimum(confidence.trust, 1 - confidence.loss / threshold).clip(0)
     gains = LOSS * (confidence.loss - threshold / 2).clip(0) + DEBRIS * confidence.debris - HARM * trust * change - AREA
+    if confidence.is_jump:  # As at a jump cut, what happens to match is no motion either.
+        gains += (HARM * trust + 1) * (1 - confidence.continued) * change
     chosen = _minimum_cut(gains, SEAM * change + LENGTH)
     labels = cv2.connectedComponents(chosen.view(np.uint8))[1]
     return np.isin(labels, labels[chosen & (confidence.loss >= threshold)])
