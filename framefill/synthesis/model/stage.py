@@ -23,7 +23,7 @@ WHOLE_PIXELS, REGION_PIXELS = 2_400_000, 600_000
 CONTEXT = 48  # pixels round the regions that the network is shown
 # A region starts where the loss reaches the first, and takes in the tiles with the second, or with less trust.
 DOUBTFUL, TOUCHED, TRUSTED = 0.3, 0.05, 0.3
-GHOST = 12  # in 8-bit levels: if the network mixes pixels that differ by more on average, it has lost the motion too
+GHOST = 16  # in 8-bit levels: if the network mixes pixels that differ by more on average, it has lost the motion too
 
 
 @dataclass(frozen=True)
