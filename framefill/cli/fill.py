@@ -59,6 +59,12 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @option(TIMING, "--ramp", metavar="TIME=S,...", help="Ease from one slow-down to the next, such as 1=1,2=8,3=1.")
 @option(
     TIMING,
+    "--remap",
+    metavar="OUT=SOURCE,...",
+    help="Freeze, reverse or jump, by keyframes such as 0=0,2=2,3=2,auto=end. Also takes a CSV file, or reverse.",
+)
+@option(
+    TIMING,
     "--pitch",
     type=click.Choice(PITCHES),
     default="keep",
@@ -70,6 +76,10 @@ OTHER_COMMANDS = "".join(f"  framefill {name:<10}{purpose}\n" for name, purpose 
 @option(TIMING, "--loop", is_flag=True, help="Fill from the last frame back to the first.")
 @options.repair
 @option(REPAIR, "--replace", metavar="FRAMES", help="Redraw bad frames, such as 10,20-21. Alone, it keeps the rate.")
+@option(
+    REPAIR, "--force-fallback", metavar="FRAMES", help="Show the nearer source frame after these frames, such as 40-45."
+)
+@option(REPAIR, "--retouched", metavar="DIR", help="Take the frames from images that the same job wrote with -o DIR/.")
 @options.method
 @options.quality
 @options.pictures

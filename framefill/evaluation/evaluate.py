@@ -39,6 +39,7 @@ UNEVEN = 1.25  # The longest step between frames over the shortest.
 NOT_OPTIONS = (
     *("method", "quality", "fps", "slow", "ramp", "shutter", "replace", "cuts", "loop", "compare", "container"),
     *("audio", "pitch", "size", "bitrate", "lossless", "crf", "codec", "encoder_options"),
+    *("remap", "force_fallback", "retouched"),
 )
 
 

@@ -45,6 +45,8 @@ class Batch:
         self._settings, self._overwrite, self._is_dry_run = settings, overwrite, dry_run
         folders = {name: found for name in inputs if recursive and (found := _videos_in(name, output, settings))}
         self.is_single = len(inputs) == 1 and not folders
+        if settings.retouched and not self.is_single:
+            raise FramefillError("--retouched holds the frames of one video, so it takes one input")
         self._output = output if self.is_single else None
         self._folder = None if self.is_single else _results_folder(inputs, output)
         self.passed_over = {path: why for found in folders.values() for path, why in found.passed_over.items()}
@@ -59,6 +61,7 @@ class Batch:
         self._new_folders: list[Path] = []
         self._guard = PathGuard(*map(Path, filter(None, self.inputs)))
         self._guard.read([settings.cuts] if settings.cuts else [], "the list of cuts")
+        self._guard.read([settings.remap] if isinstance(settings.remap, Path) else [], "the time map")
         self._guard.read([settings.model] if isinstance(settings.model, Path) else [], "the model")
 
     def __enter__(self) -> Self:
@@ -105,6 +108,9 @@ class Batch:
 
     def _admit(self, job: Job, input: str) -> None:
         self._guard.read(job.source.reader.files)
+        self._guard.read(
+            [job.retouched.path, *job.retouched.reader.files] if job.retouched else [], "the retouched images"
+        )
         self.claim(destination := job.output.destination, f"the result of {input}")
         folder, naming = destination.path, destination.naming
         if naming and folder.is_dir() and not naming.taken_in(folder) and (video := first_video(folder)):

@@ -3,7 +3,6 @@
 The job was planned as if they kept to one rate. Here each planned time is moved to the frame of that number.
 """
 
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 from framefill.frame import Frame
 from framefill.jobs.job import NEIGHBOURS, Job
-from framefill.pipeline.rate_plan import RatePlan
+from framefill.pipeline.rate_plan import RatePlan, overlaps
 from framefill.pipeline.render import Rendered
 from framefill.settings.parsing import FrameNumber
 
@@ -30,7 +29,8 @@ class Feed(NamedTuple):
 
 def must_count(job: Job) -> bool:
     settings = job.settings
-    has_numbers = job.cuts or job.bad or any(isinstance(time, FrameNumber) for time in (settings.start, settings.end))
+    has_lists = job.cuts or job.bad or job.forced
+    has_numbers = has_lists or any(isinstance(time, FrameNumber) for time in (settings.start, settings.end))
     return bool(has_numbers) and job.source.duration is None and not job.source.fields
 
 
@@ -48,6 +48,7 @@ def counted(job: Job, frames: Iterable[Frame], plan: RatePlan) -> Feed:
     # These grow as the frames are read, always ahead of their readers.
     cuts: list[Fraction] = []
     bad: list[tuple[Fraction, Fraction]] = []
+    forced: list[tuple[Fraction, Fraction]] = []
     ends: list[Fraction] = []
 
     def on_clock() -> Iterator[Frame]:
@@ -60,15 +61,18 @@ def counted(job: Job, frames: Iterable[Frame], plan: RatePlan) -> Feed:
                     return
             if planned in listed:
                 cuts.append(time)
-            if (passed := bisect_right(job.bad, planned, key=lambda run: run[0])) and planned < job.bad[passed - 1][1]:
-                bad.append((time, time + INSTANT))
+            for runs, found in (job.bad, bad), (job.forced, forced):
+                if overlaps(runs, planned, planned + INSTANT):
+                    found.append((time, time + INSTANT))
             yield replace(frame, time=time)
 
     def is_wanted(rendered: Rendered) -> bool:
         rate, time_map = job.timeline.rate, job.timeline.time_map
         return not ends or rendered.frame.time * rate < max(round(time_map.output_time(ends[0]) * rate), 1)
 
-    return Feed(on_clock(), replace(plan, cuts=None if job.cuts is None else cuts, bad=bad, end=None), is_wanted)
+    return Feed(
+        on_clock(), replace(plan, cuts=None if job.cuts is None else cuts, bad=bad, forced=forced, end=None), is_wanted
+    )
 
 
 def _reaches(asked: object, number: int, frame: Frame, planned: Fraction) -> bool:

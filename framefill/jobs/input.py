@@ -35,7 +35,8 @@ def _open(path: Path, settings: Settings, start: Fraction | None, end: Fraction 
 
 def _needs_only_times(settings: Settings) -> bool:
     """Whether a stream depends neither on the input's rate nor on the numbers of its frames."""
-    counts_frames = settings.cuts or settings.replace or settings.repair or settings.ramp
+    lists_frames = settings.cuts or settings.replace or settings.force_fallback or settings.retouched
+    counts_frames = lists_frames or settings.repair or settings.ramp or settings.remap
     return bool(settings.container and settings.fps and not counts_frames)
 
 

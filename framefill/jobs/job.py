@@ -8,6 +8,7 @@ from pathlib import Path
 
 from framefill.errors import FramefillError
 from framefill.jobs.input import open_input
+from framefill.jobs.keyframes import plan_keyframes
 from framefill.jobs.numbering import cut_times, run_times, seconds_of
 from framefill.media import Encoding, Output, Request, Source, plan_output
 from framefill.media.display import paired_size
@@ -34,6 +35,8 @@ class Job:
     timeline: Timeline
     cuts: tuple[Fraction, ...] | None = None  # the times of those that the user listed
     bad: tuple[tuple[Fraction, Fraction], ...] = ()  # when each run of frames to replace starts and ends
+    forced: tuple[tuple[Fraction, Fraction], ...] = ()  # the same for the frames whose gaps must fall back
+    retouched: Source | None = None  # the images that stand for its frames
 
     @property
     def surroundings(self) -> Source:
@@ -54,7 +57,7 @@ class Job:
         if self.source.duration is None:
             return None
         if self.timeline.constant or self.source.frame_count is None:
-            return round(self.timeline.time_map.output_time(self.source.duration) * self.timeline.rate)
+            return round(self.timeline.time_map.length(self.source.duration) * self.timeline.rate)
         return round(self.source.frame_count * self.timeline.factor)
 
 
@@ -86,11 +89,11 @@ def plan_job(
         raise FramefillError(f"the name of the {'input' if input == '' else 'output'} is empty")
     source = open_input(Path(input), settings, for_stream=output is not None and Path(output) == PIPE)
     cuts = None if settings.cuts is None else cut_times(settings.cuts, source)
-    bad, time_map = (
-        run_times(settings.replace, source),
-        settings.time_map(lambda time: seconds_of(time, source) - source.start),
-    )
+    bad, forced = run_times(settings.replace, source), run_times(settings.force_fallback, source, "--force-fallback")
+    time_map = settings.time_map(lambda time: seconds_of(time, source) - source.start)
     timeline = plan_timeline(settings, source.rate, source.constant_rate, source.fields_per_frame, time_map)
+    if settings.remap:
+        timeline = replace(timeline, time_map=plan_keyframes(settings.remap, source, timeline.rate))
     request = Request(
         rate=timeline.rate,
         constant_rate=timeline.constant,
@@ -110,7 +113,12 @@ def plan_job(
     timeline = replace(timeline, rate=planned.rate, constant=planned.constant_rate)
     if settings.fps and source.constant_rate and not settings.shutter and (note := better_rate(timeline)):
         planned.notes.append(note)
-    return _bridging_holes(Job(settings, planned.source, planned, timeline, cuts, bad))
+    job = _bridging_holes(Job(settings, planned.source, planned, timeline, cuts, bad, forced))
+    if settings.retouched:
+        from framefill.jobs.retouched import open_retouched  # It loads the kernels.
+
+        return replace(job, retouched=open_retouched(settings.retouched, job.source, planned.rate, job.expected_frames))
+    return job
 
 
 def _bridging_holes(job: Job) -> Job:

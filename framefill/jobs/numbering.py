@@ -40,11 +40,13 @@ def seconds_of(time: Time, source: Source) -> Fraction:
     return time
 
 
-def run_times(runs: Sequence[range], source: Source) -> tuple[tuple[Fraction, Fraction], ...]:
+def run_times(
+    runs: Sequence[range], source: Source, option: str = "--replace"
+) -> tuple[tuple[Fraction, Fraction], ...]:
     """When each run of frames starts and ends, on the source's clock."""
     count = _whole(source).frame_count
     if runs and source.end is None and count is not None and runs[-1].stop > count:
-        raise FramefillError(f"--replace: lists frame {runs[-1][-1]}, but {source.path.name} ends at {count - 1}")
+        raise FramefillError(f"{option}: lists frame {runs[-1][-1]}, but {source.path.name} ends at {count - 1}")
     times = [time - source.start for time in _frame_times([n for run in runs for n in (run.start, run.stop)], source)]
     return tuple(zip(times[::2], times[1::2], strict=True))
 

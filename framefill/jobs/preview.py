@@ -92,7 +92,7 @@ def _chunk_around(job: Job, at: Fraction, seconds: Fraction) -> Chunk:
     if source.duration is None:
         raise FramefillError(f"{source.path}: a pipe can be read only once, so it has no preview")
     seconds = max(seconds, 1 / job.timeline.rate)
-    latest = time_map.output_time(source.duration) - seconds
+    latest = time_map.length(source.duration) - seconds
     start = max(min(time_map.output_time(at - source.start) - seconds / 2, latest), Fraction(0))
     stop, times = start + seconds, source.frame_times()
     if not job.timeline.constant:  # The frame on show may have begun long before.

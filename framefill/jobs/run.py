@@ -68,7 +68,7 @@ def run_job(job: Job, workers: int | None, scheduler: str | None, observer: Obse
         tally = run_in_chunks(job, workers, scheduler, observer)
     else:
         tally = run_whole(job, count_workers(workers), observer)
-    notes = [*job.source.notes, *job.output.notes]
+    notes = [*job.source.notes, *(job.retouched.notes if job.retouched else ()), *job.output.notes]
     if not job.settings.repair and tally.after_repeat > MANY_REPEATS * tally.frames:
         notes.append(f"{tally.after_repeat / tally.frames:.0%} of the frames are repeats: --repair rebuilds them")
     slide_show = [tally.slide_show] if tally.slide_show and job.cuts is None else []

@@ -2,18 +2,21 @@
 
 import dataclasses
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import chain, count
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from framefill.analysis.stream import with_previous
 from framefill.errors import FramefillError
 from framefill.frame import Frame, ValueRange
+from framefill.pipeline.any_order import LONGEST_PASS, in_order_of
 from framefill.pipeline.chain import fill
 from framefill.pipeline.gaps import Gap
 from framefill.pipeline.pictures import Array, checked, join, layout_of, split
@@ -21,7 +24,7 @@ from framefill.pipeline.rate_plan import RatePlan
 from framefill.pipeline.tally import Tally
 from framefill.pipeline.warm_up import warmed_up
 from framefill.pixels.value_range import with_value_range
-from framefill.pool import Pool, count_workers
+from framefill.pool import Pool, batches, count_workers
 from framefill.settings import IMAGE_RATE, FrameOptions, Number, Settings
 from framefill.settings.parsing import FrameNumber, Time, Timecode
 from framefill.settings.timeline import plan_timeline
@@ -30,6 +33,8 @@ from framefill.timing.sample_times import Clock
 from framefill.timing.timeline import OutputSlot
 
 LARGEST_BATCH = 3  # Larger ones would read a live source far ahead.
+
+Wanted = Iterator[tuple[Any, Fraction]]  # each time as the caller gave it, and on the chain's clock
 
 
 def interpolate_frames(
@@ -51,7 +56,8 @@ def interpolate_frames(
             (height, width, channels) with 1, 3 or 4 channels. The results are new arrays of the same kind.
         factor: Output frames for each source frame. N frames give round(N * factor), so the last one is held.
         times: When each frame was taken, if that is uneven: rising numbers in any unit, or dates.
-        at: The times at which frames are wanted, in order, in place of a rate. Without `times`, frame n is at n.
+        at: The times at which frames are wanted, in place of a rate. Without `times`, frame n is at n.
+            They may go back if `frames` and `times` are sequences, which are then read again.
         cuts: The numbers of the frames that start a shot, in place of those found.
         value_range: The black and the white of floats, such as (0, 1). By default they are measured.
         end_on_last: End on the last source frame, so that N frames give (N - 1) * factor + 1.
@@ -93,13 +99,47 @@ def interpolate_frames(
         return time if times is None else clock.position(float(time), "ramp") / rate
 
     timeline = plan_timeline(settings, rate, times is None, time_map=settings.time_map(seconds))
-    plan = ArrayPlan(settings, timeline, holds_pauses=settings.repair, wanted=wanted, ends_on_last=end_on_last)
+    plan = ArrayPlan(settings, timeline, holds_pauses=settings.repair, ends_on_last=end_on_last)
     listed = Listed(None if cuts is None else _cut_numbers(cuts), settings.replace, _length(times))
     if (length := _length(frames)) is not None:
         listed.check(length)
     if settings.model:  # A download or a bad file shows at once.
         load_model(settings.model, settings.device)
-    return _run(checked(frames), clock, plan, listed, _black_and_white(value_range), count_workers(workers))
+    run = partial(_run, listed=listed, value_range=_black_and_white(value_range), workers=count_workers(workers))
+    if wanted is None or not (_is_sequence(frames) and (times is None or _is_sequence(times))):
+        return run(checked(frames), clock, dataclasses.replace(plan, wanted=wanted))
+
+    def draw(rising: Wanted) -> Generator[Array, None, None]:
+        anew = Clock(count() if times is None else times)
+        return run(checked(frames), anew, dataclasses.replace(plan, wanted=rising))
+
+    return _in_any_order(wanted, draw, is_lazy=_length(at) is None)
+
+
+def _is_sequence(items: object) -> bool:
+    return isinstance(items, Sized) and hasattr(items, "__getitem__")
+
+
+def _in_any_order(
+    wanted: Wanted, draw: Callable[[Wanted], Generator[Array, None, None]], is_lazy: bool
+) -> Generator[Array, None, None]:
+    """Times that come one by one are not read ahead until they first go back."""
+    early: list[tuple[Any, Fraction]] = []
+
+    def while_rising() -> Wanted:
+        for previous, (given, time) in with_previous(wanted):
+            if previous and time < previous[1]:
+                early.append((given, time))
+                return
+            yield given, time
+
+    def reordered(some: list[tuple[Any, Fraction]]) -> Iterator[Array]:
+        as_given = {time: given for given, time in some}
+        return in_order_of([time for _, time in some], lambda times: draw((as_given[time], time) for time in times))
+
+    yield from draw(while_rising()) if is_lazy else ()
+    for some in batches(chain(early, wanted), LONGEST_PASS):
+        yield from map(np.copy, reordered(some))  # A time that is repeated gives one array again.
 
 
 @dataclass(frozen=True)
@@ -149,20 +189,20 @@ def _with_stated_range(frames: Iterable[Frame], black: float, white: float) -> I
 
 @dataclass(frozen=True)
 class ArrayPlan(RatePlan):
-    """`wanted` has each time as the caller gave it, and on the chain's clock."""
-
-    wanted: Iterable[tuple[Any, Fraction]] | None = None
+    wanted: Wanted | None = None
     ends_on_last: bool = False
 
     def slots(self, gaps: Iterable[Gap]) -> Iterator[OutputSlot[Gap]]:
         return super().slots(gaps) if self.wanted is None else _slots_at(self.wanted, iter(gaps))
 
 
-def _slots_at(wanted: Iterable[tuple[Any, Fraction]], gaps: Iterator[Gap]) -> Iterator[OutputSlot[Gap]]:
+def _slots_at(wanted: Wanted, gaps: Iterator[Gap]) -> Iterator[OutputSlot[Gap]]:
     gap, previous = next(gaps, None), Fraction(0)
     for given, time in wanted:
+        if time < 0:
+            raise FramefillError(f"at holds {given}, which is before the first frame")
         if time < previous:
-            raise FramefillError(f"at must rise from the first frame's time, but it goes back to {given}")
+            raise FramefillError(f"at goes back to {given}, which needs frames and times in a list or an array")
         while gap and time >= gap.times[-1]:
             gap = next(gaps, None)
         if gap is None or (gap.last is gap.first.frame and time > gap.times[0]):

@@ -1,5 +1,6 @@
 """The plan behind another frame rate, slow motion and repair."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -35,6 +36,7 @@ class RatePlan:
         chunk: The part of the output that is wanted.
         opening: The clip's first frames, if the source starts later. Only a loop reads them.
         bad: The start and end of each run of frames that is to be replaced, in order.
+        forced: The same for the runs in which the nearer source frame is shown, whatever the confidence.
         end: When the clip ends, if the source goes on.
         holds_pauses: Whether a frame that is shown for long is a pause, and not a sample before missing ones.
     """
@@ -45,6 +47,7 @@ class RatePlan:
     chunk: Chunk = WHOLE
     opening: Iterable[Frame] | None = None
     bad: Sequence[tuple[Fraction, Fraction]] = ()
+    forced: Sequence[tuple[Fraction, Fraction]] = ()
     end: Fraction | None = None
     holds_pauses: bool = True
 
@@ -85,6 +88,8 @@ class RatePlan:
         return takewhile(lambda m: chunk.holds(m.time), dropwhile(lambda m: m.time < chunk.start, slots))
 
     def renderer(self, gap: Gap) -> Renderer | None:
+        if overlaps(self.forced, gap.times[0], gap.times[-1]):
+            return _nearer(gap.interval) if gap.interval else None
         if gap.lead_in and self.settings.method == "motion" and "extrapolation" not in self.settings.skip_stages:
             onward = extrapolate(gap.lead_in, gap.times[-1])
             return Renderer(onward) if onward else None
@@ -152,6 +157,17 @@ class RatePlan:
     def _span(self) -> int:
         """How many source frames a gap's neighbours on one side can span, with the repeats dropped among them."""
         return METHODS[self.settings.method].reach * (self._longest_run + 1)
+
+
+def overlaps(runs: Sequence[tuple[Fraction, Fraction]], start: Fraction, end: Fraction) -> bool:
+    """Whether one of the runs, which are in order, lies partly between the two times."""
+    begun = bisect_left(runs, end, key=lambda run: run[0])
+    return begun > 0 and start < runs[begun - 1][1]
+
+
+def _nearer(interval: Interval) -> Renderer:
+    earlier, later = (each.frame for each in interval.frames[interval.left :][:2])
+    return Renderer(lambda time: (later if 2 * time > earlier.time + later.time else earlier).planes, lost_area=1.0)
 
 
 def _is_still(interval: Interval) -> bool:

@@ -24,6 +24,7 @@ from framefill.settings.parsing import (
     parse_share,
     parse_time,
 )
+from framefill.settings.remap import Keyframe, parse_remap
 from framefill.timing.time_map import TimeMap
 
 QUALITIES = ("fast", "balanced", "best")
@@ -64,9 +65,12 @@ class FrameOptions(TypedDict, total=False):
 class Options(FrameOptions, total=False):
     """All attributes of `Settings` other than `factor`."""
 
+    remap: str | PathLike[str] | Mapping[Any, Any] | Iterable[tuple[Any, Any]] | None
     start: Number | None
     end: Number | None
     cuts: str | PathLike[str] | None
+    force_fallback: str | Iterable[int] | None
+    retouched: str | PathLike[str] | None
     compare: bool
     container: str | None
     audio: bool
@@ -88,6 +92,7 @@ class Settings:
         fps: A constant output rate, in place of `factor`. 59.94 means 60000/1001.
         slow: How many times as long the result plays.
         ramp: How many times slower it plays at each source time: "1=1,2=8", or {1: 1, 2: 8}.
+        remap: Any map of time: "reverse", keyframes of output and source time ("0=0,2=2,3=2", or pairs), or a CSV file.
         shutter: Motion blur, as the degrees of each frame's time for which a shutter is open.
         replace: The frames to draw anew from their neighbours: "10,20-21", or their numbers, from 0.
         start, end: The part of the input to use: seconds, "[HH:]MM:SS", a timecode, or a frame such as "120f".
@@ -98,6 +103,7 @@ class Settings:
         scenes: "auto" finds cuts, "mlbf" also splits shots into segments, "none" does neither.
         cuts: A list of cuts to use in place of those found.
         fallback: How readily a region whose motion is lost shows the nearer source frame, from 0 (never) to 1.
+        force_fallback: The frames after which the whole picture is the nearer source frame: "10,20-21", or numbers.
         model: A RIFE network that draws the doubtful regions first: a name such as "rife-4.26", or a file of weights.
         model_everywhere: Let the model draw whole frames.
         device: Where the model runs: "auto", "cpu", "cuda", "cuda:1" or "mps". A job may resume on another.
@@ -106,6 +112,7 @@ class Settings:
         skip_stages: The names of stages to leave out, if one does harm to some footage.
         repair: Rebuild dropped and repeated frames.
         loop: Fill from the last frame back to the first.
+        retouched: A folder of images that this job wrote. They are taken in place of drawing the frames again.
         compare: Show the original and the result side by side.
         container: The format of a result that has no name yet: "mp4", which phones play, "mkv" or "ts". On standard
             output, "mkv", "nut" or "ts" streams all tracks in place of .y4m.
@@ -120,6 +127,7 @@ class Settings:
     fps: Fraction | None = None
     slow: Fraction = Fraction(1)
     ramp: tuple[tuple[Time, Fraction], ...] = ()
+    remap: Path | tuple[Keyframe, ...] = ()
     shutter: Fraction | None = None
     replace: tuple[range, ...] = ()
     start: Time | None = None
@@ -131,6 +139,7 @@ class Settings:
     scenes: str = "auto"
     cuts: Path | None = None
     fallback: float = FALLBACK
+    force_fallback: tuple[range, ...] = ()
     model: str | Path | None = None
     model_everywhere: bool = False
     device: str = field(default="auto", repr=False)  # Fingerprints leave it out.
@@ -139,6 +148,7 @@ class Settings:
     skip_stages: tuple[str, ...] = ()
     repair: bool = False
     loop: bool = False
+    retouched: Path | None = None
     compare: bool = False
     container: str | None = None
     audio: bool = True
@@ -170,6 +180,11 @@ class Settings:
             raise FramefillError(f"--model needs --method motion, not {self.method}")
         if self.ramp and self.slow != 1:
             raise FramefillError("--ramp and --slow both set the speed: give only one")
+        for name in ("slow", "ramp", "shutter", "loop") if self.remap else ():
+            if getattr(self, name) != getattr(Settings, name):
+                raise FramefillError(f"--remap says what every frame shows, so it cannot be used with --{name}")
+        if self.retouched and self.compare:
+            raise FramefillError("--retouched takes whole frames from its images, so it cannot be used with --compare")
         if self.shutter is not None and not 1 <= self.shutter <= 360:
             raise FramefillError(f"--shutter must be from 1 to 360 degrees, not {float(self.shutter):g}")
         if self.factor is not None and self.fps is not None:
@@ -220,6 +235,9 @@ _PARSERS: dict[str, Callable[[Any, str], object]] = {
     "model": parse_model,
     "device": parse_device,
     "ramp": parse_ramp,
+    "remap": parse_remap,
     "shutter": parse_ratio,
     "replace": parse_frames,
+    "force_fallback": parse_frames,
+    "retouched": lambda value, option: Path(value),
 }

@@ -21,14 +21,15 @@ def plan_timeline(
 ) -> Timeline:
     """A factor counts whole frames, so 25i doubled is its own 50 fields."""
     time_map = time_map or TimeMap.steady(settings.slow)
-    keeps_rate = settings.repair or settings.replace or settings.ramp or settings.shutter or time_map.stretches
+    needs_constant = bool(settings.ramp or settings.remap or settings.shutter)
+    keeps_rate = settings.repair or settings.replace or needs_constant or time_map.stretches
     if settings.fps is not None:
         rate = in_step(settings.fps, source_rate)
     elif settings.factor is None and keeps_rate:
         rate = source_rate
     else:
         rate = source_rate * (settings.factor or DEFAULT_FACTOR) / fields_per_frame
-    constant = constant or bool(settings.fps or settings.ramp or settings.shutter)
+    constant = constant or needs_constant or bool(settings.fps or settings.retouched)
     timeline = Timeline(source_rate, rate, constant, time_map.fitted(1 / rate), settings.repair)
     if timeline.factor > LARGEST_FACTOR:
         asked = [

@@ -76,6 +76,9 @@ class TimeMap:
     def output_time(self, time: Fraction) -> Fraction:
         return time * self.slowest if self.is_steady else self._integral(time) - self._origin
 
+    def length(self, source_length: Fraction) -> Fraction:
+        return self.output_time(source_length)
+
     def source_time(self, time: Fraction) -> Fraction:
         """The inverse. It is exact wherever the speed is constant, and never too late."""
         if self.is_steady:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from math import ceil
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from framefill.timing.keyframes import AnyTimeMap
 from framefill.timing.time_map import ZERO, TimeMap
 
 # A frame that stays up longer than this is a real pause, and is held. Repair fills the shorter stalls.
@@ -47,14 +48,14 @@ class Timeline:
         source_rate: The source's nominal frames per second.
         rate: The output's.
         constant: Whether frames fall evenly at `rate`. If not, each source frame gets an equal number of them.
-        time_map: How source time becomes output time. A ramp needs a constant rate.
+        time_map: How source time becomes output time. A ramp needs a constant rate. Keyframes place no slots.
         repair: Whether a short gap in the source's timestamps counts as the frames that are missing from it.
     """
 
     source_rate: Fraction
     rate: Fraction
     constant: bool
-    time_map: TimeMap = TimeMap()  # noqa: RUF009
+    time_map: AnyTimeMap = TimeMap()  # noqa: RUF009
     repair: bool = False
 
     @cached_property

@@ -10,6 +10,7 @@ from framefill.media.writing.containers import FILES
 from framefill.settings import PITCHES, QUALITIES, SCENE_MODES, SIZES, Settings
 from framefill.settings.methods import METHODS, SKIPPABLE
 from framefill.settings.models import MODELS
+from framefill.settings.remap import names_table
 from framefill.ui.typed import typed_number, typed_path
 
 Chosen = dict[str, str | bool | list[str]]
@@ -42,9 +43,12 @@ OPTIONS = {
     "container": Option("Format", "That of the results. An mp4 plays on phones.", ("", *FILES)),
     "input_fps": Option("Rate of the images", "The frame rate at which a folder of images is read."),
     "pitch": Option("Pitch", "Keep the sound's pitch at another speed, or let it fall and rise as on tape.", PITCHES),
+    "remap": Option("Time map", "The word reverse, keyframes such as 0=0,2=2,3=2,auto=end, or the path of a CSV file."),
     "shutter": Option("Motion blur", "In degrees, up to 360. 180 is usual for film."),
     "loop": Option("Loop", "Fill from the last frame back to the first."),
     "replace": Option("Frames to redraw", "The numbers of bad frames, such as 10,20-21."),
+    "force_fallback": Option("Frames to fall back on", "After these, such as 40-45, the nearer source frame shows."),
+    "retouched": Option("Retouched images", "The path of a folder that the same job wrote, to take the frames from."),
     "method": Option("Method", "LQR along motion paths, the thesis's LQR or its baseline, or a cross-fade.", METHODS),
     "lqr": Option("LQR parameters", "For the methods lqr and linear, such as k_tangent=6,energy=0.9."),
     "keep_holds": Option("Keep held drawings", "Leave drawings on twos and threes held, as they are."),
@@ -91,11 +95,13 @@ def chosen_in(form: Mapping[str, Any], folder: Path) -> Chosen:
     if unknown := form.keys() - OPTIONS.keys():
         raise FramefillError(f"there is no option called {unknown.pop()!r}")
     chosen = {name: form[name] for name in OPTIONS if form.get(name) not in (None, "", [], DEFAULTS.get(name))}
-    for name in chosen.keys() & {"cuts", "model"}:
+    for name in chosen.keys() & {"cuts", "model", "retouched"}:
         if (text := str(chosen[name])).strip() in MODELS and name == "model":
             chosen[name] = text.strip()
         else:
             chosen[name] = str(typed_path(text, folder))
+    if "remap" in chosen and names_table(text := str(chosen["remap"])):
+        chosen["remap"] = str(typed_path(text, folder))
     return {name: typed_number(value) if name in NUMBERS else value for name, value in chosen.items()}
 
 

@@ -126,7 +126,8 @@ def _planned_for_preview(input: Path, stamps: str, settings: Settings, ending: s
 
 def _stamps(input: Path, settings: Settings) -> str:
     """A plan holds only while the files that it has read stay the same."""
-    return f"{stamp_of(input)} {settings.cuts and stamp_of(settings.cuts)}"
+    paths = input, settings.cuts, settings.remap, settings.retouched
+    return " ".join(str(stamp_of(path)) for path in paths if isinstance(path, Path))
 
 
 def _check_writable(folder: Path) -> None:

@@ -125,7 +125,7 @@ class Routes:
             "folder": str(job.output.path.parent),
             "command": order.command,
             "rate": float(job.timeline.rate),
-            "duration": float(job.timeline.time_map.output_time(length)),
+            "duration": float(job.timeline.time_map.length(length)),
             "start": float(source.start),
             "end": source.end and float(source.end),
             "cuts": None if cuts is None else [float(source.start + cut) for cut in cuts],

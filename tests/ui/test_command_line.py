@@ -21,6 +21,7 @@ TYPED = {
     **{"scenes": "none", "cuts": "-a b.csv", "compare": True, "bitrate": "8M", "lossless": True, "crf": "0"},
     **{"codec": "--help", "encoder_options": ["-b:v=1M", "g=5"], "audio": False},
     **{"container": "mp4", "fallback": "0", "keep_holds": True, "lqr": "k_tangent=6"},
+    **{"remap": "0=2,2=0", "force_fallback": "3-5", "retouched": "frames"},
     **{"model": " rife-4.26", "model_everywhere": True, "device": "cuda:1"},
 }
 NEEDS = {"lqr": "method", "model_everywhere": "model", "device": "model"}

@@ -43,6 +43,8 @@ def file_digest(path: Path) -> str:
 
 def input_files(job: Job) -> tuple[Path, ...]:
     """The video, or the images between --start and --end, and their neighbours."""
+    if job.retouched:
+        return job.source.path, *job.retouched.reader.files
     source, files = job.surroundings, tuple(job.source.reader.files)
     if len(files) == 1:
         return files

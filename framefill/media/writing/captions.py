@@ -20,7 +20,7 @@ from framefill.media.reading.demuxing import exact, open_container, packets
 from framefill.media.reading.source import Source
 from framefill.media.reading.video import VideoReader
 from framefill.media.side_data import CAPTIONS
-from framefill.timing.time_map import TimeMap
+from framefill.timing.keyframes import AnyTimeMap
 
 VALID, IS_708 = 4, 2  # bits of a code's first byte
 IDLE = (b"\xfc\x80\x80", b"\xfd\x80\x80")
@@ -32,7 +32,7 @@ LENGTH_BYTES = 4  # before each NAL unit
 
 
 def with_captions(
-    chunks: Sequence[Path], folder: Path, muxer: str, options: dict[str, str], source: Source, time_map: TimeMap
+    chunks: Sequence[Path], folder: Path, muxer: str, options: dict[str, str], source: Source, time_map: AnyTimeMap
 ) -> list[Path]:
     """Copy the chunks into `folder`, with the captions of `source`."""
     copies = [folder / f"captioned{number}" for number in range(len(chunks))]
@@ -53,7 +53,7 @@ def _time(packet: av.Packet) -> Fraction:
     return (packet.pts or 0) * exact(packet.time_base)
 
 
-def _codes(source: Source, time_map: TimeMap) -> Generator[tuple[Fraction, bytes], None, None]:
+def _codes(source: Source, time_map: AnyTimeMap) -> Generator[tuple[Fraction, bytes], None, None]:
     """The codes in the source's range, on the output's clock."""
     with closing(cast(VideoReader, source.reader).decoded_from(source.start)) as frames:
         for time, frame, _ in frames:

@@ -105,7 +105,7 @@ class StackOutput(Output):
         from framefill.media.tiff.form import Tiff
 
         seconds, picture = self.source.duration, self.encoder.picture
-        frames = None if seconds is None else round(self.time_map.output_time(seconds) * self.rate)
+        frames = None if seconds is None else round(self.time_map.length(seconds) * self.rate)
         if isinstance(own := self._own_form, Tiff):
             with own.stacking(result, frames) as append:
                 yield SimpleNamespace(write=lambda frame: append(frame.planes))

@@ -1,6 +1,7 @@
 """Finding the impacts in audio: the clicks, claps and hits that must not be repeated when it is stretched."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,7 +17,14 @@ BLOCKS_AT_ONCE = 4096
 Samples = NDArray[np.float32]  # a column for each channel
 
 
-def find_impacts(samples: Samples, rate: int) -> Iterator[int]:
+class Sound(Protocol):
+    """Samples that need not all be in memory."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> Samples: ...
+
+
+def find_impacts(samples: Sound, rate: int) -> Iterator[int]:
     """The sample at which each begins. One that follows another within `IMPACT_SECONDS` is part of that."""
     block, length = max(round(rate * BLOCK_SECONDS), 1), round(rate * IMPACT_SECONDS)
     step = block * BLOCKS_AT_ONCE
@@ -33,14 +41,14 @@ def find_impacts(samples: Samples, rate: int) -> Iterator[int]:
             yield start
 
 
-def excerpt(samples: Samples, start: int, count: int) -> Samples:
+def excerpt(samples: Sound, start: int, count: int) -> Samples:
     """With silence before the first sample and after the last."""
     part = samples[max(start, 0) : max(start + count, 0)]
     early = min(max(-start, 0), count)
     return part if len(part) == count else np.pad(part, ((early, count - early - len(part)), (0, 0)))
 
 
-def _true_start(samples: Samples, start: int, length: int, thresholds: NDArray[np.float32]) -> int:
+def _true_start(samples: Sound, start: int, length: int, thresholds: NDArray[np.float32]) -> int:
     """Lossy codecs put a faint echo ahead of an impact, so its start is judged by the peak that follows."""
     while True:
         strengths = _strengths(samples, start, length)
@@ -50,7 +58,7 @@ def _true_start(samples: Samples, start: int, length: int, thresholds: NDArray[n
         start += later
 
 
-def _strengths(samples: Samples, start: int, count: int) -> NDArray[np.float32]:
+def _strengths(samples: Sound, start: int, count: int) -> NDArray[np.float32]:
     """Two rows: the level, which shows a thud over a hiss, and the slope, which shows a click over a hum."""
     channels = np.ascontiguousarray(excerpt(samples, start - 1, count + 1).T)
     return np.stack([np.abs(channels[:, 1:]).max(0), np.abs(np.diff(channels)).max(0)])

@@ -22,7 +22,7 @@ from framefill.media.writing.containers import Container
 from framefill.media.writing.destination import Destination
 from framefill.media.writing.encoding import Encoder, NutWriter
 from framefill.media.writing.stream_map import StreamMapping
-from framefill.timing.time_map import TimeMap
+from framefill.timing.keyframes import AnyTimeMap
 
 CHUNK_SUFFIXES = {"mp4": ".mp4", "mov": ".mov", "matroska": ".mkv", "nut": ".nut", "yuv4mpegpipe": ".y4m"}
 TRIAL_SIDE = 64
@@ -44,7 +44,7 @@ class Output:
     container: Container
     encoder: Encoder
     carried: Sequence[StreamMapping]
-    time_map: TimeMap
+    time_map: AnyTimeMap
     notes: list[str]
     losses: list[str]
     keeps_pitch: bool = True

@@ -39,8 +39,9 @@ from framefill.media.writing.naming import Naming
 from framefill.media.writing.output import Output
 from framefill.media.writing.picture_changes import picture_losses, picture_notes
 from framefill.media.writing.side_data import SideDataSource
-from framefill.media.writing.stream_map import CannotHold, carry, outruns_timecode
+from framefill.media.writing.stream_map import CannotHold, carry, follows_keyframes, outruns_timecode
 from framefill.media.writing.y4m import Y4mOutput
+from framefill.timing.keyframes import AnyTimeMap, Keyframes
 from framefill.timing.time_map import TimeMap
 
 LONGEST_STUMBLE = 2.5  # usual frames: a phone's unsteady clock, and a frame that it dropped
@@ -69,7 +70,7 @@ class Request:
 
     rate: Fraction
     constant_rate: bool = True
-    time_map: TimeMap = field(default_factory=TimeMap)
+    time_map: AnyTimeMap = field(default_factory=TimeMap)
     audio: bool = True
     keeps_pitch: bool = True
     container: str | None = None
@@ -126,6 +127,9 @@ def _planned(source: Source, request: Request, choice: Choice, is_named: bool, t
     carried, notes, losses = carry(
         contents, tracks, container, stretched=time_map.stretches, cut=source.start > 0, trusting=trusting
     )
+    if isinstance(time_map, Keyframes):
+        losses += [f"{one.track} cannot follow a time map" for one in carried if not follows_keyframes(one.track)]
+        carried = [one for one in carried if follows_keyframes(one.track)]
     notes += picture_notes(encoder)
     losses += picture_losses(source, encoder, container)
     if outruns_timecode(contents, container, encoder.rate):
@@ -193,7 +197,9 @@ def _rehearsed(output: Output, request: Request) -> Output:
     container, encoder = output.container, output.encoder
     if container.is_stream:  # It starts at once, so a fault shows as soon as a trial would show it.
         return output
-    if encoder.codec.name in ("h264", "hevc") and container.chunk_muxer != "nut" and not request.exact_track:
+    # Closed captions are one stream of codes, which cannot be put in another order.
+    may_caption = isinstance(output.time_map, TimeMap) and not request.exact_track
+    if encoder.codec.name in ("h264", "hevc") and container.chunk_muxer != "nut" and may_caption:
         output = replace(output, kept=frozenset([CAPTIONS]))
     side_data = SideDataSource.of(output.source.reader, same_shape=request.size is None)
     if side_data and container not in (RAW, STACK) and not container.is_animation:
@@ -299,21 +305,23 @@ def _holds(choice: Choice, plan: Callable[[Choice], Output]) -> bool:
     return True
 
 
-def _naming(source: Source, time_map: TimeMap, rate: Fraction) -> Naming:
+def _naming(source: Source, time_map: AnyTimeMap, rate: Fraction) -> Naming:
     if not source.path.is_dir():
         return Naming(image_suffix(source))
-    frames = math.ceil(time_map.output_time(source.duration or Fraction(0)) * rate)
+    frames = math.ceil(time_map.length(source.duration or Fraction(0)) * rate)
     names = [source.reader.missing.get(index, file.name) for index, file in enumerate(source.reader.files)]
     same_from = round(source.start * rate) if rate == source.rate and not time_map.stretches else None
     return Naming.after(names, image_suffix(source), frames, same_from)
 
 
-def _default_name(source: Source, rate: Fraction, time_map: TimeMap, ending: str, into: Path | None) -> Path:
+def _default_name(source: Source, rate: Fraction, time_map: AnyTimeMap, ending: str, into: Path | None) -> Path:
     path = source.path.resolve() if source.path.name == ".." else source.path
     stem = path.name if path.is_dir() else path.stem
-    label = f"_{round(float(rate), 2):g}fps" + (
-        f"_slow{round(float(time_map.slowest), 2):g}" * time_map.stretches if time_map.is_steady else "_ramp"
-    )
+    label = f"_{round(float(rate), 2):g}fps"
+    if time_map.is_steady:
+        label += f"_slow{round(float(time_map.slowest), 2):g}" * time_map.stretches
+    else:
+        label += "_remap" if isinstance(time_map, Keyframes) else "_ramp"
     room = LONGEST_NAME_BYTES - len(os.fsencode(label + ending))
     while len(os.fsencode(stem)) > room:
         stem = stem[:-1]

@@ -10,6 +10,7 @@ from framefill.media.ffmpeg import seconds
 from framefill.media.tracks import Chapter, Track
 from framefill.media.writing.audio_stretch import LEAST_SLOW, Stretch, at_own_pitch, like_tape
 from framefill.media.writing.output import Output
+from framefill.timing.keyframes import Keyframes
 from framefill.timing.time_map import TimeMap
 
 CHAPTER_TICK = Fraction(1, 10**6)
@@ -22,7 +23,8 @@ ATTACK_LEAD = 0.7  # atempo sounds an attack early: by this fraction of a grain,
 class Retiming:
     """`zero` on the input's clock becomes 0. `stop` is counted from there, and both are before stretching.
 
-    `stretch` is what stretches the audio, where FFmpeg's filters cannot.
+    `stretch` is what stretches the audio, where FFmpeg's filters cannot. They cannot follow `keyframes` at all, so
+    then they get a `time_map` that changes nothing, and all tracks are prepared beforehand.
     """
 
     zero: Fraction
@@ -32,12 +34,16 @@ class Retiming:
     video_start: Fraction
     keeps_pitch: bool
     stretch: Stretch | None
+    keyframes: Keyframes | None = None
 
     @classmethod
     def of(cls, output: Output) -> "Retiming":
         source, time_map, container, keeps_pitch = output.source, output.time_map, output.container, output.keeps_pitch
         contents = source.reader.contents
         first = contents.video_start + source.start
+        by_pitch = at_own_pitch if keeps_pitch else like_tape
+        if isinstance(time_map, Keyframes):
+            return cls(first, time_map.source_end, TimeMap(), True, Fraction(0), keeps_pitch, by_pitch, time_map)
         if source.start:
             zero = first
         elif contents.has_broadcast_clock or time_map.stretches or container.is_stream or container.muxer == "avi":
@@ -50,7 +56,7 @@ class Retiming:
         would_rattle = keeps_pitch and time_map.slowest > LEAST_SLOW
         would_restart = time_map.stretches and any(one.track.changes_format for one in output.carried)
         is_filtered = time_map.is_steady and (would_wait or not would_rattle) and not would_restart
-        stretch = None if is_filtered else at_own_pitch if keeps_pitch else like_tape
+        stretch = None if is_filtered else by_pitch
         return cls(zero, stop, time_map, bool(source.start), time_map.output_time(first - zero), keeps_pitch, stretch)
 
     @property
@@ -89,6 +95,8 @@ class Retiming:
     def packet_filters(self, track: Track) -> Iterator[str]:
         """For a track that is not decoded."""
         is_subtitle, moved, stop = track.kind == "subtitle", self._formula, seconds(self.stop or 10**9)
+        if self.keyframes:
+            return
         if self.cuts:
             # Audio begins at its first key frame in the range; st and ld remember that it has come.
             early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"
@@ -101,14 +109,18 @@ class Retiming:
 
     def chapters(self, chapters: tuple[Chapter, ...]) -> list[Any]:
         """Those in the range, as PyAV takes them."""
-        moved: list[Any] = []
+        spans = []
         for chapter in chapters:
             start, end = max(chapter.start - self.zero, Fraction(0)), chapter.end - self.zero
             end = min(end, self.stop or end)
-            if start < end or (start == end and not self.cuts):
-                first, last = (round(self.time_map.output_time(time) / CHAPTER_TICK) for time in (start, end))
-                times = {"start": first, "end": last, "time_base": CHAPTER_TICK}
-                moved.append({"id": len(moved) + 1, "metadata": chapter.tags, **times})
+            if self.keyframes and start < end:
+                spans += [(*span, chapter.tags) for span in self.keyframes.spans(start, end)]
+            elif start < end or (start == end and not self.cuts):
+                spans.append((self.time_map.output_time(start), self.time_map.output_time(end), chapter.tags))
+        moved: list[Any] = []
+        for start, end, tags in sorted(spans, key=lambda span: span[0]) if self.keyframes else spans:
+            times = {"start": round(start / CHAPTER_TICK), "end": round(end / CHAPTER_TICK), "time_base": CHAPTER_TICK}
+            moved.append({"id": len(moved) + 1, "metadata": tags, **times})
         return moved
 
 

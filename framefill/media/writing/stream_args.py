@@ -18,7 +18,7 @@ from framefill.media.writing.containers import Container
 from framefill.media.writing.output import Output
 from framefill.media.writing.retiming import Retiming, without_gaps
 from framefill.media.writing.stream_map import StreamMapping
-from framefill.media.writing.subtitle_times import RETIMERS, retime_lines
+from framefill.media.writing.subtitle_times import RETIMERS, remap_lines, retime_lines
 from framefill.media.writing.tags import STALE_TRACK_TAGS
 
 Arguments = Iterator[object]
@@ -68,6 +68,9 @@ class AuxStreams:
             track, file = carried.track, folder / f"lines{carried.track.index}"
             if track.kind == "audio" and retiming.stretch:
                 inputs[track.index] = self._stretched(track, retiming.stretch, folder)
+            elif track.kind == "subtitle" and retiming.keyframes:
+                form = remap_lines(self.source.path, track, retiming.keyframes, retiming.zero, file)
+                inputs[track.index] = ["-f", form, "-i", file_url(file)]
             elif (
                 track.codec in RETIMERS and moves_lines and retime_lines(self.source.path, track, retiming.moved, file)
             ):
@@ -79,7 +82,8 @@ class AuxStreams:
         guessing = ["-fflags", "+nofillin"] * (track.changes_format and track.codec == "aac")
         reading = [*self.clock, *guessing, *self.source_input(), "-map", f"0:{track.index}"]
         reading += ["-af", f"atrim={self.retiming.range}"]
-        return stretch_track(reading, without_gaps(), track, self.retiming.time_map, stretch, folder)
+        time_map = self.retiming.keyframes or self.retiming.time_map
+        return stretch_track(reading, without_gaps(), track, time_map, stretch, folder)
 
     def tracks(self, folder: Path, prepared: dict[int, int]) -> Arguments:
         """`prepared` tells from which input a track comes, if not from the source."""

@@ -75,6 +75,12 @@ def _is_watchable(track: Track, contents: Contents, container: Container) -> boo
     return track.codec in container.subtitles or (is_text and container.subtitle_encoder is not None)
 
 
+def follows_keyframes(track: Track) -> bool:
+    """Sound and lines of text can be put in any order. Other packets may depend on those before them."""
+    is_text = track.codec in ("subrip", "ass", "ssa", "webvtt", "mov_text")
+    return is_text or track.kind in ("audio", "cover", "attachment")
+
+
 def outruns_timecode(contents: Contents, container: Container, rate: Fraction) -> bool:
     """Whether there is a timecode, and the container's track for it cannot count that fast."""
     has_timecode = contents.tag("timecode") is not None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
@@ -10,6 +11,7 @@ import av
 from framefill.media.ffmpeg import file_url
 from framefill.media.reading.demuxing import exact, open_container, packets
 from framefill.media.tracks import Track
+from framefill.timing.keyframes import Keyframes
 
 Clock = Callable[[Fraction], Fraction]  # from the input's seconds to the output's
 
@@ -74,10 +76,46 @@ def retime_lines(source: Path, track: Track, clock: Clock, result: Path) -> bool
             line = bytes(packet).decode("latin-1")  # The times are ASCII, and all else passes through.
             moved = RETIMERS[track.codec](line, start, start + length, clock)
             has_times |= moved != line
-            new = av.Packet(moved.encode("latin-1"))
+            new = _with_line(packet, moved, stream)
             new.pts, new.dts, new.duration = packet.pts, packet.dts, packet.duration
-            new.stream, new.time_base, new.is_keyframe = stream, packet.time_base, True
-            for side_data in packet.iter_sidedata():
-                new.set_sidedata(side_data)
             written.mux_one(new)
     return has_times
+
+
+def remap_lines(source: Path, track: Track, keyframes: Keyframes, zero: Fraction, result: Path) -> str:
+    """Copy the track to a file, with each line wherever its pictures show. Return the file's format."""
+    form = "mp4" if track.codec == "mov_text" else "matroska"
+    with open_container(source) as given, av.open(file_url(result), "w", form) as written:
+        own = given.streams[track.index]
+        stream, tick = written.add_stream_from_template(own, opaque=True), exact(own.time_base)
+        showings = []
+        for packet in filter(None, packets(given, own)):
+            start = (packet.pts or 0) * tick - zero
+            end = start + (packet.duration or 0) * tick
+            showings += [(span, start, end, packet) for span in keyframes.spans(start, end)]
+        written.start_encoding()
+        for number, (span, start, end, packet) in enumerate(sorted(showings, key=lambda showing: showing[0])):
+            line = bytes(packet).decode("latin-1")
+            if retimer := RETIMERS.get(track.codec):
+                line = retimer(line, start, end, partial(_reached, keyframes, span, end))
+            if retimer is retimed_ass:  # Players drop a line whose number they have seen.
+                line = f"{number},{line.partition(',')[2]}"
+            new, (since, until) = _with_line(packet, line, stream), (round(time / tick) for time in span)
+            new.pts, new.dts, new.duration = since, since, until - since
+            if new.duration:
+                written.mux_one(new)
+    return form
+
+
+def _reached(keyframes: Keyframes, span: tuple[Fraction, Fraction], end: Fraction, time: Fraction) -> Fraction:
+    """When, in this showing of a line that lasts until `end`, the source first gets as far as `time`."""
+    later = keyframes.spans(time, end) if time < end else ()
+    return next((since for since, _ in later if span[0] <= since < span[1]), span[1])
+
+
+def _with_line(packet: av.Packet, line: str, stream: av.stream.Stream) -> av.Packet:
+    new = av.Packet(line.encode("latin-1"))
+    new.stream, new.time_base, new.is_keyframe = stream, packet.time_base, True
+    for side_data in packet.iter_sidedata():
+        new.set_sidedata(side_data)
+    return new
