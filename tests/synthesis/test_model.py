@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -89,7 +90,7 @@ def test_where_motion_is_lost(tmp_path, shown, share, options, earlier):
 
 def test_frames_are_the_same_on_any_number_of_threads(tmp_path):
     options = {"factor": 3, "cuts": [], "model": steady_weights(tmp_path / "weights", 1, -2, 0.99)}
-    one, several = (list(interpolate_frames(window_on_anything(), workers=count, **options)) for count in (1, 3))
+    one, several = (list(interpolate_frames(window_on_anything(), workers=workers, **options)) for workers in (1, 3))
     assert np.array_equal(one, several)
 
 
@@ -116,3 +117,18 @@ def test_evaluate_scores_with_and_without_the_model(tmp_path):
     source, model = write_y4m(tmp_path / "in.y4m", moving_luma(13, 30, 64)), steady_weights(tmp_path / "weights")
     ours, faded, _ = framefill.evaluate(source, qualities=["fast"], model=model, model_everywhere=True).scores
     assert faded.name == "motion fast + model" and faded.mean_psnr < ours.mean_psnr - 3
+
+
+def test_a_cluster_must_see_the_same_model(tmp_path, monkeypatch):
+    local_cluster = pytest.importorskip("distributed").LocalCluster
+    source, model = write_y4m(tmp_path / "in.y4m", PAN[:2]), steady_weights(tmp_path / "weights", share=0.9999)
+    options = {"model": model, "model_everywhere": True, "quality": "fast", "overwrite": True}
+    with local_cluster(
+        n_workers=1, processes=False, host="127.0.0.1", dashboard_address="127.0.0.1:0", protocol="tcp"
+    ) as cluster:
+        report = framefill.interpolate(source, scheduler=cluster.scheduler_address, **options)
+        assert np.array_equal(read_luma(report.output)[1], PAN[0])
+        digests = count()  # The job and its worker see different files.
+        monkeypatch.setattr("framefill.jobs.chunked.cluster.model_content", lambda job: next(digests))
+        with pytest.raises(FramefillError, match="does not see the same model"):
+            framefill.interpolate(source, scheduler=cluster.scheduler_address, **options)
