@@ -8,6 +8,9 @@ import av
 import imageio_ffmpeg
 import numpy as np
 
+_SELF_CONTAINED, _READS_FILES = {".mp4", ".mkv", ".mov", ".ts", ".avi", ".y4m"}, {"-i", "-attach"}
+_made = {}  # Many tests ask for the same clip.
+
 
 def ffmpeg(*arguments, cwd=None):
     """Run FFmpeg and return what it wrote to standard output."""
@@ -22,7 +25,13 @@ def make_clip(path, *options, frames=12, size=(64, 48), rate=24, sound=False):
     seconds = float(frames / Fraction(rate))
     picture = f"testsrc2=size={size[0] + size[0] % 2}x{size[1] + size[1] % 2}:rate={rate},trim=end_frame={frames}"
     tone = ["-f", "lavfi", "-i", f"sine=duration={seconds}:sample_rate=48000"] if sound else []
-    ffmpeg("-f", "lavfi", "-i", f"{picture},scale={size[0]}:{size[1]},setsar=1", *tone, *options, f"file:{path}")
+    arguments = ("-f", "lavfi", "-i", f"{picture},scale={size[0]}:{size[1]},setsar=1", *tone, *map(str, options))
+    if (recipe := (Path(path).suffix, arguments)) in _made:
+        Path(path).write_bytes(_made[recipe])
+    else:
+        ffmpeg(*arguments, f"file:{path}")
+        if Path(path).is_file() and Path(path).suffix in _SELF_CONTAINED and _READS_FILES.isdisjoint(options):
+            _made[recipe] = Path(path).read_bytes()
     return Path(path)
 
 

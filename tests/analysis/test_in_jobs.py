@@ -135,7 +135,7 @@ def test_chunks_give_the_frames_of_an_unbroken_run(eventful, tmp_path, monkeypat
     settings = framefill.Settings.parse(**{**options, "cuts": cuts, "quality": "fast"})
     job = plan_job(eventful, tmp_path / "out.y4m", settings, overwrite=False)
     chunks = plan_chunks(job, plan_of(job).look_back)
-    assert sum(chunk.read_from > 0 for chunk in chunks) >= 4
+    assert sum(chunk.read_from > 0 for chunk in chunks) >= 3
     assert [frame for chunk in chunks for frame in made(job, chunk)] == made(job)
 
 

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
@@ -33,9 +31,8 @@ def test_a_timecode_given_back_as_the_start_means_its_frame(clip, capsys):
     assert [(entry["start_frame"], entry["end_frame"]) for entry in json.loads(capsys.readouterr().out)] == [(7, 8)]
 
 
-def test_the_json_of_a_pipe_serves_as_a_list_of_cuts(clip):
-    command = [sys.executable, "-m", "framefill", "scenes", "-", "--json"]
-    Path("cuts.json").write_bytes(subprocess.check_output(command, input=clip.read_bytes()))
+def test_the_json_of_a_pipe_serves_as_a_list_of_cuts(clip, piped):
+    Path("cuts.json").write_bytes(piped("scenes", "-", "--json", input=clip.read_bytes()).stdout)
     assert run(["clip.y4m", "-o", "found.y4m"]) == 0
     assert run(["clip.y4m", "--scenes", "none", "--cuts", "cuts.json", "-o", "listed.y4m"]) == 0
     assert np.array_equal(read_luma("found.y4m"), read_luma("listed.y4m"))

@@ -48,7 +48,8 @@ def rough_footage(count, seed):
     ids=["trimmed and slowed", "uneven", "uneven and repaired", "uneven made even"],
 )
 def test_with_open_gops(tmp_path, making, options):
-    check_chunks(long_clip(tmp_path / "in.mkv", *making, rate=8 if "repair" in options else 4), options)
+    source = long_clip(tmp_path / "in.mkv", *making, rate=8 if "repair" in options else 4)
+    check_chunks(source, {"quality": "fast", **options})
 
 
 @pytest.mark.parametrize(

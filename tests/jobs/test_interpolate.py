@@ -41,7 +41,7 @@ def test_any_number_of_threads_gives_the_same_frames(fill, method):
 @pytest.mark.parametrize("order", [[0], [0, 1], [0, 0, 0], [0, 1, 0, 1], [0, 0, 1, 1, 2]], ids=str)
 def test_very_short_clips_and_repeats(fill, method, order):
     source = moving_luma(3)[order]
-    result = fill(source, method=method)
+    result = fill(source, method=method, keep_holds=order == [0, 0, 1, 1, 2])  # or they would be drawings on twos
     assert np.array_equal(result[::2], source)
     for number in np.flatnonzero(np.diff(order) == 0):
         assert np.array_equal(result[2 * number + 1], source[number])

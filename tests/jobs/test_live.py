@@ -30,13 +30,14 @@ def film(tmp_path_factory):
     return make_clip(folder / "in.mkv", *options, frames=288, sound=True)
 
 
-def streamed(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments), "-o", "-"], capture_output=True, check=True, **options)
+@pytest.fixture
+def streamed(piped):
+    return lambda *arguments, **feeding: piped(*arguments, "-o", "-", **feeding)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("mkv", "rawvideo"), ("nut", "rawvideo"), ("ts", "h264")])
-def test_all_tracks_are_interleaved(film, name, codec):
-    done = streamed(film, "--container", name, "--method", "blend", "--start", 1)
+def test_all_tracks_are_interleaved(film, streamed, name, codec):
+    done = streamed(film, "--container", name, "--method", "blend", "--scenes", "none", "--start", 1)
     reached, counts = {"video": None, "audio": None}, {"video": 0, "audio": 0, "subtitle": 0}
     with av.open(BytesIO(done.stdout)) as container:
         assert container.streams.video[0].codec.name == codec
@@ -47,10 +48,10 @@ def test_all_tracks_are_interleaved(film, name, codec):
             assert None in reached.values() or abs(reached["audio"] - reached["video"]) < 0.5
     assert counts["video"] == 528
     assert reached["audio"] == pytest.approx(reached["video"], abs=0.06)
-    assert (b"subtitle" in done.stderr, reached.get("subtitle")) == ((False, 8) if name == "mkv" else (True, None))
+    assert ("subtitle" in done.stderr, reached.get("subtitle")) == ((False, 8) if name == "mkv" else (True, None))
 
 
-def test_a_raw_stream_has_the_frames_and_tags_of_a_file(tmp_path):
+def test_a_raw_stream_has_the_frames_and_tags_of_a_file(tmp_path, streamed):
     make_clip(tmp_path / "up.mp4", "-vf", "format=yuv422p10le,setparams=color_trc=smpte2084", frames=4)
     ffmpeg("-display_rotation", 90, "-i", tmp_path / "up.mp4", "-c", "copy", clip := tmp_path / "in.mp4")
     (piped := tmp_path / "piped.mkv").write_bytes(streamed(clip, "--container", "mkv").stdout)
@@ -61,9 +62,9 @@ def test_a_raw_stream_has_the_frames_and_tags_of_a_file(tmp_path):
     assert (found.rotation, found.colour.transfer) == (90, 16)
 
 
-def same_as_file(clip, folder, options, **feeding):
+def same_as_file(streamed, clip, folder, options, **feeding):
     """Assert that a stream has the pictures and times of a job from file to file."""
-    options = [*map(str, options), "--method", "blend"]
+    options = [*map(str, options), "--method", "blend", "--quality", "fast"]
     assert run([str(clip), *options, "--lossless", "-q", "-y", "-o", str(filed := folder / "filed.mkv")]) == 0
     piped = folder / "piped.mkv"
     piped.write_bytes(streamed("-" if feeding else clip, *options, "--container", "mkv", **feeding).stdout)
@@ -82,14 +83,14 @@ def same_as_file(clip, folder, options, **feeding):
         (("24000/1001", "24000/1001"), "in.mkv", ["--fps", 59.94, "--start", 9, "--end", 11.01]),
     ],
 )
-def test_a_stream_follows_a_rate_that_changes_late(tmp_path, rates, name, options):
+def test_a_stream_follows_a_rate_that_changes_late(tmp_path, streamed, rates, name, options):
     parts = (
         ["-f", "lavfi", "-i", f"testsrc2=64x48:r={rate}:d={length}"]
         for rate, length in zip(rates, (10, 2), strict=True)
     )
     joining = ["-filter_complex", "concat", "-fps_mode", "vfr", "-enc_time_base", "1/120000", "-bf", 0]
     ffmpeg(*next(parts), *next(parts), *joining, clip := tmp_path / name)
-    same_as_file(clip, tmp_path, options)
+    same_as_file(streamed, clip, tmp_path, options)
 
 
 @pytest.mark.parametrize(
@@ -100,23 +101,23 @@ def test_a_stream_follows_a_rate_that_changes_late(tmp_path, rates, name, option
         ["--cuts", "cuts.txt", "--replace", 40],
     ],
 )
-def test_a_pipe_counts_uneven_frames_as_a_file_does(tmp_path, monkeypatch, options):
+def test_a_pipe_counts_uneven_frames_as_a_file_does(tmp_path, streamed, monkeypatch, options):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "cuts.txt").write_text("Start Frame\n1\n18\n36\n")
     uneven = ["-vf", r"select='not(eq(mod(n\,7)\,3))'", "-fps_mode", "vfr", "-c:v", "ffv1"]
     clip = make_clip(tmp_path / "in.mkv", *uneven, frames=70, rate=25)
-    same_as_file(clip, tmp_path, ["--fps", 50, *options], input=clip.read_bytes())
+    same_as_file(streamed, clip, tmp_path, ["--fps", 50, *options], input=clip.read_bytes())
 
 
-def test_a_pause_in_a_pipe_is_held_as_in_a_file(tmp_path):
+def test_a_pause_in_a_pipe_is_held_as_in_a_file(tmp_path, streamed):
     clip = make_clip(tmp_path / "in.mkv", "-vf", r"setpts=PTS+gte(N\,9)*2/TB", "-fps_mode", "vfr", frames=18, rate=25)
-    same_as_file(clip, tmp_path, ["--fps", 50], input=clip.read_bytes())
+    same_as_file(streamed, clip, tmp_path, ["--fps", 50], input=clip.read_bytes())
 
 
-def test_a_stream_closes_a_late_jump_of_a_broadcast_clock(tmp_path):
+def test_a_stream_closes_a_late_jump_of_a_broadcast_clock(tmp_path, streamed):
     part = make_clip(tmp_path / "part.ts", "-c:v", "libx264", frames=110, rate=10).read_bytes()
     (clip := tmp_path / "in.ts").write_bytes(part * 2)
-    same_as_file(clip, tmp_path, ["--fps", 10, "--start", 12])
+    same_as_file(streamed, clip, tmp_path, ["--fps", 10, "--start", 12])
 
 
 def test_only_a_stream_at_a_given_rate_skips_the_survey(film):
@@ -126,7 +127,7 @@ def test_only_a_stream_at_a_given_rate_skips_the_survey(film):
 
 
 @pytest.mark.parametrize(("form", "codec"), [("rgba", "png"), ("yuva420p", "ffv1"), ("yuva444p10le", "ffv1")])
-def test_a_raw_stream_keeps_transparency(tmp_path, capsys, form, codec):
+def test_a_raw_stream_keeps_transparency(tmp_path, streamed, capsys, form, codec):
     clear = f"format=rgba,colorchannelmixer=aa=0.25,format={form}"
     clip = make_clip(tmp_path / "in.mkv", "-vf", clear, "-c:v", codec, frames=3)
     (piped := tmp_path / "piped.mkv").write_bytes(streamed(clip, "--container", "mkv", "--method", "blend").stdout)
@@ -159,7 +160,7 @@ def test_a_signal_ends_the_wait_for_a_camera_and_keeps_the_old_output(tmp_path, 
     assert result.read_text() == "old"
 
 
-def test_wide_pixels_become_square_ones(tmp_path):
+def test_wide_pixels_become_square_ones(tmp_path, streamed):
     clip = make_clip(tmp_path / "in.mp4", "-vf", "setsar=3/2", frames=2)
     with av.open(BytesIO(streamed(clip, "--container", "nut").stdout)) as container:
         assert next(container.decode(video=0)).width == 96
@@ -174,11 +175,11 @@ def test_it_ends_quietly_when_the_reader_leaves(film, options):
 
 
 @pytest.mark.parametrize("muxer", ["matroska", "nut", "mpegts"])
-def test_a_piped_stream_gives_the_frames_of_its_file(tmp_path, muxer):
+def test_a_piped_stream_gives_the_frames_of_its_file(tmp_path, streamed, muxer):
     clip = make_clip(tmp_path / "in", "-c:v", "libx264", "-c:a", "mp2", "-f", muxer, sound=True, rate="24000/1001")
     done = streamed("-", input=clip.read_bytes())
     assert done.stdout.partition(b"\n")[2] == streamed(clip).stdout.partition(b"\n")[2]
-    assert b"not carried: audio" in done.stderr
+    assert "not carried: audio" in done.stderr
 
 
 @pytest.mark.parametrize(("workers", "delay"), [(1, 12), (2, 20), (8, 20)])

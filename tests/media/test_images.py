@@ -101,10 +101,9 @@ def test_gif_has_no_delay_under_20_ms(tmp_path, fill):
         assert sum(delays) == milliseconds
 
 
-def test_y4m_passes_through_pipes(tmp_path):
-    command = [sys.executable, "-m", "framefill", "-", "-o", "-", "--method", "blend"]
+def test_y4m_passes_through_pipes(tmp_path, piped):
     given = write_y4m(tmp_path / "in.y4m", LUMA).read_bytes()
-    (tmp_path / "out.y4m").write_bytes(subprocess.run(command, input=given, capture_output=True, check=True).stdout)
+    (tmp_path / "out.y4m").write_bytes(piped("-", "-o", "-", "--method", "blend", input=given).stdout)
     assert np.array_equal(read_luma(tmp_path / "out.y4m")[::2], LUMA)
 
 

@@ -12,15 +12,14 @@ from textures import lettering, scene
 
 import framefill
 from framefill.motion.presets import PRESETS
-from framefill.pipeline import warm_up
 from framefill.pipeline.warm_up_parts import Kind, parts_for, run_part
 
 
-def test_processes_share_the_parts_once_and_say_how_far_they_are(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(warm_up, "cache_folder", lambda _: tmp_path)
+def test_processes_share_the_parts_once_and_say_how_far_they_are(tmp_path, monkeypatch, caplog, warm_up):
+    monkeypatch.setattr("framefill.pipeline.warm_up.cache_folder", lambda _: tmp_path)
     with caplog.at_level(logging.INFO, "framefill"):
         for _ in ("first run", "later run"):
-            warm_up._warm_up.__wrapped__(Kind("fast", "uint8", 1), 2)
+            warm_up(Kind("fast", "uint8", 1), 2)
     assert [message[-9:] for message in caplog.messages if "Compiled" in message] == [
         f"({n} of 4)." for n in (1, 2, 3, 4)
     ]

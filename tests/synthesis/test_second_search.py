@@ -1,9 +1,20 @@
 """What both frames show is in every new frame between them, however thin or fast it is."""
 
+from fractions import Fraction
+from itertools import pairwise, starmap
+
 import cv2
 import numpy as np
 import pytest
 from textures import HEIGHT, WIDTH, filled, lettering, scene
+
+from framefill.frame import Frame, Layout
+from framefill.motion.estimation import estimate_flow, prepare
+from framefill.motion.presets import PRESETS
+from framefill.synthesis.interval import Interval
+from framefill.synthesis.stages.second_search.stage import SecondSearch
+from framefill.synthesis.stages.stage import Draft, References
+from framefill.synthesis.trajectory_fit import TrajectoryFit
 
 
 def strokes(segments, width):
@@ -65,16 +76,30 @@ def test_a_small_fast_ball_is_drawn_on_its_path_and_nowhere_else(radius, speed, 
         assert np.count_nonzero(np.abs(result[number] - truth[number]) > 50) < 7 * radius  # it may be a pixel off
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_faint_match_is_drawn_where_it_is_lacking_but_not_over_something_far_bolder(seed):
+    """Such a match may be a spot of the ground, and would then show through a dark leg that passes it."""
+    ground = np.rint(scene(0, seed) / 8 + 170).astype(np.uint8)
+    pictures = [cv2.circle(ground.copy(), (100 + 20 * i, 80), 4, 225, -1) for i in range(4)]
+    frames = [
+        prepare(Frame((picture,), Layout("grey"), Fraction(number), Fraction(1)), PRESETS["balanced"])
+        for number, picture in enumerate(pictures)
+    ]
+    interval = Interval(tuple(frames), tuple(starmap(estimate_flow, pairwise(frames))), 1)
+    search = SecondSearch.analyse(references := References.of(interval, TrajectoryFit(interval)))
+
+    def drawn_over(picture):
+        return search.apply((picture.copy(),), Draft(search.amend(references), np.empty(0, np.float32), 0.5))[0]
+
+    assert drawn_over(ground)[80, 130] > 215
+    assert drawn_over(np.full_like(ground, 10)).max() == 10
+
+
 def test_still_ground_hardly_shows_through_a_leg_that_passes_it():
     legs = np.array([strokes([((40 + 11 * i, 20), (20 + 13 * i, 150))], 22) for i in range(13)])
     inside = np.array([cv2.erode(leg, np.ones((7, 7))) for leg in legs])[3:10] > 0.99
     truths = [(scene(0, seed) + 60) * (1 - legs) + 10 * legs for seed in range(12)]
-
-    def showing(**options):
-        return np.mean([filled(truth[::2], **options)[3:10][inside] > 110 for truth in truths])
-
-    # The draft's own share swings with the last bit of the flow.
-    assert showing() - showing(skip_stages=["second-search"]) < 0.0007
+    assert np.mean([filled(truth[::2], fallback=0)[3:10][inside] > 110 for truth in truths]) < 0.005
 
 
 @pytest.mark.parametrize("quality", ["fast", "balanced", "best"])
