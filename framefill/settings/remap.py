@@ -91,7 +91,9 @@ def _columns(cells: list[str]) -> list[int]:
 
 
 def _in_unit(cell: str, heading: str) -> str:
-    frame = re.fullmatch(r"(\d+)([.,]00?)?", cell) if "frame" in heading.lower() else None
+    if re.fullmatch(r"\d[.,]?\d*[eE][-+]?\d\d?", cell):  # as a spreadsheet writes a tiny number
+        cell = f"{float(cell.replace(',', '.')):f}"
+    frame = re.fullmatch(r"(\d+)([.,]0*)?", cell) if "frame" in heading.lower() else None
     return f"{frame[1]}f" if frame else cell.replace(",", ".")
 
 

@@ -137,13 +137,14 @@ def test_subtitles_and_chapters_show_with_their_pictures(suffix, codec):
     with av.open(result.output) as file:
         starts = [(one["start"] * one["time_base"], one["metadata"]["title"]) for one in file.chapters()]
     assert starts == [(0, "one"), (0.5, "two"), (2.5, "one")] and not result.warnings
+    assert not ffmpeg("-i", run(clip, f"out{suffix}", remap="0=2,0.5=1.5", **QUICK).output, "-f", "srt", "-")
 
 
 @pytest.mark.parametrize(
     "saved",
     [
         b"output,source\n0,1.5\n1.5,0\n",
-        b"0,1.5\r1.5,0",
+        b"0,1.5E+00\r1.5,0",
         b"0;1,5\r\n1,5;0\r\n;\r\n",
         b'\xef\xbb\xbfShot 12, take 3,\n\n"0","1,5"\n"1,5","0"\n',
         b"sep=;\nTime map;;\nNote;Source (s);Output (s)\nleap;1,5;0\n;0;1,5\n",

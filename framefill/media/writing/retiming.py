@@ -95,8 +95,6 @@ class Retiming:
     def packet_filters(self, track: Track) -> Iterator[str]:
         """For a track that is not decoded."""
         is_subtitle, moved, stop = track.kind == "subtitle", self._formula, seconds(self.stop or 10**9)
-        if self.keyframes:
-            return
         if self.cuts:
             # Audio begins at its first key frame in the range; st and ld remember that it has come.
             early = "lte(pts+duration,0)" if is_subtitle else "not(st(0,ld(0)+key*gte(pts,0)))"

@@ -69,8 +69,8 @@ class AuxStreams:
             if track.kind == "audio" and retiming.stretch:
                 inputs[track.index] = self._stretched(track, retiming.stretch, folder)
             elif track.kind == "subtitle" and retiming.keyframes:
-                form = remap_lines(self.source.path, track, retiming.keyframes, retiming.zero, file)
-                inputs[track.index] = ["-f", form, "-i", file_url(file)]
+                if form := remap_lines(self.source.path, track, retiming.keyframes, retiming.zero, file):
+                    inputs[track.index] = ["-f", form, "-i", file_url(file)]
             elif (
                 track.codec in RETIMERS and moves_lines and retime_lines(self.source.path, track, retiming.moved, file)
             ):
@@ -119,6 +119,8 @@ class AuxStreams:
         elif track.kind == "video" and encoder != "copy":
             yield from (f"-filter:{place}", self.retiming.video_filters, f"-fps_mode:{place}", "passthrough")
             yield from flags(installed(self.container.codecs)[0].settings(Encoding()), f":{place}")
+        elif track.kind == "subtitle" and self.retiming.keyframes:
+            yield from () if input else (f"-bsf:{place}", "noise=amount=0:drop=1")  # None of its lines shows.
         elif track.kind not in ("cover", "attachment") and (filters := list(self.retiming.packet_filters(track))):
             yield from (f"-bsf:{place}", packet_filter_list(filters))
 

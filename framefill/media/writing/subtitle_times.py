@@ -82,8 +82,8 @@ def retime_lines(source: Path, track: Track, clock: Clock, result: Path) -> bool
     return has_times
 
 
-def remap_lines(source: Path, track: Track, keyframes: Keyframes, zero: Fraction, result: Path) -> str:
-    """Copy the track to a file, with each line wherever its pictures show. Return the file's format."""
+def remap_lines(source: Path, track: Track, keyframes: Keyframes, zero: Fraction, result: Path) -> str | None:
+    """Copy the track to a file, with each line wherever its pictures show. Return its format, if any line does."""
     form = "mp4" if track.codec == "mov_text" else "matroska"
     with open_container(source) as given, av.open(file_url(result), "w", form) as written:
         own = given.streams[track.index]
@@ -93,7 +93,6 @@ def remap_lines(source: Path, track: Track, keyframes: Keyframes, zero: Fraction
             start = (packet.pts or 0) * tick - zero
             end = start + (packet.duration or 0) * tick
             showings += [(span, start, end, packet) for span in keyframes.spans(start, end)]
-        written.start_encoding()
         for number, (span, start, end, packet) in enumerate(sorted(showings, key=lambda showing: showing[0])):
             line = bytes(packet).decode("latin-1")
             if retimer := RETIMERS.get(track.codec):
@@ -101,10 +100,9 @@ def remap_lines(source: Path, track: Track, keyframes: Keyframes, zero: Fraction
             if retimer is retimed_ass:  # Players drop a line whose number they have seen.
                 line = f"{number},{line.partition(',')[2]}"
             new, (since, until) = _with_line(packet, line, stream), (round(time / tick) for time in span)
-            new.pts, new.dts, new.duration = since, since, until - since
-            if new.duration:
-                written.mux_one(new)
-    return form
+            new.pts, new.dts, new.duration = since, since, max(until - since, 1)
+            written.mux_one(new)
+    return form if showings else None
 
 
 def _reached(keyframes: Keyframes, span: tuple[Fraction, Fraction], end: Fraction, time: Fraction) -> Fraction:
