@@ -1,6 +1,8 @@
 """The command line. Each command is the `command` of its own module, which is imported only when it is used."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import signal
@@ -66,4 +68,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    atexit.register(gc.freeze)  # Sweeping Numba's many objects would take a fifth of a short job's time.
     sys.exit(run(sys.argv[1:]))
