@@ -1,6 +1,7 @@
 """Pictures as a viewer sees them: upright, and in ordinary 8-bit form."""
 
 from dataclasses import replace
+from fractions import Fraction
 from math import ceil
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from framefill.frame import Layout, Plane, Planes
 from framefill.media.picture import BT709, FULL_RANGE, LIMITED_RANGE, RGB, SUBSAMPLING, UNSPECIFIED, Colour, Picture
+
+SAME_SHAPE = 0.025  # Standards differ by this much on how much of a line is picture.
 
 
 def upright(plane: Plane, picture: Picture) -> Plane:
@@ -34,6 +37,18 @@ def paired_size(picture: Picture) -> tuple[int, int]:
     if is_sideways(picture):
         return picture.width, ceil(picture.height / down) * down + picture.height
     return ceil(picture.width / across) * across + picture.width, picture.height
+
+
+def fitted_size(own: Picture, picture: Picture) -> tuple[int, int]:
+    """The largest width and height at which `own` keeps its shape within `picture`."""
+    wider = own.display_aspect / picture.display_aspect
+    if abs(wider - 1) <= SAME_SHAPE:
+        return picture.width, picture.height
+
+    def shrunk(side: int, factor: Fraction) -> int:
+        return min(max(2 * round(side * factor / 2), 2), side) if factor < 1 else side
+
+    return shrunk(picture.width, wider), shrunk(picture.height, 1 / wider)
 
 
 def plain(picture: Picture) -> Picture:

@@ -11,6 +11,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from framefill import read_frames
 from framefill.errors import FramefillError
+from framefill.media import open_source
 
 GREY = moving_luma(4)
 COLOUR = np.stack([GREY, 255 - GREY, GREY // 2], -1)
@@ -242,3 +243,12 @@ def test_long_job_gives_the_files_of_a_short_one(tmp_path, fill):
     source = folder_of(tmp_path / "in", moving_luma(12).astype("f4"), extratags=GEO)
     whole, long = fill(source, "whole/").output, fill(source, "long/", input_fps=Fraction(1, 2)).output
     assert [path.read_bytes() for path in sorted(long.iterdir())] == [p.read_bytes() for p in sorted(whole.iterdir())]
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_tiff_of_another_shape_gets_opaque_black_bars(tmp_path, channels):
+    for number, size in enumerate([(16, 32), (32, 32)]):
+        tifffile.imwrite(tmp_path / f"{number}.tif", np.full((*size, channels), 200, np.uint8), photometric="rgb")
+    _, square = open_source(tmp_path).frames()
+    rows = [[bar] * 8 + [200] * 16 + [bar] * 8 for bar in (0, 0, 0, 255)[:channels]]
+    assert [plane.tolist() for plane in square.planes] == [[row] * 16 for row in rows]

@@ -8,10 +8,10 @@ import av.filter
 
 from framefill.frame import Planes
 from framefill.media.av_frames import describe, planes_of
+from framefill.media.display import fitted_size
 from framefill.media.ffmpeg import EXACT_SCALING
 from framefill.media.picture import BT601, BT601_PAL, BT709, HDR_TRANSFERS, UNSPECIFIED, Picture
 
-SAME_SHAPE = 0.025  # Standards differ by this much on how much of a line is picture.
 MOST_GRAPHS = 4  # One that converts light takes seconds to make, and a broadcast comes back to its formats.
 TELEVISION_PRIMARIES = {BT709, BT601_PAL, BT601}  # Few players tell them apart.
 FIELD_ROWS = 4  # A bar of so many rows keeps the fields of luma and chroma in their order.
@@ -36,7 +36,7 @@ class Fitter:
 
     def _graph_for(self, frame: av.VideoFrame, own: Picture) -> av.filter.Graph | None:
         picture, colours = self._picture, list(_colour_options(own, self._picture))
-        width, height = _fitted_size(own, picture)
+        width, height = fitted_size(own, picture)
         has_bars = (width, height) != (picture.width, picture.height)
         if is_resized := (own.width, own.height) != (picture.width, picture.height):
             self._remark(f"the picture size changes in the input; all is scaled to {picture.width}x{picture.height}")
@@ -58,17 +58,6 @@ class Fitter:
             graph.add("buffersink"),
         ).configure()
         return graph
-
-
-def _fitted_size(own: Picture, picture: Picture) -> tuple[int, int]:
-    wider = own.display_aspect / picture.display_aspect
-    if abs(wider - 1) <= SAME_SHAPE:
-        return picture.width, picture.height
-
-    def shrunk(side: int, factor: Fraction) -> int:
-        return min(max(2 * round(side * factor / 2), 2), side) if factor < 1 else side
-
-    return shrunk(picture.width, wider), shrunk(picture.height, 1 / wider)
 
 
 def _colour_options(own: Picture, picture: Picture) -> Iterator[str]:

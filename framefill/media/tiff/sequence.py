@@ -13,7 +13,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from framefill.errors import FramefillError
 from framefill.frame import Layout, Plane, Planes
-from framefill.media.display import turned_like
+from framefill.media.display import fitted_size, turned_like
 from framefill.media.metadata import Item, Metadata, agreed
 from framefill.media.picture import check_size
 from framefill.media.raster import MOST_PLANES, NO_DATA, reading
@@ -175,6 +175,14 @@ def _conformed(planes: Planes, own: Tiff, whole: Tiff) -> Planes:
         alpha = alpha or [np.ones_like(colours[0])] * whole.alpha
         planes = whole.stored(tuple(plane * (2**whole.bits - 1) for plane in (*colours, *alpha)))
     planes = turned_like(planes, own.picture(own.layout), whole.picture(whole.layout))
-    if planes[0].shape != (whole.height, whole.width):
-        planes = tuple(cv2.resize(plane, (whole.width, whole.height), interpolation=cv2.INTER_AREA) for plane in planes)
-    return planes
+    return planes if planes[0].shape == (whole.height, whole.width) else tuple(_fitted(planes, whole))
+
+
+def _fitted(planes: Planes, whole: Tiff) -> Iterator[Plane]:
+    """Scaled to the size of the `whole`, between opaque black bars if their shape is another."""
+    picture, (rows, columns) = whole.picture(whole.layout), planes[0].shape
+    width, height = fitted_size(replace(picture, width=columns, height=rows), picture)
+    bars = [(spare // 2, spare - spare // 2) for spare in (whole.height - height, whole.width - width)]
+    for number, plane in enumerate(planes):
+        level = 2**whole.bits - 1 if whole.is_inverted or number == whole.colours else 0
+        yield np.pad(cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA), bars, constant_values=level)
