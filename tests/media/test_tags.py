@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from clips import ffmpeg, make_clip, read_luma
 
+import framefill
 from framefill.media.writing import quicktime
 from framefill.media.writing.quicktime import Box, read_movie
 
@@ -96,3 +97,12 @@ def test_offsets_grow_where_the_movie_box_pushes_them_past_32_bits(tmp_path, mon
     monkeypatch.setattr(quicktime, "BLOCK_BYTES", 1000)
     quicktime.put_movie_first(clip)
     assert b"co64" in clip.read_bytes() and np.array_equal(read_luma(clip), frames)
+
+
+@pytest.mark.parametrize(("name", "is_xmp"), [("be7acfcb97a942e89c71999491e3afac", True), ("00" * 16, False)])
+def test_xmp_in_a_uuid_box_is_named(tmp_path, name, is_xmp):
+    clip, content = make_clip(tmp_path / "in.mp4", frames=2), b"uuid" + bytes.fromhex(name) + b"<x:xmpmeta/>"
+    clip.write_bytes(clip.read_bytes() + (4 + len(content)).to_bytes(4) + content)
+    assert ["XMP" in text for text in framefill.interpolate(clip, tmp_path / "out.mp4", method="blend").warnings] == [
+        True
+    ] * is_xmp

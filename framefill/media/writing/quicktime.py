@@ -15,6 +15,7 @@ PLACES = {b"\xa9xyz", b"loci"}
 # User data that FFmpeg writes anew, or that tells how the source was encoded.
 REWRITTEN = {b"meta", b"chpl", b"HMMT", b"free", b"skip", b"\xa9swr", b"\xa9enc", b"\xa9too"}
 XMP = b"XMP_"  # It states the frame rate, the length and the timecode.
+XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # MP4 keeps it in a box of the file itself.
 UTF8 = 1  # the type of a key's value
 BLOCK_BYTES = 1 << 22
 LONGEST_32_BIT_FILE = 2**32
@@ -53,6 +54,12 @@ def read_movie(path: Path) -> Box:
         _, start, end = _locate_movie(file)
         file.seek(start)
         return Box.parse(b"moov", file.read(end - start))
+
+
+def has_xmp(path: Path, movie: Box) -> bool:
+    with path.open("rb") as file:
+        names = (file.read(len(XMP_UUID)) for kind, *_ in _boxes_in(file) if kind == b"uuid")
+        return bool(movie.find(b"udta", XMP)) or XMP_UUID in names
 
 
 def edit_movie(path: Path, edit: Callable[[Box], None]) -> None:

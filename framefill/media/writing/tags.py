@@ -21,8 +21,10 @@ Tags = Mapping[str, str]
 def complete_tags(result: Path, origin: Reader, tags: Tags, track_tags: Iterable[Tags], is_quicktime: bool) -> set[str]:
     """Add to the `result` what FFmpeg left out of the file's `tags`. Return the kinds of all that it still lacks."""
     main, source = origin.contents.main, quicktime.Box(b"moov")
+    has_xmp = False
     if main and origin.contents.demuxer == "mov":
         source = quicktime.read_movie(origin.path)
+        has_xmp = quicktime.has_xmp(origin.path, source)
         if is_quicktime:
             quicktime.edit_movie(result, partial(quicktime.copy_user_data, source, main.index))
     with open_container(result) as written:
@@ -39,7 +41,7 @@ def complete_tags(result: Path, origin: Reader, tags: Tags, track_tags: Iterable
         quicktime.put_movie_first(result)
         missing = {}
     given = [tag for some in track_tags for tag in some.items() if tag != ("language", "und")]
-    lost = [Item("tags", name) for name in [*missing, *["XMP"] * len(source.find(b"udta", quicktime.XMP))]]
+    lost = [Item("tags", name) for name in [*missing, *["XMP"] * has_xmp]]
     lost += [Item("tags of tracks", name) for name in _missing(given, in_tracks, (*STALE_TRACK_TAGS, *PLUMBING))]
     return {item.kind for item in lost}
 
