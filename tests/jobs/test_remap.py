@@ -4,8 +4,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
-import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -177,7 +175,7 @@ def test_a_bad_table_is_told_by_row_and_cause(ramp, rows, message):
         run(ramp, remap="map.csv")
 
 
-def test_what_cannot_follow_a_map_is_refused(ramp):
+def test_what_cannot_follow_a_map_is_refused(ramp, piped):
     with pytest.raises(FramefillError, match="cannot be used with --slow"):
         run(ramp, remap="reverse", slow=2)
     with pytest.raises(FramefillError, match=r"keyframe 2 .*OUTPUT=SOURCE"):
@@ -185,9 +183,15 @@ def test_what_cannot_follow_a_map_is_refused(ramp):
     Path("map.mkv").write_text("0,1\n1,0")
     with pytest.raises(FramefillError, match="the time map"):
         run(ramp, "map.mkv", remap="map.mkv")
-    command = [sys.executable, "-m", "framefill", "-", "--remap", "reverse"]
-    piped = subprocess.run(command, input=ramp.read_bytes(), capture_output=True, check=False)
-    assert piped.returncode and b"a pipe can be read only once" in piped.stderr
+    with pytest.raises(AssertionError, match="a pipe can be read only once"):
+        piped("-", "--remap", "reverse", input=ramp.read_bytes())
+
+
+def test_a_stream_follows_the_map(piped):
+    sent = piped(clip := jump(), "--remap", "reverse", "--method", "blend", "--container", "nut", "-o", "-")
+    Path("stream.nut").write_bytes(sent.stdout)
+    assert np.array_equal(read_luma("stream.nut"), read_luma(clip)[::-1])
+    assert np.array_equal(sound_of("stream.nut"), sound_of(clip)[::-1])
 
 
 @pytest.mark.parametrize("kind", [list, iter])
