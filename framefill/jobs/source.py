@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import takewhile
 from math import ceil, inf, prod
 
+from framefill.errors import FramefillError
 from framefill.jobs.analysis import frames_with_range
 from framefill.jobs.chunked.chunks import first_to_read
 from framefill.jobs.compare import compared
@@ -15,6 +16,7 @@ from framefill.jobs.job import Job
 from framefill.jobs.report import Observer
 from framefill.jobs.retouched import retouched_frames
 from framefill.media import Writer
+from framefill.media.messages import clock_time
 from framefill.media.reading.reader import PIPE, Frames
 from framefill.pipeline import chain
 from framefill.pipeline.any_order import LONGEST_PASS, ListedPlan, in_order_of, passes
@@ -83,7 +85,11 @@ def _remapped(job: Job, chunk: Chunk, drawn: Callable[[Feed], Iterator[Rendered]
         first = first_to_read(source, frame_times, times[0], plan.look_back)
         part = Chunk(read_from=frame_times[first], frames_before=first)
         with closing(frames_of(job, part.read_from)) as frames:
-            yield from drawn(Feed(frames, ListedPlan(**vars(replace(plan, chunk=part)), times=times)))
+            rendered = drawn(Feed(frames, ListedPlan(**vars(replace(plan, chunk=part)), times=times)))
+            if (opening := next(rendered, None)) is None:
+                raise FramefillError(f"{source.path}: no frame can be read at {clock_time(source.start + times[0])}")
+            yield opening
+            yield from rendered
 
     picture, folder = source.reader.picture, job.output.path.parent
     frame_bytes = sum(map(prod, picture.plane_shapes)) * ceil(picture.layout.bits / 8)

@@ -103,6 +103,17 @@ def test_a_part_eases_into_a_freeze_and_never_overshoots(ramp):
     assert steps.min() >= 0 and steps[12] == 1 and steps[33:36].sum() <= 0.25
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_any_map_meets_its_keyframes_and_stays_between_them(ramp, seed):
+    rng = np.random.default_rng(seed)
+    starts, frames = np.cumsum([0, *rng.integers(1, 30, 12)]).tolist(), rng.choice([0, 7, 8, 30, 47], 13).tolist()
+    planned = time_map(ramp, [(f"{start}f", f"{frame}f") for start, frame in zip(starts, frames, strict=True)])
+    for start, end, first, last in zip(starts, starts[1:], frames, frames[1:], strict=False):
+        times = [24 * planned.source_time(Fraction(number, 24)) for number in range(start, end)]
+        assert [first, *times, last] == sorted([first, *times, last], reverse=last < first)
+        assert times[-1] == last if last < first else times[0] == first
+
+
 def test_a_freeze_between_two_frames_does_not_creep(ramp):
     assert shown(ramp, {0: "21/48", 1: "21/48"}) == [10.5] * 24
 
