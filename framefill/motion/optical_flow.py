@@ -5,6 +5,7 @@ from numpy import float32
 
 from framefill.jit.kernels import kernel
 from framefill.motion.patch_matching import CELL, SCRATCH_SHAPE, UNKNOWN, enlarge, reverse, search, sweep
+from framefill.motion.patterns import prefer_scene
 from framefill.motion.presets import Preset
 from framefill.motion.pyramid import Floats, Pyramid, unpad
 
@@ -23,6 +24,8 @@ def measure_flows(earlier: Pyramid, later: Pyramid, preset: Preset) -> Floats:
         searched = flows is _NO_FLOWS or height * width <= preset.searched_pixels
         coarse, flows = flows, np.empty((2, -(-height // cell), -(-width // cell), 3), float32)
         _refine(pair, coarse, flows, cell, preset.sweeps[min(depth, len(preset.sweeps) - 1)], searched, pull)
+    if preset.prefers_scene:
+        prefer_scene(pair, flows, cell)
     return flows
 
 

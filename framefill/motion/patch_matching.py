@@ -33,7 +33,7 @@ _ONE, _AREA = float32(1), float32(PATCH * PATCH)
 
 
 @inlined
-def _corner(index: int, cell: int) -> int:
+def patch_corner(index: int, cell: int) -> int:
     """Where the patch of a row or column of cells starts in a padded level."""
     return MARGIN + cell * index - (PATCH - cell) // 2
 
@@ -60,7 +60,7 @@ def _inside(level: Floats, y: float32, x: float32) -> float32:
 
 
 @inlined
-def _mismatch(difference: Any) -> float32:
+def patch_mismatch(difference: Any) -> float32:
     mean = total(difference) / _AREA
     return float32(sqrt(max(total(difference * difference) / _AREA - MEAN_IGNORED * mean * mean, float32(0))))
 
@@ -92,7 +92,9 @@ def _judge(mismatch: float32, inside: float32, claimed: float32) -> float32:
 def _cost(patch: Any, target: Floats, y: int, x: int, vector: Vector, neighbours: Any) -> float32:
     dx, dy, claimed = vector
     top, left = float32(y) + dy, float32(x) + dx
-    mismatch = _judge(_mismatch(sample_patch(target, top, left) - patch), _inside(target, top, left), claimed * DOUBT)
+    mismatch = _judge(
+        patch_mismatch(sample_patch(target, top, left) - patch), _inside(target, top, left), claimed * DOUBT
+    )
     roughness = float32(0)
     for other_dx, other_dy in neighbours:
         roughness += min(abs(other_dx - dx) + abs(other_dy - dy), MOTION_EDGE)
@@ -107,7 +109,7 @@ def _descend(source: Floats, target: Floats, y: int, x: int, vector: Vector, nei
     across = load_patch(source, y, x + 1) - load_patch(source, y, x - 1)
     down = load_patch(source, y + 1, x) - load_patch(source, y - 1, x)
     difference = sample_patch(target, float32(y) + dy, float32(x) + dx) - load_patch(source, y, x)
-    mismatch, inside = _mismatch(difference), _inside(target, float32(y) + dy, float32(x) + dx)
+    mismatch, inside = patch_mismatch(difference), _inside(target, float32(y) + dy, float32(x) + dx)
     # The differences above span two pixels, hence the halves.
     half, forgiven = float32(0.5), MEAN_IGNORED / _AREA
     trust = half * inside / (_AREA * (mismatch + NOISE) ** 2)
@@ -151,7 +153,7 @@ def sweep(
         row = down if heading > 0 else rows - 1 - down
         for along in range(columns):
             column = along if heading > 0 else columns - 1 - along
-            y, x = _corner(row, cell), _corner(column, cell)
+            y, x = patch_corner(row, cell), patch_corner(column, cell)
             patch, neighbours = load_patch(source, y, x), _neighbours(flow, row, column)
             best, lowest = _entry(flow, row, column), -_ONE
             tried[0, 0], tried[0, 1], count = best[0], best[1], 1
@@ -188,7 +190,7 @@ def search(source: Floats, target: Floats, flow: Floats, cell: int, found: Float
     """Propose the best whole-pixel vector among the 16 x 16 around each cell's own."""
     for row in range(flow.shape[0]):
         for column in range(flow.shape[1]):
-            y, x = _corner(row, cell), _corner(column, cell)
+            y, x = patch_corner(row, cell), patch_corner(column, cell)
             top = clamp(y + round(flow[row, column, 1]) - ROW // 2, 0, target.shape[0] - ROW - PATCH)
             left = clamp(x + round(flow[row, column, 0]) - ROW // 2, 0, target.shape[1] - ROW - PATCH)
             lowest = found[row, column, 2] = float32(UNKNOWN)

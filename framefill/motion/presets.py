@@ -17,6 +17,7 @@ class Preset(NamedTuple):
             grows with the root of the factor by which the picture is larger than the analysis level.
         stages: The names of those that work on the draft.
         dense_overlays: Whether overlays are sought in colour too, and on twice as many rows.
+        prefers_scene: Whether the scene's motion, and standing still, replace any other vector where they fit as well.
     """
 
     pixels: int
@@ -28,6 +29,7 @@ class Preset(NamedTuple):
     merged: float
     stages: frozenset[str] = frozenset()
     dense_overlays: bool = True
+    prefers_scene: bool = True
 
 
 _FAST = frozenset({"letterbox", "static"})

@@ -21,7 +21,7 @@ from framefill.synthesis.lqr import LinearCurve, LqrCurve
 from framefill.synthesis.methods import Method
 from framefill.synthesis.trajectory_fit import TrajectoryFit
 
-PRESET = Preset(240_000, 8, (1, 2, 3), 2_500, 3, occlusion=True, merged=1.0)
+PRESET = Preset(240_000, 8, (1, 2, 3), 2_500, 3, occlusion=True, merged=1.0, prefers_scene=False)
 
 
 class MotionCurveV1(Curve):

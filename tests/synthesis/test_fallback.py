@@ -97,3 +97,12 @@ def test_the_cut_is_the_best_of_all_regions(seed):
         return (masks * gains).sum((1, 2)) - cost
 
     assert worth(_minimum_cut(gains, seams)[None].astype(int))[0] == pytest.approx(worth(regions).max(), abs=0.02)
+
+
+def test_what_happens_to_match_across_a_jump_cut_is_held_too():
+    """A body sways slowly, and is then further on. The hand on it is somewhere else."""
+    frames = np.array([scene(0)] * 6)
+    for i, frame in enumerate(frames):
+        frame[30:150, 100:220] = (2 * scene(60 - i - 6 * (i > 2), 1) - 100).clip(0, 255)[30:150, 100:220]
+        frame[100:150, 100:150] = (2 * scene(0, 2 + (i > 2)) - 100).clip(0, 255)[100:150, 100:150]
+    assert distance(filled(frames)[5, 30:150, 100:220], frames[2, 30:150, 100:220]) < 2

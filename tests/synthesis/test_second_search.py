@@ -109,3 +109,23 @@ def test_a_repeated_neighbour_is_no_evidence(quality):
     one, other = (scene(7 * i) * (1 - mask) + 250 * mask for i, mask in enumerate(masks))
     paused = filled([one] * 6 + [other] * 6, quality=quality)[11]
     assert np.array_equal(paused, filled([one, other], quality=quality)[1])
+
+
+@pytest.mark.parametrize("heights", [(105, 123, 141, 141, 123, 105), (114, 132, 114, 132, 114, 132)])
+def test_a_ball_that_bounces_is_not_lost_for_its_neighbours(heights):
+    frames = [cv2.circle(scene(0), (20 + 22 * i, y), 4, 250, -1) for i, y in enumerate(heights)]
+    assert np.count_nonzero(filled(frames)[5] > 225) > 0.6 * np.count_nonzero(frames[0] > 225)
+
+
+@pytest.mark.parametrize("quality", ["balanced", "best"])
+@pytest.mark.parametrize(("period", "speed", "pan"), [(8, 6, 0), (12, 9, 0), (16, 12, 0), (10, 7, 2)])
+def test_a_grid_stays_whole_beside_a_moving_hand(period, speed, pan, quality):
+    y, x = np.mgrid[:HEIGHT, : WIDTH + 20]
+    grid = cv2.GaussianBlur(np.where((x % period < 2) | (y % period < 2), 40.0, 200.0), (0, 0), 0.6)
+    hands = [np.hypot((x - 70 - speed * i) / 32, (y - 110) / 60)[:, :WIDTH] for i in range(9)]
+    truth = [
+        np.where(hands[i] < 1, np.roll(scene(0, 3), speed * i, 1), grid[:, pan * i :][:, :WIDTH]) for i in range(9)
+    ]
+    noisy = truth + np.random.default_rng(0).normal(0, 1, (9, HEIGHT, WIDTH))
+    wrong = np.abs(filled(noisy[::2], quality=quality, fallback=0)[:9] - truth) > 50
+    assert wrong[3:6:2][np.array(hands[3:6:2]) > 1.8].mean() < 0.01

@@ -24,16 +24,17 @@ from framefill.synthesis.stages.stage import Draft, References
 MATCHED = float32(3), float32(0.5)  # the optical flow's mismatch at which a patch is half unmatched
 ALIKE = 7, 0.4  # how far a tile may differ from a frame
 AGREEING = 27, 1.7  # and how far its two reference samples differ when they vouch for nothing
-PLAIN = 0.25  # A plain patch matches anywhere, so one that fails its round trip is at least this far unmatched.
+OCCLUDED = 0.4  # A patch that an outer frame has may be only occluded, so it is at most this far unmatched.
+PLAIN = 0.3  # A plain patch matches anywhere, so one that fails its round trip is at least this far unmatched.
 ROUND_TRIP = float32(1), float32(5)  # in analysis pixels: there and back may miss by the one, and fails by the other
 JUMP = 1.8  # times the motion and the mismatch of the gaps on both sides
 JERK = 0.5, 0.6  # by which a motion may change from gap to gap: in analysis pixels, and a fraction of its length
-ONSET = 0.8  # of ALIKE, from which a tile counts as debris
+ONSET = 0.7  # of ALIKE, from which a tile counts as debris
 FORGIVEN = float32(0.5)  # of the power of a change in brightness
 
 CHANGED = 4  # in 8-bit levels
 # Where less than this share of the surroundings changes, a small fault is the whole event, and counts for more.
-SMALL, SMALL_GAIN = 0.5, 1.5
+SMALL, SMALL_GAIN = 0.4, 1.8
 USUAL_TILES = 800, 4000  # With fewer or more, windows have half or twice the side, to cover about as much.
 
 
@@ -93,11 +94,17 @@ def suspect(references: References) -> Suspicion:
     flow, (_, earlier, later, _), maps = references.fit.flow, references.analysis.lumas, references.claims.maps
     rows, columns = (-(-side // STRIDE) + 1 for side in unpad(earlier).shape)
     signs = np.zeros((*flow.forward.shape[:2], 3), float32)
-    for side, (own, flows) in enumerate(
-        ((earlier, (flow.forward, flow.backward)), (later, (flow.backward, flow.forward)))
-    ):
+    flows, has_outer = (flow.forward, flow.backward), references.fit.has_outer
+    outward = references.fit.flows[0].backward, references.fit.flows[-1].forward
+    for side, own in enumerate((earlier, later)):
         taken = maps[side, TAKEN] if len(maps) else np.zeros(own.shape, np.uint8)
-        _add_signs((own, (earlier, later), taken, *flows, signs), flow.cell, float32(PLAIN))
+        beyond = outward[side] if has_outer[side] else flows[side]
+        _add_signs(
+            (own, (earlier, later), taken, flows[side], flows[1 - side], beyond, signs),
+            flow.cell,
+            float32(PLAIN),
+            float32(OCCLUDED),
+        )
     unmatched, failed, changed = cv2.split(cv2.resize(signs, (columns, rows), interpolation=cv2.INTER_AREA))
     gain = 1 + SMALL_GAIN * (1 - _nearby(changed, 11) / SMALL).clip(0)
     outer = [other for other in references.fit.flows if other is not flow]
@@ -108,9 +115,9 @@ def suspect(references: References) -> Suspicion:
 
 
 @kernel
-def _add_signs(arrays: Any, cell: int, plain: float32) -> None:
+def _add_signs(arrays: Any, cell: int, plain: float32, occluded: float32) -> None:
     """For one frame's patches. Those that a second search has `taken` are matched, and so are those that leave."""
-    own, (earlier, later), taken, flow, opposite, signs = borrowed(arrays)
+    own, (earlier, later), taken, flow, opposite, outward, signs = borrowed(arrays)
     (rows, columns, _), area, zero, one = flow.shape, float32(PATCH * PATCH), float32(0), float32(1)
     for row in range(rows):
         for column in range(columns):
@@ -126,7 +133,9 @@ def _add_signs(arrays: Any, cell: int, plain: float32) -> None:
             if failed and -0.5 < down < rows - 0.5 and -0.5 < across < columns - 0.5:
                 patch = load_patch(own, y, x)
                 contrast = sqrt(max(total(patch * patch) / area - (total(patch) / area) ** 2, zero))
-                unmatched = clamp(mismatch / (MATCHED[0] + MATCHED[1] * contrast) - 0.5, plain, one)
+                allowed = MATCHED[0] + MATCHED[1] * contrast
+                unmatched = clamp(mismatch / allowed - 0.5, plain, one)
+                unmatched = min(unmatched, max(outward[row, column, 2] / allowed - 0.5, occluded))
                 free = max(one - total(load_patch(taken, y, x)) / (area * float32(64)), zero)
                 signs[row, column, 0] += failed * unmatched * free / 2
                 signs[row, column, 1] = max(signs[row, column, 1], failed)

@@ -15,7 +15,7 @@ PRIOR = 0.005  # the weight that the wider average keeps
 
 # What it gains or costs to give up a tile: for its loss beyond half the threshold, for its own debris, for changing
 # a picture that is trusted, and in any case. Then the cost of a seam, where the pictures differ and in any case.
-LOSS, DEBRIS, HARM, AREA = 14, 0.6, 1, 0.01
+LOSS, DEBRIS, HARM, AREA = 14, 0.6, 1.3, 0.01
 SEAM, LENGTH = 1.1, 0.02
 
 
@@ -23,7 +23,7 @@ def surrounding_motion(confidence: Confidence, threshold: float) -> Floats:
     """The trusted offsets, carried into the other tiles. They vary slowly, so that what they move keeps its shape."""
     offsets, contrast = confidence.offsets, confidence.contrast
     trust = np.minimum(confidence.trust, 1 - confidence.loss / threshold).clip(0)
-    confirmed = confidence.continued**2 * (trust**2 * contrast / (contrast + 4) + UNSURE * confidence.trust**2)
+    confirmed = confidence.continued**2 * (trust**2 * (contrast + 0.5) / (contrast + 4) + UNSURE * confidence.trust**2)
     weights = confirmed + 1e-5
     median = np.quantile(offsets.reshape(-1, 4), 0.5, axis=0, weights=weights.ravel(), method="inverted_cdf")
     motion = np.full_like(offsets, median)

@@ -25,12 +25,14 @@ from framefill.synthesis.stages.second_search.template import (
 )
 
 REACH, TARGETS = 80, 6  # how far a seed is sought, in analysis pixels, and at how many distant places
+ALONE = 14  # With no more seeds of its colour than this in reach, a thing has only one possible match.
 CROWDED = 600  # With more seeds than this, fewer of them search by themselves.
 GOOD, WORST = float32(0.15), float32(0.55)  # the score that ends a search, and the highest that is a match
 TRUSTED, DOUBTED = float32(0.2), float32(0.3)  # the tolerant scores between which trust fades
 SPEED, BENDING, NEARNESS = float32(0.002), float32(0.3), float32(0.01)  # charges for each pixel
 UNCONFIRMED = float32(0.1)  # the charge if there is no outer frame
 DISSENT, BULK = float32(0.15), float32(0.25)  # and those for neighbours that disagree, and for a window that is filled
+EXACT = float32(0.1)  # the mismatch of a motion that explains a whole window
 THIN = float32(0.75)  # the most of its window that a thing may fill, if it is to be followed beyond the seeds
 
 
@@ -67,6 +69,10 @@ def _follow(search: Search, seed: Any, side: int, dx: int, dy: int, inner: float
         near_y, near_x = search_near(search.template, seed, frame, y, x, pull)
     curved = mismatch(search.template, seed, frame, near_y, near_x, tolerant)
     curved += pull * hypot(float32(near_y - y), float32(near_x - x))
+    if (
+        seed.alone and inner < EXACT and min(curved, straight) > inner + DOUBTED
+    ):  # It cannot be mistaken, so it has bounced or been hit.
+        return -ONE, 0, 0
     return (curved, near_x - x, near_y - y) if curved < straight else (straight, 0, 0)
 
 
@@ -109,6 +115,7 @@ def _propagate(search: Search, own: Seeds, seed: Any, tried: Any, count: int, ra
             index = _neighbour(own, seed, down, across)
             if index >= 0:
                 other, known = own.seeds[index], 0
+                seed.alone = max(seed.alone, other.alone)
                 is_searched |= other.searched > 0 and max(abs(down), abs(across)) <= radius
                 tried[count, 0], tried[count, 1] = other.shift[0], other.shift[1]
                 while tried[known, 0] != tried[count, 0] or tried[known, 1] != tried[count, 1]:
@@ -122,13 +129,14 @@ def _propagate(search: Search, own: Seeds, seed: Any, tried: Any, count: int, ra
 @inlined
 def _choose_targets(seed: Any, others: Seeds, targets: Floats) -> int:
     """After the first, the later frame's seeds that are nearest in colour and place, but not to one another."""
-    targets[0, 2], count = 0, 1
+    targets[0, 2], count, alike = 0, 1, 0
     for other in others.seeds[: others.used]:
         dx, dy = other.x - seed.x, other.y - seed.y
         if abs(dy - seed.scene[1]) > REACH or abs(dx - seed.scene[0]) > REACH:
             continue
         unlike = colour_distance(seed.colour, other.colour) / seed.contrast
         if unlike < UNLIKE:
+            alike += 1
             cost, slot, worst = unlike + NEARNESS * hypot(dx - seed.scene[0], dy - seed.scene[1]), count, 0
             for known in range(count):
                 slot = known if max(abs(targets[known, 0] - dx), abs(targets[known, 1] - dy)) < HALF else slot
@@ -136,7 +144,18 @@ def _choose_targets(seed: Any, others: Seeds, targets: Floats) -> int:
             slot = worst if slot == len(targets) else slot
             if slot == count or cost < targets[slot, 2]:
                 targets[slot, 0], targets[slot, 1], targets[slot, 2], count = dx, dy, cost, max(count, slot + 1)
+    seed.alone = alike <= ALONE
     return count
+
+
+@inlined
+def _is_scene(search: Search, seed: Any, scene: Floats) -> bool:
+    """Whether the scene's motion, or standing still, fits its whole window. Else a grid would be followed for ever."""
+    for dx, dy in ((round(scene[0]), round(scene[1])), (0, 0)):
+        is_other = hypot(seed.shift[0] - dx, seed.shift[1] - dy) > 2
+        if is_other and mismatch(search.template, seed, search.later, seed.y + dy, seed.x + dx, False) < EXACT:
+            return True
+    return False
 
 
 @inlined
@@ -155,7 +174,8 @@ def _grow(search: Search, own: Seeds, parent: Any, count: int) -> int:
                         least, seed.y, seed.x = apart, y, x
             if seed.y:
                 own.grid[row, column], seed.area = -2, aim(search.template, seed)
-                if seed.area < THIN and _judge(search, seed, int(seed.shift[0]), int(seed.shift[1]), False) < DOUBTED:
+                is_own = seed.area < THIN and not _is_scene(search, seed, own.scene[row // 2, column // 2])
+                if is_own and _judge(search, seed, int(seed.shift[0]), int(seed.shift[1]), False) < DOUBTED:
                     own.grid[row, column], count = count, count + 1
     return count
 
@@ -190,7 +210,7 @@ def match(frames: tuple[Colours, ...], spans: tuple[float, float], own: Seeds, o
     tried, targets = np.empty((32, 2), np.int64), np.empty((TARGETS, 3), float32)
     template, count, index = search.template, own.used, 0
     for seed in own.seeds[:count]:
-        seed.score, seed.trust, seed.searched, seed.shift[0], seed.shift[1] = WORST, 0, 0, 0, 0
+        seed.score, seed.trust, seed.searched, seed.alone, seed.shift[0], seed.shift[1] = WORST, 0, 0, 0, 0, 0
     for turn in range(2 * count):  # forwards, and then backwards
         is_first, seed = turn < count, own.seeds[min(turn, 2 * count - 1 - turn)]
         if seed.score < GOOD:

@@ -22,7 +22,8 @@ JERK, JERK_PER_PIXEL = float32(3), float32(0.5)  # A scene that changes its moti
 
 # `scene` and `shift` are the motions of the scene and of the seed, as (dx, dy). `bends` say how far from its line
 # it is in each outer frame. `cost` is its mismatch in the later frame, and `score` that in all frames.
-_PAIRS, _NUMBERS = ("scene", "flow", "shift"), ("contrast", "area", "cost", "score", "vote", "trust", "searched")
+_PAIRS = ("scene", "flow", "shift")
+_NUMBERS = ("contrast", "area", "cost", "score", "vote", "trust", "searched", "alone")
 _FIELDS = [("y", np.int32), ("x", np.int32), ("colour", float32, 3), ("bends", float32, (2, 2))]
 SEED = np.dtype([*_FIELDS, *((name, float32, 2) for name in _PAIRS), *((name, float32) for name in _NUMBERS)])
 
@@ -34,6 +35,7 @@ class Seeds(NamedTuple):
     grid: NDArray[np.int32]
     unexplained: Plane  # for each padded pixel, in 8-bit levels
     used: int
+    scene: Floats  # its motion in each patch
 
 
 @inlined
@@ -88,13 +90,13 @@ def find_seeds(frames: Any, flows: Any, span: float, masks: tuple[Floats, Floats
     the bars, and 1 where no overlay hides the scene either.
     """
     grid = np.full((2 * flows[1].shape[0], 2 * flows[1].shape[1]), -1, np.int32)
-    found = Seeds(np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8), 0)
+    found = Seeds(np.empty(grid.size, SEED), grid, np.zeros(masks[0].shape, np.uint8), 0, flows[1])
     return found._replace(used=_find(frames, flows, float32(span), masks, found))
 
 
 @kernel
 def _find(frames: Any, flows: Any, span: float32, masks: tuple[Floats, Floats], found: Seeds) -> int:
-    frames, (flow, scene, outward), (inside, clear), (seeds, grid, amounts, count) = borrowed(
+    frames, (flow, scene, outward), (inside, clear), (seeds, grid, amounts, count, _) = borrowed(
         (frames, flows, masks, found)
     )
     every, scratch = -(-flow.shape[0] // scene.shape[0]), np.empty((3, PATCH * PATCH), float32)
