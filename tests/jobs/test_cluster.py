@@ -115,7 +115,7 @@ import sys
 used = []
 sys.addaudithook(lambda event, _: event.startswith("socket.") and used.append(event))
 import framefill
-framefill.interpolate("in.mp4", "out.mp4", fps=2, quality="fast")
+framefill.interpolate("in.mp4", "out.mp4", fps=2)
 print(used, "distributed" in sys.modules)
 """
     assert (

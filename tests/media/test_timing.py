@@ -65,7 +65,9 @@ def ten_minutes(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("skipped", "slow", "tolerance"), [(0, 1, 0.002), (10790, 4, ONE_FRAME)])
-def test_flash_and_beep_stay_together_for_ten_minutes(ten_minutes, fill, skipped, slow, tolerance):
+def test_flash_and_beep_stay_together_for_ten_minutes(ten_minutes, fill, monkeypatch, skipped, slow, tolerance):
+    if slow > 1:  # The other case has the usual sixty joins.
+        monkeypatch.setattr("framefill.jobs.chunked.chunks.CHUNK_SECONDS", 100)
     result = fill(
         ten_minutes, "out.mp4", start=skipped / FILM, slow=slow, fps=FILM * (2 if slow == 1 else 1), **CHEAP
     ).output

@@ -8,14 +8,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stderr, suppress
+from io import StringIO
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 import pytest
 from clips import ffmpeg, make_clip
 from PIL import Image
+
+from framefill.cli import run
 
 pytestmark = pytest.mark.skipif(not shutil.which("mpv") or sys.platform == "win32", reason="needs mpv and Unix sockets")
 
@@ -73,25 +79,32 @@ class Mpv:
 @contextmanager
 def playing(*arguments, settings="", saying="", **environment):
     """Paused at the first picture. On leaving, mpv is closed and framefill must end well."""
-    with tempfile.TemporaryDirectory() as home, socket.socket(socket.AF_UNIX) as connection:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        socket.socket(socket.AF_UNIX) as connection,
+        mock.patch.dict(os.environ, MPV_HOME=home, **environment),
+        redirect_stderr(StringIO()) as said,
+        ThreadPoolExecutor(1) as thread,
+    ):
         Path(home, "mpv.conf").write_text(f"vo=null\nao=null\nscreenshot-high-bit-depth=no\n{settings}")
-        command = [sys.executable, "-m", "framefill", "play", *map(str, arguments)]
-        command += ["--", "--pause", "--keep-open", f"--input-ipc-server={home}/ipc"]
-        environment = os.environ | {"MPV_HOME": home} | environment
-        with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
-            try:
-                while connection.connect_ex(f"{home}/ipc"):
-                    assert job.poll() is None, job.stderr.read()
-                    time.sleep(0.05)
-                connection.settimeout(PATIENCE)
-                mpv = Mpv(connection, Path(home))
-                mpv.until(lambda: mpv["video-out-params"] and mpv["seeking"] is False)
-                yield mpv
-                connection.sendall(b"quit\n")
-                assert job.wait(PATIENCE) == 0, job.stderr.read()
-                assert saying in job.stderr.read().decode()
-            finally:
-                job.terminate()
+        options = ["--pause", "--keep-open", f"--input-ipc-server={home}/ipc"]
+        job = thread.submit(run, ["play", *map(str, arguments), "--", *options])
+        try:
+            while connection.connect_ex(f"{home}/ipc"):
+                assert not job.done(), (job.result(), said.getvalue())
+                time.sleep(0.05)
+            connection.settimeout(PATIENCE)
+            mpv = Mpv(connection, Path(home))
+            mpv.until(lambda: mpv["video-out-params"] and mpv["seeking"] is False)
+            yield mpv
+            connection.sendall(b"quit\n")
+            assert job.result(PATIENCE) == 0, said.getvalue()
+            assert saying in said.getvalue()
+        finally:
+            for child in psutil.Process().children():
+                with suppress(psutil.Error):
+                    if options[-1] in child.cmdline():
+                        child.kill()
 
 
 @pytest.fixture(scope="module")
