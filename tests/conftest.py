@@ -5,11 +5,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from io import StringIO
+from pathlib import Path
 from subprocess import CompletedProcess
 
 import pytest
 
 from framefill.cli import run
+from framefill.pool import count_workers
 
 
 def pytest_configure():
@@ -20,6 +22,11 @@ def pytest_configure():
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Each command that a test starts would compile the package's Python again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Folders are run on all cores. Files and single tests stay in this process, where they start sooner."""
+    return count_workers(None) if any(Path(name).is_dir() for name in config.args) else 0
 
 
 def pytest_collection_finish():

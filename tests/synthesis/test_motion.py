@@ -121,7 +121,7 @@ def test_between_stays_in_range_on_noise_of_any_size(seed):
     ("b", "options", "message"),
     [
         (np.zeros((8, 8, 2), np.uint8), {}, "shaped"),
-        (np.zeros((8, 8, 3)), {}, "uint8, uint16 or float32"),
+        (np.zeros((8, 8, 3), np.int32), {}, "not int32"),
         (np.zeros((8, 9, 3), np.uint8), {}, "alike"),
         (np.zeros((8, 8, 3), np.uint8), {"t": float("nan")}, "from 0 to 1"),
         (np.zeros((8, 8, 3), np.uint8), {"quality": "fine"}, "fast, balanced, best"),
