@@ -1,4 +1,3 @@
-import gc
 import os
 import signal
 import sys
@@ -27,12 +26,6 @@ def pytest_configure():
 def pytest_xdist_auto_num_workers(config):
     """Folders are run on all cores. Files and single tests stay in this process, where they start sooner."""
     return count_workers(None) if any(Path(name).is_dir() for name in config.args) else 0
-
-
-def pytest_collection_finish():
-    """The libraries and Numba's compiler make millions of objects, which the collector would visit time and again."""
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
