@@ -10,7 +10,7 @@ REASONS = {
         "it fails before framefill runs, as the bundled FFmpeg's showinfo gives every frame the first one's shape"
     ),
     "test_repair_redraws_blended_frames": "--repair does not find frames that are a blend of two",
-    "test_place_names_stay_readable_under_drifting_rain": "still lettering breaks up under a translucent layer that moves",
+    "test_place_names_stay_readable_under_drifting_rain": "lettering breaks up under a moving translucent layer",
 }
 
 
