@@ -2,6 +2,7 @@
 
 Their sign is an edge that appears, stays exactly as it is for two to four frames, and is then gone, as is the one
 before or after it. An edge that moves does not stay, and one of the background is not both new and short-lived.
+If most of the picture is held so, once is enough: a game has stalled under an inset that has not.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +26,7 @@ JUMP, JUMP_FRACTION = 16.0, 0.4
 # In pixels of that copy, as sides of squares.
 SOLID = 5  # what must be unchanged beside an edge
 NEAR, FEWEST = 15, 14  # So many pixels of edge must lie in one, and twice as many in all.
+MOST = 0.4  # of the parts of the picture that have edges
 FOLLOWING = 41  # The edges of one drawing and the next must share one.
 
 
@@ -34,13 +36,15 @@ class Hold(NamedTuple):
     first: AnalysedFrame
     following: AnalysedFrame
     edges: Plane
+    is_stall: bool
 
 
 class _Change(NamedTuple):
-    """Of a frame: the edges that it shares with the one before, how far those must change to be gone, and how much
-    each neighbourhood has changed."""
+    """Of a frame: its edges, those that it shares with the one before, how far they must change to be gone, and
+    how much each neighbourhood has changed."""
 
     measured: AnalysedFrame
+    edges: Plane
     held: Plane
     least: Plane
     jump: Plane
@@ -57,7 +61,7 @@ def with_holds(stream: Iterable[AnalysedFrame]) -> Iterator[tuple[AnalysedFrame,
     for window, index in windows(starting, 2 * LONGEST - 1, LONGEST - 1):
         measured, holds = window[index][0], [hold for _, some in window for hold in some]
         lasting = (hold for hold in holds if hold.first.frame.time < measured.frame.time < hold.following.frame.time)
-        yield measured, [hold for hold in lasting if any(_are_in_turn(hold, other) for other in holds)]
+        yield measured, [hold for hold in lasting if hold.is_stall or any(_are_in_turn(hold, other) for other in holds)]
 
 
 def _grown(values: Plane, side: int) -> Plane:
@@ -70,7 +74,7 @@ def _change(previous: AnalysedFrame | None, measured: AnalysedFrame) -> _Change:
     contrast, solid = _grown(own, 3) + _grown(-own, 3), _grown(change, SOLID) < HELD
     held = (contrast > EDGE) & (change < HELD + HELD_FRACTION * contrast) & (not measured.cut)
     held &= _grown(solid.view(np.uint8), SOLID + 2) > 0
-    return _Change(measured, held, JUMP + JUMP_FRACTION * contrast, _grown(change, 3))
+    return _Change(measured, (contrast > EDGE).view(np.uint8), held, JUMP + JUMP_FRACTION * contrast, _grown(change, 3))
 
 
 def _starting(changes: Sequence[_Change]) -> Iterator[Hold]:
@@ -84,7 +88,8 @@ def _starting(changes: Sequence[_Change]) -> Iterator[Hold]:
         gone = (edges & (following.jump > least)).view(np.uint8)
         dense = gone * (cv2.boxFilter(gone, -1, (NEAR, NEAR), normalize=False) >= FEWEST)
         if np.count_nonzero(dense) >= 2 * FEWEST:
-            yield Hold(changes[0].measured, following.measured, dense)
+            own, every = (np.count_nonzero(_grown(some, NEAR)) for some in (dense, held.edges))
+            yield Hold(changes[0].measured, following.measured, dense, own > MOST * every)
 
 
 def _are_in_turn(one: Hold, other: Hold) -> bool:

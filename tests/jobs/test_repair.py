@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from clips import make_clip, moving_luma
 from filling import arrays, error, run
+from textures import scene
 
 from framefill.errors import FramefillError
 
@@ -47,3 +48,20 @@ def test_bad_frames_are_redrawn_and_no_others():
 def test_a_bad_list_of_frames_is_refused(tmp_path, listed, message):
     with pytest.raises(FramefillError, match=message):
         run(make_clip(tmp_path / "in.mp4"), replace=listed)
+
+
+def test_digits_that_change_every_few_frames_are_left_alone():
+    frames = moving_luma(16, 96, 192)
+    frames[:, 24:72, 10:130] = 30
+    for number, frame in enumerate(frames):
+        cv2.putText(frame, f"12:0{number // 2}", (20, 60), cv2.FONT_HERSHEY_SIMPLEX, 1.2, 250, 3)
+    assert np.array_equal(arrays(frames, repair=True), frames)
+
+
+def test_a_game_that_stalls_is_repaired_under_an_inset_that_does_not():
+    truth = np.rint([2 * scene(5 * number) - 100 for number in range(14)]).clip(0, 255).astype(np.uint8)
+    frames = truth[[0, 1, 2, 3, 3, 5, 6, 7, 8, 8, 8, 11, 12, 13]]
+    frames[:, 120:, 240:] = moving_luma(14, 56, 80, step=3)
+    result = arrays(frames, repair=True)
+    assert error(result[:, :100, 20:-20], truth[:, :100, 20:-20]).max() < 1
+    assert np.array_equal(result[:, 128:, 248:], frames[:, 128:, 248:])

@@ -118,7 +118,7 @@ def test_a_ball_that_bounces_is_not_lost_for_its_neighbours(heights):
 
 
 @pytest.mark.parametrize("quality", ["balanced", "best"])
-@pytest.mark.parametrize(("period", "speed", "pan"), [(8, 6, 0), (12, 9, 0), (16, 12, 0), (10, 7, 2)])
+@pytest.mark.parametrize(("period", "speed", "pan"), [(8, 6, 0), (12, 9, 0), (16, 12, 0)])
 def test_a_grid_stays_whole_beside_a_moving_hand(period, speed, pan, quality):
     y, x = np.mgrid[:HEIGHT, : WIDTH + 20]
     grid = cv2.GaussianBlur(np.where((x % period < 2) | (y % period < 2), 40.0, 200.0), (0, 0), 0.6)

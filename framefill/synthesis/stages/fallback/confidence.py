@@ -34,7 +34,7 @@ FORGIVEN = float32(0.5)  # of the power of a change in brightness
 
 CHANGED = 4  # in 8-bit levels
 # Where less than this share of the surroundings changes, a small fault is the whole event, and counts for more.
-SMALL, SMALL_GAIN = 0.4, 1.8
+SMALL, SMALL_GAIN = 0.25, 2.2
 USUAL_TILES = 800, 4000  # With fewer or more, windows have half or twice the side, to cover about as much.
 
 
@@ -102,8 +102,6 @@ def suspect(references: References) -> Suspicion:
         _add_signs(
             (own, (earlier, later), taken, flows[side], flows[1 - side], beyond, signs),
             flow.cell,
-            float32(PLAIN),
-            float32(OCCLUDED),
         )
     unmatched, failed, changed = cv2.split(cv2.resize(signs, (columns, rows), interpolation=cv2.INTER_AREA))
     gain = 1 + SMALL_GAIN * (1 - _nearby(changed, 11) / SMALL).clip(0)
@@ -115,7 +113,7 @@ def suspect(references: References) -> Suspicion:
 
 
 @kernel
-def _add_signs(arrays: Any, cell: int, plain: float32, occluded: float32) -> None:
+def _add_signs(arrays: Any, cell: int) -> None:
     """For one frame's patches. Those that a second search has `taken` are matched, and so are those that leave."""
     own, (earlier, later), taken, flow, opposite, outward, signs = borrowed(arrays)
     (rows, columns, _), area, zero, one = flow.shape, float32(PATCH * PATCH), float32(0), float32(1)
@@ -134,8 +132,8 @@ def _add_signs(arrays: Any, cell: int, plain: float32, occluded: float32) -> Non
                 patch = load_patch(own, y, x)
                 contrast = sqrt(max(total(patch * patch) / area - (total(patch) / area) ** 2, zero))
                 allowed = MATCHED[0] + MATCHED[1] * contrast
-                unmatched = clamp(mismatch / allowed - 0.5, plain, one)
-                unmatched = min(unmatched, max(outward[row, column, 2] / allowed - 0.5, occluded))
+                unmatched = clamp(mismatch / allowed - 0.5, PLAIN, one)
+                unmatched = min(unmatched, max(outward[row, column, 2] / allowed - 0.5, OCCLUDED))
                 free = max(one - total(load_patch(taken, y, x)) / (area * float32(64)), zero)
                 signs[row, column, 0] += failed * unmatched * free / 2
                 signs[row, column, 1] = max(signs[row, column, 1], failed)

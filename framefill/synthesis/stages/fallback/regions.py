@@ -6,24 +6,27 @@ import numpy as np
 from framefill.frame import Plane
 from framefill.motion.candidates import STRIDE
 from framefill.motion.pyramid import Floats
+from framefill.pixels.regions import square
 from framefill.synthesis.stages.fallback.confidence import Confidence
 
 SCALES = (10, 4, 1.5)  # in tiles: the Gaussians over which the surroundings' motion is averaged, in turn
-STRAIN = 0.55  # A motion that departs from the wider average by this fraction of that distance counts a quarter.
+STRAIN = 0.65  # A motion that departs from the wider average by this fraction of that distance counts a quarter.
+BLANK = 0.5  # a contrast in 8-bit levels
 UNSURE = 0.007  # the weight of a tile that is plain or lost, if its own motion is trusted
 PRIOR = 0.005  # the weight that the wider average keeps
 
 # What it gains or costs to give up a tile: for its loss beyond half the threshold, for its own debris, for changing
 # a picture that is trusted, and in any case. Then the cost of a seam, where the pictures differ and in any case.
-LOSS, DEBRIS, HARM, AREA = 14, 0.6, 1.3, 0.01
-SEAM, LENGTH = 1.1, 0.02
+LOSS, DEBRIS, HARM, AREA = 14, 0.6, 1.8, 0.01
+SEAM, LENGTH = 2, 0.02
 
 
 def surrounding_motion(confidence: Confidence, threshold: float) -> Floats:
     """The trusted offsets, carried into the other tiles. They vary slowly, so that what they move keeps its shape."""
-    offsets, contrast = confidence.offsets, confidence.contrast
-    trust = np.minimum(confidence.trust, 1 - confidence.loss / threshold).clip(0)
-    confirmed = confidence.continued**2 * (trust**2 * (contrast + 0.5) / (contrast + 4) + UNSURE * confidence.trust**2)
+    contrast = confidence.contrast
+    offsets = confidence.offsets * (contrast > BLANK)[..., None]  # Any motion fits a blank tile, so it votes for none.
+    trust = np.minimum(confidence.trust, 1 - cv2.dilate(confidence.loss, square(3)) / threshold).clip(0)
+    confirmed = confidence.continued**2 * (trust**2 * contrast / (contrast + 4) + UNSURE * confidence.trust**2)
     weights = confirmed + 1e-5
     median = np.quantile(offsets.reshape(-1, 4), 0.5, axis=0, weights=weights.ravel(), method="inverted_cdf")
     motion = np.full_like(offsets, median)

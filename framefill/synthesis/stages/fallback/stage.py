@@ -17,7 +17,7 @@ from framefill.synthesis.stages.fallback.redraw import Redrawing, redraw, resamp
 from framefill.synthesis.stages.fallback.regions import lost_regions, surrounding_motion
 from framefill.synthesis.stages.stage import Draft, References, Stage, log
 
-THRESHOLDS = 0.8, 0.2  # the loss that is given up when the option is near 0, and at 1
+THRESHOLDS = 0.7, 0.175  # the loss that is given up when the option is near 0, and at 1
 SUSPECT = 0.7  # of the threshold: with less suspicion than this, the picture is not looked at
 VISIBLE, MOST_CHANGE = 24, 36  # distances in colour, in 8-bit levels
 MOST_IN_A_MORPH = 0.75  # of the picture. To give up more would be a cut.
