@@ -42,8 +42,7 @@ def test_a_rate_just_out_of_step_gets_a_note(tmp_path):
     assert "--fps 59.94" in run(source, fps=60, method="blend").notes[0]
 
 
-def test_sound_subtitles_and_chapters_follow_a_ramp_for_ten_minutes(tmp_path, monkeypatch):
-    monkeypatch.setattr("framefill.jobs.chunked.chunks.CHUNK_SECONDS", 100)
+def test_sound_subtitles_and_chapters_follow_a_ramp_for_ten_minutes(tmp_path):
     beeps, ramp = [5, 201, 400, 595], {0: 1, 200: 1.5, 300: 0.5, 500.5: 1}
     (tmp_path / "in.srt").write_text("1\n00:03:21,000 --> 00:06:40,000\nHello\n")
     (tmp_path / "in.txt").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=400\nEND=595\n")
