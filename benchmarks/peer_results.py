@@ -19,7 +19,6 @@ MEASURES: dict[str, tuple[str, str, Average | None]] = {
     "worst": ("Luma PSNR of the worst frame, in dB", ".2f", fmean),
     "ssim": ("Luma SSIM of hidden frames", ".4f", fmean),
     "fps": ("Output frames per second (the mean is geometric)", ".1f", geometric_mean),
-    "steady_fps": ("Output frames per second, without start-up", ".1f", geometric_mean),
     "megabytes": ("Peak memory, in MB", ".0f", None),
     "second_worker": ("Speed of two workers over that of one", ".2f", None),
     "factor_8": ("Time of factor 8 over that of factor 2", ".2f", None),

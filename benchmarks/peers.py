@@ -2,7 +2,6 @@
 
 quality  Every other frame is hidden and rebuilt, as `framefill evaluate` does: luma PSNR and SSIM.
 speed    Whole processes double raw video: output frames per second (the best round) and peak memory.
-steady   The same without start-up: the further frames of a clip of twice the length, over their further time.
 scaling  For each tier, the gain from a second worker, and the time of factor 8 over that of factor 2.
 
 All but quality use the first clip of each size, played forth and back, and need a quiet machine.
@@ -18,7 +17,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 
 from peer_results import Results, draw, tables
 from programs import Command, Program, framefill, installed, peak_megabytes, seconds
@@ -66,21 +64,6 @@ def speed(source: Source, frames: int | None, programs: dict[str, Program], roun
     return {name: {"fps": 2 * count / min(t[name] for t in times), "megabytes": megabytes[name]} for name in programs}
 
 
-def steady(source: Source, frames: int | None, programs: dict[str, Program], rounds: int) -> Figures:
-    """The two lengths are timed one right after the other, since the machine's speed drifts."""
-
-    def further_seconds(program: Program) -> float:
-        times = []
-        for clip in (short, long):
-            times.append(seconds(program(clip, result := clip.with_name("result.y4m"))))
-            result.unlink()
-        return times[1] - times[0]
-
-    with forth_and_back(source, frames) as (short, count), forth_and_back(source, 2 * count) as (long, _):
-        further = [{name: further_seconds(program) for name, program in programs.items()} for _ in range(rounds)]
-    return {name: {"steady_fps": 2 * count / median(times[name] for times in further)} for name in programs}
-
-
 def scaling(source: Source, frames: int | None, programs: dict[str, Program], rounds: int) -> Figures:
     figures = {}
     with forth_and_back(source, frames) as (clip, _):
@@ -93,7 +76,7 @@ def scaling(source: Source, frames: int | None, programs: dict[str, Program], ro
     return figures
 
 
-PARTS = {"quality": quality, "speed": speed, "steady": steady, "scaling": scaling}
+PARTS = {"quality": quality, "speed": speed, "scaling": scaling}
 
 
 def opening(source: Source, frames: int) -> Source:

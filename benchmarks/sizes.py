@@ -15,17 +15,18 @@ from framefill.media import open_source
 from framefill.media.ffmpeg import executable, file_url, running
 
 VMAF_STEP = 7  # It is odd, so that new frames and the source's own are scored alike.
-FORMATS = ("{:.2f}", "{:.1f}", "{:.1f} s", "{:.2f}", "{:.1f} s")
+FORMATS = ("{:.2f}", "{:.1f}", "{:.1f} s")
 HEADING = """\
-| Clip | Source | Result | Growth | VMAF | CPU time | Earlier growth | Earlier CPU time |
-|---|---|---|--:|--:|--:|--:|--:|"""
+| Clip | Source | Result | Growth | VMAF | CPU time |
+|---|---|---|--:|--:|--:|"""
 
 
-def fill(source: Path, result: Path, checkout: Path, *options: str) -> float:
-    """The processor seconds that the code in `checkout` takes, with its encoder."""
-    start = f"import sys; sys.path.insert(0, {str(checkout)!r}); from framefill.cli import main; main()"
+def fill(source: Path, result: Path, *options: str) -> float:
+    """The processor seconds that framefill takes, with its encoder."""
     before = os.times()
-    subprocess.run([sys.executable, "-c", start, source, "--quiet", "--overwrite", "-o", result, *options], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "framefill", source, "--quiet", "--overwrite", "-o", result, *options], check=True
+    )
     after = os.times()
     return after.children_user + after.children_system - before.children_user - before.children_system
 
@@ -46,20 +47,17 @@ def unbroken_frames(clip: Path, most: int) -> int:
     return max(count for count in range(1, most + 1) if sorted(stamps[:count]) == shown[:count])
 
 
-def measure(clip: Path, frames: int, options: list[str], earlier: Path | None) -> tuple[list[str], list[float]]:
-    here, count = Path(__file__).resolve().parents[1], unbroken_frames(clip, frames)
+def measure(clip: Path, frames: int, options: list[str]) -> tuple[list[str], list[float]]:
+    count = unbroken_frames(clip, frames)
     with tempfile.TemporaryDirectory() as folder:
         source, result = (Path(folder, name + clip.suffix) for name in ("source", "result"))
         with running(["-i", file_url(clip), "-map", "0:v:0", "-frames:v", count, "-c", "copy", file_url(source)]):
             pass
-        fill(source, raw := Path(folder, "raw.mkv"), here, "--lossless", "--codec", "h264")
-        time = fill(source, result, here, *options)
+        fill(source, raw := Path(folder, "raw.mkv"), "--lossless", "--codec", "h264")
+        time = fill(source, result, *options)
         given, written = open_source(source), open_source(result)
         cells = [clip.stem, f"{given.width}x{given.height} {given.reader.codec}", written.reader.codec]
         figures = [result.stat().st_size / source.stat().st_size, vmaf(result, raw), time]
-        if earlier:
-            time = fill(source, result, earlier.resolve(), *options)
-            figures += [result.stat().st_size / source.stat().st_size, time]
         return cells, figures
 
 
@@ -70,14 +68,13 @@ def print_row(cells: list[str], figures: list[float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+", type=Path)
-    parser.add_argument("--earlier", type=Path, help="a checkout to compare with, whose kernels are compiled")
     parser.add_argument("--frames", type=int, default=72, help="how many of each clip's first frames to use")
     parser.add_argument("--options", type=str.split, default=[], help='for framefill, as in --options="--size small"')
     arguments = parser.parse_args()
     print(HEADING)
     rows = []
     for clip in arguments.clips:
-        cells, figures = measure(clip, arguments.frames, arguments.options, arguments.earlier)
+        cells, figures = measure(clip, arguments.frames, arguments.options)
         print_row(cells, figures)
         rows.append(figures)
     columns = [*zip(*rows, strict=True)]

@@ -46,7 +46,7 @@ def change(earlier: FramePyramid, later: FramePyramid, flow: FlowPair) -> float:
 
 def relit_change(earlier: FramePyramid, later: FramePyramid) -> float:
     """The change between any two frames once they have the same brightness and contrast. It measures its own flow."""
-    spreads = [float(end.grey.std()) + FAINTEST_ENERGY for end in (earlier, later)]
+    spreads = [end.contrast + FAINTEST_ENERGY for end in (earlier, later)]
     relit = []
     for end, spread in zip((earlier, later), spreads, strict=True):
         mean, gain = end.grey.mean(), min(max(spreads) / spread, LARGEST_GAIN)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 
 from framefill.frame import Frame, Plane
@@ -14,6 +15,7 @@ from framefill.motion.pyramid import Floats, Pyramid, brightness, build_pyramid,
 from framefill.motion.stacks import Stack, stack_planes
 
 GREY_PIXELS = 40_000
+BLANK = 0.1  # a contrast in 8-bit levels
 
 Result = TypeVar("Result")
 
@@ -55,6 +57,11 @@ class FramePyramid:
     def grey(self) -> Floats:
         """A small picture in 8-bit units, the same in every preset."""
         return self.pyramid.nearest(halvings(self.frame.planes[0].shape, GREY_PIXELS))
+
+    @property
+    def contrast(self) -> float:
+        """The standard deviation of `grey`."""
+        return float(cv2.meanStdDev(self.grey)[1].item())
 
     @property
     def thumbnail_level(self) -> int:
@@ -101,6 +108,8 @@ def _without_bars(source: FramePyramid, bars: Bars) -> FramePyramid:
 def estimate_flow(earlier: FramePyramid, later: FramePyramid) -> FlowPair:
     bars, scale = earlier.bars.shared_with(later.bars), 1 << earlier.pyramid.first
     flows = measure_flows(earlier.pyramid_without(bars), later.pyramid_without(bars), earlier.preset)
+    if earlier.preset.prefers_scene and min(earlier.contrast, later.contrast) < BLANK:
+        flows[..., :2] = 0  # Any motion fits the end of a fade equally badly.
     dx, dy, mismatch = flows.reshape(-1, 3).T
     distance = float(np.sqrt(dx * dx + dy * dy).mean()) * scale
     return FlowPair(flows[0], flows[1], scale, earlier.preset.cell, distance, float(mismatch.mean()))

@@ -12,7 +12,7 @@ from framefill.frame import Plane, Planes
 from framefill.motion.estimation import FlowPair, estimate_flow, prepare
 from framefill.motion.presets import PRESETS
 from framefill.pixels.normalise import from_working
-from framefill.pixels.regions import assign, grown, warped
+from framefill.pixels.regions import assign, grown
 from framefill.synthesis.interval import Interval
 from framefill.synthesis.methods import METHODS
 
@@ -51,15 +51,10 @@ def _redrawn(measured: AnalysedFrame, holds: Sequence[Hold], method: str) -> Ana
 
 
 def _is_followed(hold: Hold, flow: FlowPair) -> bool:
-    """Whether the drawing moves to the next. A digit, a subtitle or a mouth only gives way to it, and is left alone."""
+    """Whether the drawing moves to the next. What only gives way to it, as a subtitle does, is left alone."""
     change = np.sqrt(cv2.blur(np.square(small(hold.first) - small(hold.following)), (8, 8)))
-    there_and_back = flow.forward + warped(flow.backward, flow.forward[..., :2] / flow.cell)
-    dx, dy, mismatch, missed_x, missed_y, _ = (
-        cv2.resize(part, change.shape[::-1], interpolation=cv2.INTER_NEAREST)[hold.edges > 0]
-        for part in (*cv2.split(flow.forward), *cv2.split(there_and_back))
-    )
-    moves = np.hypot(dx, dy) > np.maximum(SHORTEST_STEP, 4 * np.hypot(missed_x, missed_y))
-    return bool(np.mean(moves & (mismatch < FOLLOWED * change[hold.edges > 0])) > 0.5)
+    dx, dy, mismatch = cv2.split(cv2.resize(flow.forward, change.shape[::-1], interpolation=cv2.INTER_NEAREST))
+    return bool(np.mean(((np.hypot(dx, dy) > SHORTEST_STEP) & (mismatch < FOLLOWED * change))[hold.edges > 0]) > 0.6)
 
 
 def _region(hold: Hold, measured: AnalysedFrame, moved: Planes) -> Plane:

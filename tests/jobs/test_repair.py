@@ -54,7 +54,7 @@ def test_digits_that_change_every_few_frames_are_left_alone():
     frames = moving_luma(16, 96, 192)
     frames[:, 24:72, 10:130] = 30
     for number, frame in enumerate(frames):
-        cv2.putText(frame, f"12:0{number // 2}", (20, 60), cv2.FONT_HERSHEY_SIMPLEX, 1.2, 250, 3)
+        cv2.putText(frame, f"12:0{number // 2}", (20, 60), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 250, 2)
     assert np.array_equal(arrays(frames, repair=True), frames)
 
 

@@ -16,6 +16,7 @@ from framefill.jit.kernels import borrowed, kernel
 from framefill.jit.simd import PATCH, clamp, load_patch, total
 from framefill.motion.blend_weights import TAKEN
 from framefill.motion.candidates import EARLIER, STRIDE, SUPPORT, TILE
+from framefill.motion.estimation import FlowPair
 from framefill.motion.patch_matching import look_up, sample_patch
 from framefill.motion.pyramid import MARGIN, Floats, unpad
 from framefill.synthesis.stages.stage import Draft, References
@@ -28,6 +29,7 @@ OCCLUDED = 0.4  # A patch that an outer frame has may be only occluded, so it is
 PLAIN = 0.3  # A plain patch matches anywhere, so one that fails its round trip is at least this far unmatched.
 ROUND_TRIP = float32(1), float32(5)  # in analysis pixels: there and back may miss by the one, and fails by the other
 JUMP = 1.8  # times the motion and the mismatch of the gaps on both sides
+FADE = 2.5  # A frame with this many times the other's contrast fades to it, and is rightly mixed with it.
 JERK = 0.5, 0.6  # by which a motion may change from gap to gap: in analysis pixels, and a fraction of its length
 ONSET = 0.7  # of ALIKE, from which a tile counts as debris
 FORGIVEN = float32(0.5)  # of the power of a change in brightness
@@ -99,17 +101,17 @@ def suspect(references: References) -> Suspicion:
     for side, own in enumerate((earlier, later)):
         taken = maps[side, TAKEN] if len(maps) else np.zeros(own.shape, np.uint8)
         beyond = outward[side] if has_outer[side] else flows[side]
-        _add_signs(
-            (own, (earlier, later), taken, flows[side], flows[1 - side], beyond, signs),
-            flow.cell,
-        )
+        _add_signs((own, (earlier, later), taken, flows[side], flows[1 - side], beyond, signs), flow.cell)
     unmatched, failed, changed = cv2.split(cv2.resize(signs, (columns, rows), interpolation=cv2.INTER_AREA))
     gain = 1 + SMALL_GAIN * (1 - _nearby(changed, 11) / SMALL).clip(0)
-    outer = [other for other in references.fit.flows if other is not flow]
-    is_jump = len(outer) == 2 and all(
-        flow.distance > JUMP * o.distance and flow.mismatch > JUMP * o.mismatch for o in outer
-    )
-    return Suspicion(_nearby(unmatched, 5), _nearby(failed, 3), gain * (1 + is_jump), is_jump)
+    is_jump = all(has_outer) and all(_leaps(flow, other) for other in references.fit.flows[::2])
+    faintest, boldest = sorted(source.contrast for source in references.fit.references[1:3])
+    gain *= (1 + is_jump) * (boldest <= FADE * faintest)
+    return Suspicion(_nearby(unmatched, 5), _nearby(failed, 3), gain, is_jump)
+
+
+def _leaps(flow: FlowPair, beside: FlowPair) -> bool:
+    return flow.distance > JUMP * beside.distance and flow.mismatch > JUMP * beside.mismatch
 
 
 @kernel
@@ -125,9 +127,8 @@ def _add_signs(arrays: Any, cell: int) -> None:
             dx, dy, mismatch = flow[row, column, 0], flow[row, column, 1], flow[row, column, 2]
             down, across = float32(row) + dy / float32(cell), float32(column) + dx / float32(cell)
             back_x, back_y, _ = look_up(opposite, down, across)
-            failed = clamp(
-                (hypot(dx + back_x, dy + back_y) - ROUND_TRIP[0]) / (ROUND_TRIP[1] - ROUND_TRIP[0]), zero, one
-            )
+            missed = hypot(dx + back_x, dy + back_y)
+            failed = clamp((missed - ROUND_TRIP[0]) / (ROUND_TRIP[1] - ROUND_TRIP[0]), zero, one)
             if failed and -0.5 < down < rows - 0.5 and -0.5 < across < columns - 0.5:
                 patch = load_patch(own, y, x)
                 contrast = sqrt(max(total(patch * patch) / area - (total(patch) / area) ** 2, zero))
