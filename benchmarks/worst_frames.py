@@ -47,9 +47,7 @@ def main() -> None:
     parser.add_argument("--quality", default="balanced")
     arguments = parser.parse_args()
     clips = list(clips_in(arguments.folder).values())[:: arguments.every]
-    print(
-        f"| {len(clips)} clips | Debris without | With the fallback | Gaps that fall back | Switches | Clips made worse |"
-    )
+    print(f"| {len(clips)} clips | Debris without | With | Gaps that fall back | Switches | Clips made worse |")
     print("|---|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, (step, hold) in PACES.items():
