@@ -61,7 +61,7 @@ class FramePyramid:
     @property
     def contrast(self) -> float:
         """The standard deviation of `grey`."""
-        return float(cv2.meanStdDev(self.grey)[1].item())
+        return float(self.memo.call(cv2.meanStdDev, self.grey)[1].item())
 
     @property
     def thumbnail_level(self) -> int:
