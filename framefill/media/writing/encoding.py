@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from framefill.frame import Frame, Planes
+from framefill.frame import Frame, Plane, Planes
 from framefill.media.codecs import FRAME_TAGS, Codec, Options
 from framefill.media.ffmpeg import EXACT_SCALING, PIPE_BYTES, flags, running
 from framefill.media.picture import UNSPECIFIED, Picture
@@ -116,9 +116,14 @@ def padded_planes(planes: Planes, picture: Picture) -> Planes:
     return tuple(np.pad(p, ((0, rows - len(p)), (0, columns - p.shape[1])), "edge") for p, (rows, columns) in pairs)
 
 
+def raw_planes(planes: Planes, picture: Picture) -> list[Plane]:
+    return [
+        np.ascontiguousarray(plane, picture.dtype) for plane in picture.in_ffmpeg_order(padded_planes(planes, picture))
+    ]
+
+
 def raw_bytes(planes: Planes, picture: Picture) -> memoryview:
-    ordered = picture.in_ffmpeg_order(padded_planes(planes, picture))
-    return np.concatenate(ordered, axis=None, dtype=picture.dtype).view(np.uint8).data
+    return np.concatenate(raw_planes(planes, picture), axis=None).view(np.uint8).data
 
 
 class NutWriter:

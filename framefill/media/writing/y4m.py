@@ -12,7 +12,7 @@ from framefill.media.ffmpeg import file_url
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.y4m import MARKER, RANGES, SIGNATURE, SITINGS
-from framefill.media.writing.encoding import raw_bytes
+from framefill.media.writing.encoding import raw_planes
 from framefill.media.writing.output import Output, Writer
 
 
@@ -31,7 +31,7 @@ def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Writer
     # Under PYTHONUNBUFFERED, sys.stdout.buffer may write only a part of what it is given.
     with open(sys.stdout.fileno(), "wb", closefd=False) if path == PIPE else path.open("wb") as file:
         file.write(y4m_header(picture, rate))
-        yield SimpleNamespace(write=lambda frame: file.writelines([MARKER, raw_bytes(frame.planes, picture)]))
+        yield SimpleNamespace(write=lambda frame: file.writelines([MARKER, *raw_planes(frame.planes, picture)]))
 
 
 class Y4mOutput(Output):
