@@ -9,7 +9,6 @@ REASONS = {
     "test_wide_programme_stays_wide_after_a_narrow_opening": (
         "it fails before framefill runs, as the bundled FFmpeg's showinfo gives every frame the first one's shape"
     ),
-    "test_repair_redraws_blended_frames": "--repair does not find frames that are a blend of two",
     "test_place_names_stay_readable_under_drifting_rain": "lettering breaks up under a moving translucent layer",
 }
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from framefill.analysis import cadence, cuts, held_drawings, repeats, scenes
 from framefill.analysis.bad_frames import drop_listed
+from framefill.analysis.blends import BLENDS
 from framefill.analysis.stream import AnalysedFrame, Detector
 from framefill.frame import Frame
 from framefill.motion.presets import PRESETS, Preset
@@ -119,6 +120,7 @@ class RatePlan:
         yield repeats.marking(self._longest_stall, self.timeline.source_rate)
         yield from scenes.detectors(settings.scenes, self.cuts, self.chunk.frames_before)
         if settings.repair:
+            yield BLENDS
             yield Detector(repeats.drop_repeats)
             if self.timeline.constant:
                 yield cadence.evening(self.timeline.source_rate)

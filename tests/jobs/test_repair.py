@@ -65,3 +65,19 @@ def test_a_game_that_stalls_is_repaired_under_an_inset_that_does_not():
     result = arrays(frames, repair=True)
     assert error(result[:, :100, 20:-20], truth[:, :100, 20:-20]).max() < 1
     assert np.array_equal(result[:, 128:, 248:], frames[:, 128:, 248:])
+
+
+@pytest.mark.parametrize(("side", "share"), [(1, 0.5), (-1, 0.3), (1, 0.7)])
+def test_a_frame_that_is_blended_with_a_neighbour_is_redrawn(side, share):
+    truth = np.array([2 * scene(6 * number) - 100 for number in range(12)]).clip(0, 255)
+    frames, blends = truth.copy(), np.array([3, 8])
+    frames[blends] += share * (truth[blends + side] - truth[blends])
+    result = arrays(frames := np.rint(frames).astype(np.uint8), repair=True)
+    assert error(result[blends, :, 20:-20], truth[blends, :, 20:-20]).max() < 1
+    assert np.array_equal(np.delete(result, blends, 0), np.delete(frames, blends, 0))
+
+
+def test_a_short_dissolve_is_not_taken_for_blends():
+    mixes = np.array([0, 0, 0, 0, 0.5, 1, 1, 1, 1])
+    frames = np.rint([(1 - mix) * scene(4 * n) + mix * scene(4 * n, 1) for n, mix in enumerate(mixes)]).astype(np.uint8)
+    assert np.array_equal(arrays(frames, repair=True), frames)
