@@ -1,15 +1,18 @@
 """A regular pattern matches itself a period away too, and would then be drawn half a period out of place."""
 
+from math import sqrt
+
 import numpy as np
 from numpy import float32
 
 from framefill.jit.kernels import borrowed, inlined, kernel
-from framefill.jit.simd import load_patch
+from framefill.jit.simd import PATCH, load_patch, total
 from framefill.motion.patch_matching import NOISE, patch_corner, patch_mismatch, sample_patch
 from framefill.motion.pyramid import Floats
 
 APART = float32(2)  # in pixels. Vectors that are nearer are the same motion.
 AS_GOOD, WORSE = float32(1.4), float32(10)  # ratios of mismatches
+AREA = float32(PATCH * PATCH)
 REACH = 16  # pixels round a patch that shows a pattern, in which plainer ones are taken to be part of it
 
 
@@ -43,7 +46,8 @@ def _prefer(source: Floats, target: Floats, flow: Floats, cell: int, dx: float32
             mismatch = patch_mismatch(sample_patch(target, top, left) - patch)
             ratio = (mismatch + NOISE) / (flow[row, column, 2] + NOISE)
             fits[row, column] = mismatch if ratio < AS_GOOD else -1
-            if 1 / AS_GOOD < ratio < AS_GOOD:
+            contrast = sqrt(max(total(patch * patch) / AREA - (total(patch) / AREA) ** 2, float32(0)))
+            if 1 / AS_GOOD < ratio < AS_GOOD and 2 * contrast > WORSE * (mismatch + NOISE):
                 for part in (float32(0.5), float32(0.3)):  # Half way may be a whole period too.
                     between = sample_patch(target, top + part * down, left + part * across)
                     if patch_mismatch(between - patch) > WORSE * (mismatch + NOISE):

@@ -30,6 +30,7 @@ CROWDED = 600  # With more seeds than this, fewer of them search by themselves.
 GOOD, WORST = float32(0.15), float32(0.55)  # the score that ends a search, and the highest that is a match
 TRUSTED, DOUBTED = float32(0.2), float32(0.3)  # the tolerant scores between which trust fades
 SPEED, BENDING, NEARNESS = float32(0.002), float32(0.3), float32(0.01)  # charges for each pixel
+BOUNCE = float32(0.6)  # A thing that matches this much worse in an outer frame is not there at all.
 UNCONFIRMED = float32(0.1)  # the charge if there is no outer frame
 DISSENT, BULK = float32(0.15), float32(0.25)  # and those for neighbours that disagree, and for a window that is filled
 EXACT = float32(0.1)  # the mismatch of a motion that explains a whole window
@@ -69,10 +70,6 @@ def _follow(search: Search, seed: Any, side: int, dx: int, dy: int, inner: float
         near_y, near_x = search_near(search.template, seed, frame, y, x, pull)
     curved = mismatch(search.template, seed, frame, near_y, near_x, tolerant)
     curved += pull * hypot(float32(near_y - y), float32(near_x - x))
-    if (
-        seed.alone and inner < EXACT and min(curved, straight) > inner + DOUBTED
-    ):  # It cannot be mistaken, so it has bounced or been hit.
-        return -ONE, 0, 0
     return (curved, near_x - x, near_y - y) if curved < straight else (straight, 0, 0)
 
 
@@ -86,6 +83,9 @@ def _judge(search: Search, seed: Any, dx: int, dy: int, tolerant: bool) -> float
     if speed + inner > seed.score and not tolerant:
         return ONE
     before, after = _follow(search, seed, 0, dx, dy, inner, tolerant), _follow(search, seed, 1, dx, dy, inner, tolerant)
+    if seed.alone and inner < EXACT and min(before[0], after[0]) > inner + BOUNCE:
+        # It cannot be mistaken, so it has bounced or been hit. A motion that the outer frames confirm still wins.
+        before = after = -ONE if tolerant else inner + BOUNCE, 0, 0
     better, worse = min(before[0], after[0]), max(before[0], after[0])
     if better < 0:
         better = worse = worse if worse >= 0 else inner + UNCONFIRMED
