@@ -26,7 +26,7 @@ MATCHED = float32(3), float32(0.5)  # the optical flow's mismatch at which a pat
 ALIKE = 7, 0.4  # how far a tile may differ from a frame
 AGREEING = 27, 1.7  # and how far its two reference samples differ when they vouch for nothing
 OCCLUDED = 0.4  # A patch that an outer frame has may be only occluded, so it is at most this far unmatched.
-PLAIN = 0.3  # A plain patch matches anywhere, so one that fails its round trip is at least this far unmatched.
+PLAIN = 0.3  # A plain patch matches anywhere, so one that changes and fails its round trip is this far unmatched.
 ROUND_TRIP = float32(1), float32(5)  # in analysis pixels: there and back may miss by the one, and fails by the other
 JUMP = 1.8  # times the motion and the mismatch of the gaps on both sides
 FADE = 2.5  # A frame with this many times the other's contrast fades to it, and is rightly mixed with it.
@@ -133,7 +133,7 @@ def _add_signs(arrays: Any, cell: int) -> None:
                 patch = load_patch(own, y, x)
                 contrast = sqrt(max(total(patch * patch) / area - (total(patch) / area) ** 2, zero))
                 allowed = MATCHED[0] + MATCHED[1] * contrast
-                unmatched = clamp(mismatch / allowed - 0.5, PLAIN, one)
+                unmatched = clamp(mismatch / allowed - 0.5, PLAIN * signs[row, column, 2], one)
                 unmatched = min(unmatched, max(outward[row, column, 2] / allowed - 0.5, OCCLUDED))
                 free = max(one - total(load_patch(taken, y, x)) / (area * float32(64)), zero)
                 signs[row, column, 0] += failed * unmatched * free / 2
