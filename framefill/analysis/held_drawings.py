@@ -89,7 +89,7 @@ def _starting(changes: Sequence[_Change]) -> Iterator[Hold]:
         dense = gone * (cv2.boxFilter(gone, -1, (NEAR, NEAR), normalize=False) >= FEWEST)
         if np.count_nonzero(dense) >= 2 * FEWEST:
             own, every = (np.count_nonzero(_grown(some, NEAR)) for some in (dense, held.edges))
-            yield Hold(changes[0].measured, following.measured, dense, own > MOST * every)
+            yield Hold(changes[0].measured, following.measured, dense, bool(own > MOST * every))
 
 
 def _are_in_turn(one: Hold, other: Hold) -> bool:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from types import SimpleNamespace
 
+from framefill.frame import Frame
 from framefill.media.ffmpeg import file_url
 from framefill.media.picture import Picture
 from framefill.media.reading.reader import PIPE
@@ -31,7 +32,11 @@ def writing_y4m(path: Path, picture: Picture, rate: Fraction) -> Iterator[Writer
     # Under PYTHONUNBUFFERED, sys.stdout.buffer may write only a part of what it is given.
     with open(sys.stdout.fileno(), "wb", closefd=False) if path == PIPE else path.open("wb") as file:
         file.write(y4m_header(picture, rate))
-        yield SimpleNamespace(write=lambda frame: file.writelines([MARKER, *raw_planes(frame.planes, picture)]))
+
+        def write(frame: Frame) -> None:
+            file.writelines([MARKER, *(plane.data for plane in raw_planes(frame.planes, picture))])
+
+        yield SimpleNamespace(write=write)
 
 
 class Y4mOutput(Output):
