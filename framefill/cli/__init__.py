@@ -13,6 +13,7 @@ from importlib import import_module
 import click
 
 from framefill.cli.console import complain, reopen_closed_streams
+from framefill.cli.interrupts import handle_interrupts
 from framefill.errors import FramefillError, ReaderLeft
 
 # The name is also the module's. Anything else as a first word goes to the main command, `fill`.
@@ -66,7 +67,6 @@ def main() -> None:
     _keep_freed_memory()
     # BLAS would start a thread per core to compete with ours, and ours use it only on tiny matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A polite kill cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    handle_interrupts()
     atexit.register(gc.freeze)  # Sweeping Numba's many objects would take a fifth of a short job's time.
     sys.exit(run(sys.argv[1:]))
