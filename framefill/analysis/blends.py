@@ -43,11 +43,9 @@ def _is_blend(window: Sequence[AnalysedFrame]) -> bool:
         return False
     earlier, own, later = (with_range_of(each, window[1]).prepared for each in window[:3])
     before, shown, after = (unpad(each.pyramid.largest) for each in (earlier, own, later))
-    flow, phase = (
-        estimate_flow(earlier, later),
-        float((own.frame.time - earlier.frame.time) / (later.frame.time - earlier.frame.time)),
-    )
-    motion = cv2.resize(flow.forward[..., :2], None, fx=flow.cell, fy=flow.cell)[: len(shown), : shown.shape[1]]
+    phase = float((own.frame.time - earlier.frame.time) / (later.frame.time - earlier.frame.time))
+    flow = estimate_flow(earlier, later)
+    motion = flow.per_pixel(flow.forward, shown.shape)
     foretold = cv2.addWeighted(
         warped(before, -phase * motion), 1 - phase, warped(after, (1 - phase) * motion), phase, 0
     )

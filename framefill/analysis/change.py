@@ -9,6 +9,7 @@ from framefill.frame import Frame, Plane
 from framefill.motion.estimation import FlowPair, FramePyramid, estimate_flow
 from framefill.motion.presets import PRESETS
 from framefill.motion.pyramid import Floats, Pyramid
+from framefill.pixels.regions import warped
 
 DETAIL_SIZE = (5, 5)  # Detail is what a box filter of this size removes.
 PATCH_SIZE = (7, 7)
@@ -29,8 +30,7 @@ def change(earlier: FramePyramid, later: FramePyramid, flow: FlowPair) -> float:
     """Every patch with detail has one vote, whatever its contrast, so night counts as day and a caption as its area."""
     first, second = thumbnail(earlier), thumbnail(later)
     vectors = flow.forward[..., :2] * (flow.scale / (1 << earlier.thumbnail_level))
-    shifts, how = cv2.blur(cv2.resize(vectors, first.shape[::-1]), FLOW_BLUR), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    followed = cv2.remap(second, shifts, None, how, borderMode=cv2.BORDER_REPLICATE)
+    followed = warped(second, cv2.blur(cv2.resize(vectors, first.shape[::-1]), FLOW_BLUR))
     inside = _inside_bars(earlier, later)
     one, other = (picture - cv2.blur(picture, DETAIL_SIZE) for picture in (first[inside], followed[inside]))
     energy, error = (cv2.blur(power, PATCH_SIZE)[::3, ::3] for power in (one * one + other * other, (one - other) ** 2))

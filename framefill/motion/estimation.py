@@ -91,6 +91,10 @@ class FlowPair:
     mismatch: float = 0.0
     memo: Memo = field(default_factory=Memo, init=False)
 
+    def per_pixel(self, cells: Plane, shape: tuple[int, ...]) -> Plane:
+        """The (dx, dy) of one of its flows for each pixel of the reduced copy, which has this `shape`."""
+        return cv2.resize(cells[..., :2], None, fx=self.cell, fy=self.cell)[: shape[0], : shape[1]]
+
 
 def prepare(frame: Frame, preset: Preset) -> FramePyramid:
     stacks, peak, picture = stack_planes(frame.planes), frame.layout.peak, brightness(frame)

@@ -18,9 +18,7 @@ from framefill.synthesis.interval import Interval
 SLOWEST = 0.5  # in pixels for each frame. Slower motion shows no hitch.
 LONGEST = 1.5  # in the shot's last intervals. A frame that stays for longer is held.
 LEFT_OVER = 0.5  # the most of a held frame's error that may remain in the trial
-HARM = (
-    24  # in 8-bit levels. Where the trial is this wrong, as at an old caption or a new one, the picture stands still.
-)
+HARM = 24  # in 8-bit levels. Where the trial is this wrong, as at a caption that changes, the picture stands still.
 
 
 def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] | None:
@@ -56,5 +54,4 @@ def extrapolate(last: Interval, end: Fraction) -> Callable[[Fraction], Planes] |
 
 def _dense_flow(pair: FlowPair, shape: tuple[int, ...]) -> Plane:
     """Where each analysis pixel of the later frame came from."""
-    flow = cv2.medianBlur(pair.backward, 5)[..., :2]
-    return cv2.resize(flow, None, fx=pair.cell, fy=pair.cell)[: shape[0], : shape[1]]
+    return pair.per_pixel(cv2.medianBlur(pair.backward, 5), shape)
