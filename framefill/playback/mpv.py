@@ -58,7 +58,8 @@ class Tracks:
     def environment(self, url: str) -> dict[str, str]:
         """Other users can read a command line, so the `url` is on none. `no_proxy` overrides mpv's own proxy too."""
         direct = f"127.0.0.1,{os.environ.get('no_proxy', '')}"
-        return os.environ | {"FRAMEFILL_SERVER": url, "FRAMEFILL_FOLDER": str(self._folder), "no_proxy": direct}
+        ours = {"FRAMEFILL_SERVER": url, "FRAMEFILL_FOLDER": str(self._folder), "no_proxy": direct}
+        return os.environ | ours | {"_started_from_console": "yes"}  # Else mpv.exe would not use the terminal.
 
     def playlist(self, names: Sequence[str], url: str) -> Iterator[str]:
         for number, name in enumerate(names):

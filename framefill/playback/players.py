@@ -1,6 +1,7 @@
 """The players, and how they show a stream from their standard input."""
 
 import shutil
+import sysconfig
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -28,9 +29,9 @@ class Player:
 
     @classmethod
     def find(cls, options: Sequence[str] = ()) -> Self:
-        """mpv, or else ffplay."""
+        """mpv, or else ffplay. On Windows, the wrapper mpv.com would come first, and ending that leaves mpv running."""
         for name in ("mpv", "ffplay"):
-            if program := shutil.which(name):
+            if program := shutil.which(name + sysconfig.get_config_var("EXE")):
                 return cls(program, name == "mpv", options)
         raise FramefillError(ADVICE)
 

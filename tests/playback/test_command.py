@@ -12,6 +12,7 @@ from framefill.cli import run
 from framefill.cli.options import PICTURES
 from framefill.errors import FramefillError
 from framefill.playback import play
+from framefill.playback.players import Player
 from framefill.playback.track import VirtualTrack
 
 
@@ -24,6 +25,14 @@ def test_without_a_player_it_says_how_to_get_one(film, monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
     assert run(["play", str(film)]) == 1
     assert "install mpv" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has mpv's console wrapper")
+def test_mpv_is_started_without_its_wrapper(tmp_path, monkeypatch):
+    for name in ("mpv.com", "mpv.bat", "mpv.exe"):
+        (tmp_path / name).touch()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert (tmp_path / "mpv.exe").samefile(Player.find().program)
 
 
 def test_play_says_when_it_compiles(film, monkeypatch, capsys):
