@@ -33,6 +33,9 @@ def film(tmp_path_factory):
     )
 
 
+FONT_TAGS = ("-metadata:s:t", "mimetype=font/ttf", "-metadata:s:t", "filename=font.ttf")
+
+
 def tracks(path):
     with av.open(path) as container:
         return [(s.type, s.name, s.language, int(s.disposition), s.metadata.get("title")) for s in container.streams]
@@ -84,7 +87,7 @@ def test_subtitles_and_chapters_follow_slow_motion_and_cuts(film, fill, name):
 
 def test_attachments_are_kept_or_the_job_names_a_container_that_can(tmp_path, fill):
     (tmp_path / "font.ttf").write_bytes(b"glyphs")
-    source = make_clip(tmp_path / "in.mkv", "-attach", tmp_path / "font.ttf", "-metadata:s:t", "mimetype=font/ttf")
+    source = make_clip(tmp_path / "in.mkv", "-attach", tmp_path / "font.ttf", *FONT_TAGS)
     assert open_source(fill(source).output).attachment("font.ttf") == b"glyphs"
     with pytest.raises(FramefillError, match=r"font\.ttf.*write to \.mkv"):
         fill(source, "out.mp4")
@@ -241,7 +244,7 @@ def test_the_container_mp4_holds_what_phones_play(tmp_path, fill, name, options,
 
 def test_the_container_mp4_leaves_out_what_it_cannot_hold(tmp_path, fill):
     (tmp_path / "font.ttf").write_bytes(b"glyphs")
-    source = make_clip(tmp_path / "in.mkv", "-attach", tmp_path / "font.ttf", "-metadata:s:t", "mimetype=font/ttf")
+    source = make_clip(tmp_path / "in.mkv", "-attach", tmp_path / "font.ttf", *FONT_TAGS)
     assert fill(source, container="mp4").warnings == ["attachment track 1 (font.ttf) cannot be carried"]
     assert fill(source, container="mkv").output.name == "in_48fps.mkv"
     for name, container, message in [("a.mov", "mp4", "must end in .mp4"), ("a.mkv", "nut", "only for a stream")]:
