@@ -49,6 +49,8 @@ class Pool:
         self._workers, self._ahead = workers, min(workers, LIVE_TASKS) if is_live else workers
         self._batch_size = 1 if is_live else min(max(PIXELS_PER_TASK // pixels, 1), largest_batch)
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="framefill")
+        self._readers: list[ThreadPoolExecutor] = []
+        self._is_live = is_live
 
     def __enter__(self) -> Self:
         with _opencv_lock:
@@ -62,7 +64,22 @@ class Pool:
             cv2.setNumThreads(_opencv_threads.pop())
 
     def close(self) -> None:
-        self._executor.shutdown(cancel_futures=True)
+        for executor in (self._executor, *self._readers):
+            executor.shutdown(cancel_futures=True)
+
+    def prefetch(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The same items, made a little early by a thread of their own. Close their source only after the pool.
+
+        The caller makes the first, and all of a live stream: only there can Ctrl-C end a long wait.
+        """
+        remaining = iter(items)
+        self._readers.append(reader := ThreadPoolExecutor(1, thread_name_prefix="framefill-prefetch"))
+        yield from remaining if self._workers == 1 or self._is_live else islice(remaining, 1)
+        waiting = batches(remaining, self._batch_size)
+        coming = reader.submit(next, waiting, None)
+        while batch := coming.result():
+            coming = reader.submit(next, waiting, None)
+            yield from batch
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like the built-in `map`. A worker's exception is raised in the reader."""

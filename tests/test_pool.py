@@ -37,8 +37,24 @@ def test_more_workers_read_a_live_stream_no_further_ahead(workers, read):
     assert next(endless) == read
 
 
+@pytest.mark.parametrize("pixels", [LARGE, SMALL])
+def test_another_thread_prefetches_all_but_the_first_item(pixels):
+    with Pool(2, pixels) as pool:
+        numbers, threads = zip(*pool.prefetch((n, threading.get_ident()) for n in range(50)), strict=True)
+    assert numbers == tuple(range(50))
+    assert [thread == threading.get_ident() for thread in threads] == [True] + [False] * 49
+
+
+@pytest.mark.parametrize(("workers", "is_live", "read"), [(1, False, 3), (2, True, 3), (2, False, 4)])
+def test_prefetching_is_one_item_ahead_unless_the_caller_must_read(workers, is_live, read):
+    endless = count()
+    with Pool(workers, LARGE, is_live=is_live) as pool:
+        assert list(islice(pool.prefetch(endless), 3)) == [0, 1, 2]
+    assert 3 <= next(endless) <= read
+
+
 def test_a_workers_error_reaches_the_reader_and_all_is_put_back():
     before = threading.active_count(), cv2.getNumThreads()
     with pytest.raises(ZeroDivisionError), Pool(2, SMALL) as pool:
-        list(pool.map(lambda n: 1 / (n - 30), count()))
+        list(pool.prefetch(pool.map(lambda n: 1 / (n - 30), pool.prefetch(count()))))
     assert (threading.active_count(), cv2.getNumThreads()) == before

@@ -73,7 +73,8 @@ def fill(job: Job, workers: int, chunk: Chunk = WHOLE) -> Iterator[Iterator[Rend
         else:
             feed = opened.enter_context(feeding(job, chunk))
             opened.enter_context(pool)
-            rendered = drawn(feed)
+            # Reading, planning and writing must each go in order, so each gets a thread.
+            rendered = pool.prefetch(drawn(feed._replace(frames=pool.prefetch(feed.frames))))
         yield compared(rendered, job) if settings.compare else rendered
 
 

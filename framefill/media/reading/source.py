@@ -91,11 +91,11 @@ class Source:
 
     def findings(self) -> dict[str, list[str]]:
         """What reading has added to the notes and warnings so far, ready for JSON."""
-        reader = self.reader
+        reader, damaged = self.reader, self.reader.damaged.copy()  # Another thread may be reading on.
         return {
             "remarks": list(reader.remarks),
             "side_data": sorted(reader.side_data),
-            "damaged": [str(pick(reader.damaged)) for pick in (min, max) if reader.damaged],
+            "damaged": [str(pick(damaged)) for pick in (min, max) if damaged],
             "broken_off_at": [] if reader.broken_off_at is None else [str(reader.broken_off_at)],
         }
 
