@@ -147,7 +147,7 @@ size = option(
 bitrate = option(ENCODING, "--bitrate", metavar="RATE", help="The video's average bits per second, such as 8M.")
 lossless = option(ENCODING, "--lossless", is_flag=True, help="Lose nothing at all.")
 crf = option(ENCODING, "--crf", type=click.IntRange(0, 63), metavar="N", help="The encoder's quality: lower is better.")
-codec = option(ENCODING, "--codec", metavar="NAME", help="Such as h264, hevc, av1, vp9, prores, dnxhr or ffv1.")
+codec = option(ENCODING, "--codec", metavar="NAME", help="h264, hevc, av1, vp9, prores, dnxhr, ffv1 or hardware.")
 encoder_options = option(
     ENCODING,
     "-x",

@@ -75,6 +75,7 @@ def encoding_of(settings: Settings) -> Encoding:
         settings.grain,
         settings.size,
         settings.bitrate,
+        settings.quality,
     )
 
 

@@ -39,7 +39,10 @@ STATED_MATRICES = {
 
 @dataclass(frozen=True)
 class Encoding:
-    """What the user asked for. `options` are FFmpeg encoder options, such as ("preset", "slow")."""
+    """What the user asked for. `options` are FFmpeg encoder options, such as ("preset", "slow").
+
+    `effort` is the job's --quality. With no other wish, it also says how long the encoder may take.
+    """
 
     codec: str | None = None
     crf: float | None = None
@@ -48,6 +51,7 @@ class Encoding:
     keeps_grain: bool = False
     size: str = "standard"
     bitrate: int | None = None
+    effort: str = "best"
 
     def __post_init__(self) -> None:
         """Options are copied from FFmpeg's command lines, where `b` is also spelt `-b:v` or `vb`."""
@@ -59,6 +63,11 @@ class Encoding:
     def is_tuned(self) -> bool:
         """Whether the user gave the encoder any setting of its own."""
         return self.crf is not None or self.bitrate is not None or bool(self.options)
+
+    @property
+    def allowed_effort(self) -> str:
+        """Whoever asks for a size or tunes the encoder cares for the bytes."""
+        return "best" if self.is_tuned or self.size != "standard" else self.effort
 
     @property
     def sets_quality(self) -> bool:
@@ -83,6 +92,13 @@ class Scale(NamedTuple):
 
     def at(self, crf: int) -> str:
         return str(max(round(self.usual + self.step * (crf - USUAL_CRF)), 1))
+
+
+class Shortcuts(NamedTuple):
+    """Options that make an encoder quicker, and the steps of CRF that go with them."""
+
+    options: Options
+    crf_steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -110,6 +126,7 @@ class Codec:
     caps_quality: bool = True  # whether it obeys a highest bit rate without an average one
     clean: Options = field(default_factory=dict)  # for pictures without grain
     grainy: Options = field(default_factory=dict)
+    shortcuts: dict[str, Shortcuts] = field(default_factory=dict)  # by effort
 
     def nearest(self, picture: Picture) -> Picture:
         """The form closest to `picture` that this codec stores."""
@@ -148,8 +165,13 @@ class Codec:
         if encoding.size in self.sizes:
             return self.options | self.lossy | self.sizes[encoding.size]
         tuning = {} if "tune" in dict(encoding.options) else self.grainy if quality.keeps_grain else self.clean
-        return self.options | self.lossy | tuning | {name: scale.at(quality.crf) for name, scale in self.scales.items()}
+        quick, steps = self.shortcuts.get(encoding.allowed_effort, Shortcuts({}))
+        scaled = {name: scale.at(quality.crf + steps) for name, scale in self.scales.items()}
+        return self.options | self.lossy | quick | tuning | scaled
 
+
+# With a fixed run of three B-frames, the new frames of a doubled video are those that nothing refers to.
+QUICK_H264 = {"preset": "superfast", "b_strategy": "0"}
 
 H264 = Codec(
     "h264",
@@ -158,6 +180,10 @@ H264 = Codec(
     scales={"crf": Scale(USUAL_CRF, 1)},
     clean=CLEAN_H264,
     grainy={"tune": "grain", "bf": "0"},  # The new frames would become the B-frames, which lose their grain.
+    shortcuts={
+        "balanced": Shortcuts(QUICK_H264 | {"trellis": "1", "mbtree": "1", "rc-lookahead": "10"}, -1),
+        "fast": Shortcuts(QUICK_H264 | {"aq-mode": "0", "weightp": "0", "partitions": "i8x8"}, 3),
+    },
     lossless={"preset": "ultrafast", "qp": "0"},
     worst_crf=51,
     controls=("b", "crf", "qp"),
@@ -277,7 +303,9 @@ RAW_CHROMAS = ("420", "422", "444")
 RAW_STREAM = replace(
     Y4M, encoder="rawvideo", families=("yuv",), chromas=RAW_CHROMAS, alpha_chromas=RAW_CHROMAS, deep_alpha=True
 )
-LIGHT_H264 = replace(H264, lossy={"preset": "ultrafast", "tune": "zerolatency"}, scales={"crf": Scale(17, 1)}, clean={})
+LIGHT_H264 = replace(
+    H264, lossy={"preset": "ultrafast", "tune": "zerolatency"}, scales={"crf": Scale(17, 1)}, clean={}, shortcuts={}
+)
 
 
 def _image(name: str, *, alpha: bool = True, lossy: Options | None = None, **options: str) -> Codec:

@@ -1,11 +1,13 @@
 """The encoders of graphics chips. They take no CRF, so each is given its own measure of quality."""
 
+from contextlib import suppress
 from functools import cache
 
 from framefill.errors import FramefillError
 from framefill.media.codecs import Codec, Scale
-from framefill.media.ffmpeg import FFmpegFailed, running
+from framefill.media.ffmpeg import FFmpegFailed, listed_encoders, running
 
+ANY_HARDWARE = "hardware"  # as a --codec
 FORMATS = ("h264", "hevc", "av1")
 # They spend bits less wisely than x264, so these err towards quality. AV1 counts to 63 or to 255, not to 51.
 QUANTISER, AV1_QUANTISER = Scale(20, 1), Scale(80, 6)
@@ -47,6 +49,17 @@ def hardware_codec(encoder: str) -> Codec | None:
         odd_sizes=False,
         minds_size=True,
     )
+
+
+@cache
+def find_hardware(format: str) -> str | None:
+    """The first encoder of this format that the machine can run."""
+    for encoder in (f"{format}_{maker}" for maker in SCALES):
+        if encoder in listed_encoders():
+            with suppress(FramefillError):
+                check_hardware(encoder)
+                return encoder
+    return None
 
 
 @cache

@@ -67,7 +67,7 @@ OPTIONS = {
     "bitrate": Option("Bit rate", "The video's average bits per second, such as 8M.", is_encoding=True),
     "lossless": Option("Lossless", "Lose nothing at all.", is_encoding=True),
     "crf": Option("CRF", "The encoder's quality: lower is better.", is_encoding=True),
-    "codec": Option("Codec", "Such as h264, hevc, av1, vp9, prores, dnxhr or ffv1.", is_encoding=True),
+    "codec": Option("Codec", "Such as h264, hevc, av1, vp9, prores, dnxhr, ffv1 or hardware.", is_encoding=True),
     "encoder_options": Option("Encoder options", "Such as preset=slow.", is_list=True, is_encoding=True),
     "audio": Option("Sound", "Keep the sound, or leave it out.", is_encoding=True),
 }

@@ -1,5 +1,6 @@
 """How large the result is: the three sizes, a bit rate, and what the report says of it."""
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from framefill.errors import FramefillError
 from framefill.jobs.job import plan_job
 from framefill.media.codecs import Encoding, Quality
 from framefill.media.ffmpeg import listed_encoders, unused_options
-from framefill.media.hardware_codecs import check_hardware, hardware_codec
+from framefill.media.hardware_codecs import check_hardware, find_hardware, hardware_codec
 from framefill.media.reading.opening import open_source
 from framefill.media.writing.encoder_options import with_users_options
 from framefill.settings import SIZES, Settings
@@ -35,9 +36,35 @@ def encoder_for(source, name="out.mp4", **options):
 
 def test_a_source_that_was_given_few_bits_gets_a_coarser_quality(tmp_path):
     rich, poor = (make_clip(tmp_path / f"{crf}.mp4", "-crf", crf, frames=24, size=(256, 192)) for crf in (8, 30))
-    assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["16", "19"]
+    assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["15", "18"]
     moving = make_clip(tmp_path / "moving.mp4", "-vf", "scroll=0.05:0.05", "-crf", 36, frames=24, size=(256, 192))
-    assert int(encoder_for(moving).options["crf"]) > 19  # Motion hides the loss.
+    assert int(encoder_for(moving).options["crf"]) > 18  # Motion hides the loss.
+
+
+@pytest.mark.parametrize(
+    ("options", "preset"),
+    [
+        ({}, "superfast"),
+        ({"quality": "fast"}, "superfast"),
+        ({"quality": "best"}, "faster"),
+        ({"size": "small"}, "faster"),
+        ({"crf": 20}, "faster"),
+        ({"encoder_options": ["preset=slow"]}, "slow"),
+    ],
+)
+def test_the_encoder_takes_shortcuts_only_where_nothing_else_was_asked(clip, options, preset):
+    chosen = encoder_for(clip, **options).options
+    assert (chosen["preset"], "b_strategy" in chosen) == (preset, preset == "superfast")
+
+
+@pytest.mark.parametrize("quality", ["fast", "balanced"])
+def test_nothing_refers_to_the_new_frames_of_a_doubled_video(tmp_path, fill, quality):
+    result = fill(make_clip(tmp_path / "in.mp4", frames=21), quality=quality, grain=False).output
+    with av.open(result) as container:
+        video = container.streams.video[0]
+        video.codec_context.skip_frame = "NONREF"
+        referred_to = [round(frame.time * video.average_rate) for frame in container.decode(video)]
+    assert referred_to[:21] == list(range(0, 42, 2))
 
 
 @pytest.mark.parametrize(("encoder", "poor", "name"), [("libx265", 48, "hevc"), ("libsvtav1", 58, "av1")])
@@ -57,7 +84,7 @@ def test_only_grain_turns_b_frames_off(tmp_path, fill):
     assert "bf" not in encoder_for(clean).options | encoder_for(grainy, grain=False).options
     given, kept = (
         np.array([cv2.absdiff(frame, cv2.blur(frame, (3, 3))).mean() for frame in read_luma(path)])
-        for path in (grainy, fill(grainy, "out.mp4", factor=1).output)
+        for path in (grainy, fill(grainy, "out.mp4", factor=1, quality="balanced").output)
     )
     assert encoder_for(grainy, "other.mp4").options["bf"] == "0" and (kept / given).min() > 0.9
 
@@ -109,6 +136,38 @@ def test_a_missing_chip_is_named_before_the_work(clip, fill, monkeypatch):
     check_hardware.cache_clear()
     with pytest.raises(FramefillError, match=r"cannot run the encoder h264_nvenc \(.+\); --codec h264 needs no"):
         fill(clip, "out.mp4", codec="h264_nvenc")
+
+
+def test_without_a_hardware_encoder_the_processor_encodes(clip, fill, monkeypatch):
+    monkeypatch.setattr("framefill.media.hardware_codecs.listed_encoders", frozenset)
+    monkeypatch.setattr("framefill.media.writing.output_plan.find_hardware", find_hardware.__wrapped__)
+    asked, usual = fill(clip, "a.mp4", codec="hardware"), fill(clip, "b.mp4")
+    assert asked.notes == ["the processor encodes instead: this machine has no hardware encoder for h264"]
+    assert asked.output.read_bytes() == usual.output.read_bytes()
+
+
+@pytest.mark.skipif("h264_qsv" not in HARDWARE, reason="this FFmpeg lacks it")
+@pytest.mark.parametrize(
+    ("pixels", "options", "encoder", "note"),
+    [
+        ("yuv420p", {}, "h264_qsv", "the hardware encoder is h264_qsv"),
+        ("yuv420p10le", {}, "hevc_qsv", "the hardware encoder is hevc_qsv"),
+        ("yuv422p", {}, "libx264", "h264_qsv cannot store this video as it is"),
+        ("yuv420p", {"crf": 20}, "libx264", "--crf does not apply to the encoder h264_qsv"),
+    ],
+)
+def test_the_first_chip_that_runs_is_used_if_that_loses_nothing(tmp_path, monkeypatch, pixels, options, encoder, note):
+    def with_only_an_intel_chip(name):
+        if not name.endswith("_qsv"):
+            raise FramefillError("no such chip")
+
+    monkeypatch.setattr("framefill.media.hardware_codecs.check_hardware", with_only_an_intel_chip)
+    monkeypatch.setattr("framefill.media.writing.codec_choice.check_hardware", with_only_an_intel_chip)
+    monkeypatch.setattr("framefill.media.writing.output_plan.find_hardware", find_hardware.__wrapped__)
+    monkeypatch.setattr("framefill.media.writing.output_plan._rehearsed", lambda output, request: output)
+    source = make_clip(tmp_path / "in.mp4", "-pix_fmt", pixels, frames=2)
+    output = plan_job(source, None, Settings.parse(codec="hardware", **options), False).output
+    assert output.encoder.codec.encoder == encoder and note in output.notes[-1]
 
 
 @pytest.mark.parametrize("name", sorted(listed_encoders() & {"h264_vaapi", "hevc_vulkan"}))

@@ -65,7 +65,7 @@ def choose_codec(
         """It takes a trial, which most formats do not need."""
         from framefill.media.writing.rate_control import choose_quality
 
-        would_wait = container.is_stream and encoding.size == "standard"
+        would_wait = (container.is_stream and encoding.size == "standard") or encoding.allowed_effort == "fast"
         return Quality() if encoding.sets_quality or would_wait else choose_quality(source, encoding)
 
     candidates = _candidates(source, picture, container, encoding, rate, quality)

@@ -13,6 +13,7 @@ from pathlib import Path
 from framefill.errors import FramefillError
 from framefill.media.codecs import AOM_AV1, AV1, DNXHR, FOR_EDITING, Encoding
 from framefill.media.ffmpeg import FFmpegFailed
+from framefill.media.hardware_codecs import ANY_HARDWARE, find_hardware
 from framefill.media.picture import UNSPECIFIED, Picture, check_size
 from framefill.media.reading.reader import PIPE
 from framefill.media.reading.source import Source
@@ -89,6 +90,8 @@ def plan_output(source: Source, path: Path | None, request: Request) -> Output:
 
     The format may take floats, so take the source from the result.
     """
+    if (request.encoding.codec or "").lower() == ANY_HARDWARE:
+        return _on_hardware(lambda codec: plan_output(source, path, _with_codec(request, codec)))
     choices = _choices(source, path, request)
     if choices[0][1] in (FOLDER, STACK) and request.size is None:
         source = replace(source, reader=source.reader.exact())
@@ -98,6 +101,30 @@ def plan_output(source: Source, path: Path | None, request: Request) -> Output:
     return output
 
 
+def _with_codec(request: Request, codec: str | None) -> Request:
+    return replace(request, encoding=replace(request.encoding, codec=codec))
+
+
+def _on_hardware(plan: Callable[[str | None], Output]) -> Output:
+    """The usual output, made by the machine's hardware encoder if that loses nothing more."""
+    usual = plan(None)
+    format = usual.encoder.codec.name
+    cause = f"this machine has no hardware encoder for {format}"
+    if usual.container.is_stream:
+        cause = "a stream is not encoded by hardware"
+    elif encoder := find_hardware(format):
+        cause = f"{encoder} cannot store this video as it is"
+        try:
+            output = plan(encoder)
+            if (output.encoder.stored, output.container) == (usual.encoder.stored, usual.container):
+                output.notes.append(f"the hardware encoder is {encoder}")
+                return output
+        except FramefillError as refusal:
+            cause = str(refusal)
+    usual.notes.append(f"the processor encodes instead: {cause}")
+    return usual
+
+
 def _tried(source: Source, request: Request, choice: Choice, *, is_named: bool, trusting: bool = True) -> Output:
     """The plan for one choice, once a trial has shown that FFmpeg takes it."""
     output, encoding = _planned(source, request, choice, is_named, trusting), request.encoding
@@ -105,9 +132,8 @@ def _tried(source: Source, request: Request, choice: Choice, *, is_named: bool, 
         return _rehearsed(output, request)
     except FFmpegFailed as error:
         if output.encoder.codec == AV1 and encoding.codec != AV1.encoder:  # Its builds refuse various sizes.
-            by_libaom = replace(request, encoding=replace(encoding, codec=AOM_AV1.encoder))
             with suppress(FramefillError):
-                return _tried(source, by_libaom, choice, is_named=is_named)
+                return _tried(source, _with_codec(request, AOM_AV1.encoder), choice, is_named=is_named)
         if trusting and output.carried:
             return _tried(source, request, choice, is_named=is_named, trusting=False)
         codec, plain = output.encoder.codec.name, replace(request, encoding=replace(encoding, options=()))

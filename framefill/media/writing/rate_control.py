@@ -28,6 +28,7 @@ SMALL_CRF, MASTER_CRF = 26, 12
 CRFS_PER_DOUBLING = 3
 TIGHT_COST = 2  # From here on, H.264 takes well over twice the bytes even at the coarsest CRF.
 PLACES = (Fraction(1, 4), Fraction(2, 3))
+SHORT_SECONDS = 2  # A clip below this is tried at one place, since two would be much alike.
 TRIAL_FRAMES, TRIAL_SIDE = 8, 720
 MOST_SKIPPED = 48  # frames, on the way from a key frame to a place
 KEY_FRAME_INTERVAL = 48
@@ -65,7 +66,8 @@ def try_encoding(source: Source) -> Trial:
     """A source that cannot be tried, such as a pipe, is given the benefit of the doubt."""
     if "libx264" not in av.codecs_available or source.duration is None:
         return Trial()
-    times = [source.start + place * source.duration for place in PLACES]
+    places = PLACES[:1] if source.duration < SHORT_SECONDS else PLACES
+    times = [source.start + place * source.duration for place in places]
     samples = [sample for time in times if len(sample := _sample(source, time)) > 1]
     if not samples:
         return Trial()
