@@ -182,7 +182,7 @@ H264 = Codec(
     grainy={"tune": "grain", "bf": "0"},  # The new frames would become the B-frames, which lose their grain.
     shortcuts={
         "balanced": Shortcuts(QUICK_H264 | {"trellis": "1", "mbtree": "1", "rc-lookahead": "10"}, -1),
-        "fast": Shortcuts(QUICK_H264 | {"aq-mode": "0", "weightp": "0", "partitions": "i8x8"}, 3),
+        "fast": Shortcuts(QUICK_H264 | {"aq-mode": "0", "weightp": "0", "partitions": "i8x8", "sc_threshold": "0"}, 3),
     },
     lossless={"preset": "ultrafast", "qp": "0"},
     worst_crf=51,

@@ -30,7 +30,7 @@ TIGHT_COST = 2  # From here on, H.264 takes well over twice the bytes even at th
 PLACES = (Fraction(1, 4), Fraction(2, 3))
 SHORT_SECONDS = 2  # A clip below this is tried at one place, since two would be much alike.
 TRIAL_FRAMES, TRIAL_SIDE = 8, 720
-MOST_SKIPPED = 48  # frames, on the way from a key frame to a place
+MOST_SKIPPED, MOST_SKIPPED_PIXELS = 48, 16_000_000  # frames, on the way from a key frame to a place
 KEY_FRAME_INTERVAL = 48
 GRAIN_FRACTION, GRAIN_LEVELS = 0.12, 0.2  # how much fine detail the encoder must lose for it to count as grain
 
@@ -79,8 +79,9 @@ def try_encoding(source: Source) -> Trial:
 
 def _sample(source: Source, time: Fraction) -> list[Luma]:
     reader = deepcopy(source.reader)  # Damage is for the job to find, within its range.
+    most = min(MOST_SKIPPED, MOST_SKIPPED_PIXELS // (source.width * source.height))
     with suppress(FramefillError), closing(reader.read_near(time)) as frames:
-        near = (f for count, f in enumerate(frames) if f.time + f.duration > time or count >= MOST_SKIPPED)
+        near = (f for count, f in enumerate(frames) if f.time + f.duration > time or count >= most)
         return [*map(_middle, islice(near, TRIAL_FRAMES))]
     return []
 
