@@ -119,6 +119,8 @@ def test_playlist_cannot_make_us_read_another_file(tmp_path, name, text):
 
 @pytest.mark.parametrize("name", ["-y.mp4", "concat:a|b.mp4", "100% it's [v2] #1? 夏.mkv", "clip%03d.mp4"])
 def test_file_name_is_only_a_name(tmp_path, fill, monkeypatch, name):
+    if sys.platform == "win32":  # It allows none of these in a name.
+        name = name.translate(str.maketrans(":|?", ";&^"))
     (folder := tmp_path / name).mkdir()
     monkeypatch.chdir(folder)
     source = make_clip(folder / name, frames=3, sound=True)
