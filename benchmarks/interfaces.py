@@ -107,7 +107,8 @@ def scenes(source: Path) -> Iterator[Race]:
 
 def evaluate(source: Path) -> Iterator[Race]:
     scoring = command("evaluate", source, "--quality", "balanced", "--method", "motion")
-    yield Race("`evaluate`, one preset", scoring, "The default job", command(source, "-y"))
+    peer = ffmpeg("-i", source, "-vf", f"framestep=2,minterpolate=fps={RATE}", "-f", "null", "-")
+    yield Race("`evaluate`, one preset", scoring, "minterpolate, which it also runs", peer)
 
 
 def packing(source: Path) -> Iterator[Race]:

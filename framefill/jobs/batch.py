@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Self
 
 from framefill.errors import FramefillError
 from framefill.jobs.job import Job, names_folder, plan_job
-from framefill.jobs.video_folder import FolderResults, Reason, Task, VideoFolder, first_video, search
+from framefill.jobs.video_folder import FolderResults, Reason, Task, VideoFolder, first_video, plan_video, search
 from framefill.media.codecs import IMAGE_KINDS
 from framefill.media.reading.sequence import is_video
 from framefill.media.writing.containers import BY_SUFFIX
@@ -19,6 +20,7 @@ from framefill.media.writing.path_guard import PathGuard, loose_name
 from framefill.settings import Settings
 
 MOST_CHECKED_FIRST = 30  # named inputs. Each takes a trial of the encoder.
+SMALL_BYTES = 30_000_000  # Planning is much of the job for such a file, and ends soon enough for a Ctrl-C.
 IMAGE_PATTERN = re.compile(r"%\d*d(?![a-z])|##")  # as FFmpeg and Nuke number their images
 
 
@@ -59,6 +61,8 @@ class Batch:
         self.inputs = list(dict.fromkeys(chain(*expanded)))
         self._results: dict[Path, FolderResults] = {}
         self._new_folders: list[Path] = []
+        self._following = dict(pairwise(self.inputs))
+        self._planner, self._planned = ThreadPoolExecutor(1, "framefill-planner"), dict[str, Future[Task]]()
         self._guard = PathGuard(*map(Path, filter(None, self.inputs)))
         self._guard.read([settings.cuts] if settings.cuts else [], "the list of cuts")
         self._guard.read([settings.remap] if isinstance(settings.remap, Path) else [], "the time map")
@@ -70,6 +74,7 @@ class Batch:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._planner.shutdown(cancel_futures=True)
         for folder in reversed(self._new_folders):
             with suppress(OSError):  # It stays unless it is empty.
                 folder.rmdir()
@@ -79,7 +84,7 @@ class Batch:
         named = Path(self._output or "")
         if named.suffix.lower() in IMAGE_KINDS and IMAGE_PATTERN.search(named.name):
             raise FramefillError(f"{named}: -o takes no pattern; for numbered images, name a folder, as in -o frames/")
-        job = plan_job(input, self._output, self._settings, self._overwrite, self._folder)
+        job = self._with_next_planned(input).job
         if self._output is None and job.output.path.is_symlink() and not job.output.destination.naming:
             raise FramefillError(f"{job.output.path}: is a link; remove it, or name it with -o to write through it")
         self._admit(job, input)
@@ -98,13 +103,25 @@ class Batch:
         if (place := self._places.get(input)) is None:
             return Task(input, self.plan(input))
         self._make(place)
-        if isinstance(task := self._results[place].plan(Path(input)), Task):
+        if isinstance(task := self._results[place].place(self._with_next_planned(input)), Task):
             self._admit(task.job, input)
         return task
 
     def claim(self, destination: Destination, role: str) -> None:
         """Check something that the command will write against all else that it reads and writes."""
         destination.claim(self._guard, role)
+
+    def _with_next_planned(self, input: str) -> Task:
+        """Among small files, the next is planned while this one is worked on."""
+        if (following := self._following.get(input)) and _is_small(input) and _is_small(following):
+            self._planned[following] = self._planner.submit(self._planned_alone, following)
+        return self._planned.pop(input).result() if input in self._planned else self._planned_alone(input)
+
+    def _planned_alone(self, input: str) -> Task:
+        """It is not yet checked against the other inputs and results."""
+        if input in self._places:
+            return plan_video(Path(input), self._settings)
+        return Task(input, plan_job(input, self._output, self._settings, self._overwrite, self._folder))
 
     def _admit(self, job: Job, input: str) -> None:
         self._guard.read(job.source.reader.files)
@@ -123,6 +140,10 @@ class Batch:
         for missing in reversed([one for one in (folder, *folder.parents) if not one.is_dir()]):
             missing.mkdir(exist_ok=True)
             self._new_folders.append(missing)
+
+
+def _is_small(input: str) -> bool:
+    return os.path.isfile(input) and os.path.getsize(input) < SMALL_BYTES  # noqa: PTH113, PTH202
 
 
 def _videos_in(input: str, output: str | None, settings: Settings) -> VideoFolder | None:

@@ -162,9 +162,9 @@ class FolderResults:
                 return True
         return False
 
-    def plan(self, video: Path) -> Task | Reason:
-        """The folder must exist by now."""
-        job, to_copy = _plan(video, self._settings)
+    def place(self, unplaced: Task) -> Task | Reason:
+        """Give the result of `plan_video` its place in the folder, which must exist by now."""
+        video, job, to_copy = Path(unplaced.input), unplaced.job, unplaced.to_copy
         is_beside = self._folder.samefile(video.parent)
         if to_copy and is_beside:
             return to_copy
@@ -206,13 +206,13 @@ class FolderResults:
         return result
 
 
-def _plan(video: Path, settings: Settings) -> tuple[Job, Reason | None]:
-    """The job, whose result has only a name so far, and the reason to copy the video instead."""
+def plan_video(video: Path, settings: Settings) -> Task:
+    """The task for a video of a folder. Its result has only a name so far."""
     job = _job(video, settings)
     if (reason := _needs_no_frames(job)) == Reason.FASTER:
         job = _job(video, replace(settings, fps=None, factor=Fraction(1)))
         job.output.notes.append(f"{video.name} is faster than that already, so it keeps its rate")
-    return job, reason if chosen_settings(settings).keys() <= RATE_AND_DRAWING else None
+    return Task(str(video), job, reason if chosen_settings(settings).keys() <= RATE_AND_DRAWING else None)
 
 
 def _job(video: Path, settings: Settings) -> Job:
