@@ -59,6 +59,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         elif codec == "gif":  # its decoder gives an alpha plane whether it is used or not
             picture = picture.with_alpha(_shows_through(path, recovery))
         profile, reorders = context.profile, context.reorder_depth
+        bit_rate = min(filter(None, (context.bit_rate, container.bit_rate)), default=0)  # A track's may be a ceiling.
         flagged_order = "bff" if context.field_order in BOTTOM_FIELD_FIRST else "tff"
         if contents.demuxer in BARE_STREAMS:
             rate = rate or exact(context.framerate) or claimed[0]
@@ -98,6 +99,7 @@ def open_video(path: Path, rate: Fraction | None, end: Fraction | None) -> Video
         timing=timing,
         codec=codec,
         profile=profile,
+        bit_rate=bit_rate,
         seekable=is_orderly and not (counted or jumps or found.faults or codec in ANIMATIONS),
         field_order=flagged_order if first.interlaced_frame else None if codec in NEVER_INTERLACED else "unsure",
         contents=replace(contents, video_start=video_start, clock_jumps=jumps, garbled=tuple(found.garbled)),

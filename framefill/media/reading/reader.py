@@ -30,6 +30,7 @@ class Reader(ABC):
     timing: Timing
     codec: str
     profile: str | None = None
+    bit_rate: int = 0  # of the video track, or else of the whole file, if that is known
     names: list[str] = field(default_factory=list)  # of its images, if it is a folder
     seekable: bool = True
     # "tff" or "bff" if the file calls itself interlaced, "unsure" if it may be without saying so.

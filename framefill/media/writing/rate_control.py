@@ -18,9 +18,7 @@ from numpy.typing import NDArray
 from framefill.errors import FramefillError
 from framefill.frame import Frame
 from framefill.media.codecs import CLEAN_H264, USUAL_CRF, Encoding, Quality
-from framefill.media.reading.demuxing import open_container
 from framefill.media.reading.source import Source
-from framefill.media.reading.video import VideoReader
 
 FINEST_CRF, EVEN_CRF = 16, 20  # A finer one shows no gain. The second suits a cost of 1.
 MOTION_LEVELS = (3, 9)  # Motion hides loss, so each of these allows a step beyond the usual CRF.
@@ -72,7 +70,7 @@ def try_encoding(source: Source) -> Trial:
     if not samples:
         return Trial()
     bits_per_pixel, detail, lost = np.mean([*map(_encode, samples)], axis=0).tolist()
-    own = _bit_rate(source) / float(source.reader.timing.rate) / (source.width * source.height)
+    own = source.reader.bit_rate / float(source.reader.timing.rate) / (source.width * source.height)
     has_grain = lost > max(GRAIN_FRACTION * detail, GRAIN_LEVELS)
     return Trial(bits_per_pixel / own if own else 0.0, min(map(_motion, samples)), has_grain)
 
@@ -117,12 +115,3 @@ def _motion(sample: list[Luma]) -> float:
 
 def _detail(luma: Luma) -> float:
     return float(cv2.absdiff(luma, cv2.blur(luma, (3, 3))).mean())
-
-
-def _bit_rate(source: Source) -> int:
-    """Of the video track, or else of the whole file. A track's header may state only a ceiling."""
-    if not isinstance(reader := source.reader, VideoReader):
-        return 0
-    with open_container(reader.path, reader.recovery) as container:
-        video = next(stream for stream in container.streams.video if stream.index == reader.index)
-        return min(filter(None, (video.codec_context.bit_rate, container.bit_rate)), default=0)
