@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
-PIXELS_PER_TASK = 1_200_000
+PIXELS_PER_TASK = 600_000
 LARGEST_BATCH = 12
 LIVE_TASKS = 2  # for each pass over a live stream. Every further one would delay it by a frame.
 
