@@ -47,14 +47,14 @@ def unbroken_frames(clip: Path, most: int) -> int:
     return max(count for count in range(1, most + 1) if sorted(stamps[:count]) == shown[:count])
 
 
-def measure(clip: Path, frames: int, options: list[str]) -> tuple[list[str], list[float]]:
+def measure(clip: Path, frames: int, quality: str, options: list[str]) -> tuple[list[str], list[float]]:
     count = unbroken_frames(clip, frames)
     with tempfile.TemporaryDirectory() as folder:
         source, result = (Path(folder, name + clip.suffix) for name in ("source", "result"))
         with running(["-i", file_url(clip), "-map", "0:v:0", "-frames:v", count, "-c", "copy", file_url(source)]):
             pass
-        fill(source, raw := Path(folder, "raw.mkv"), "--lossless", "--codec", "h264")
-        time = fill(source, result, *options)
+        fill(source, raw := Path(folder, "raw.mkv"), "--quality", quality, "--lossless", "--codec", "h264")
+        time = fill(source, result, "--quality", quality, *options)
         given, written = open_source(source), open_source(result)
         cells = [clip.stem, f"{given.width}x{given.height} {given.reader.codec}", written.reader.codec]
         figures = [result.stat().st_size / source.stat().st_size, vmaf(result, raw), time]
@@ -69,12 +69,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+", type=Path)
     parser.add_argument("--frames", type=int, default=72, help="how many of each clip's first frames to use")
+    parser.add_argument("--quality", default="balanced")
     parser.add_argument("--options", type=str.split, default=[], help='for framefill, as in --options="--size small"')
     arguments = parser.parse_args()
     print(HEADING)
     rows = []
     for clip in arguments.clips:
-        cells, figures = measure(clip, arguments.frames, arguments.options)
+        cells, figures = measure(clip, arguments.frames, arguments.quality, arguments.options)
         print_row(cells, figures)
         rows.append(figures)
     columns = [*zip(*rows, strict=True)]

@@ -4,7 +4,7 @@ from itertools import count, islice
 import cv2
 import pytest
 
-from framefill.pool import Pool
+from framefill.pool import Pool, count_workers
 
 LARGE, SMALL = 10**7, 100
 
@@ -14,6 +14,11 @@ LARGE, SMALL = 10**7, 100
 def test_chained_maps_keep_their_order(workers, pixels):
     with Pool(workers, pixels) as pool:
         assert list(pool.map(str, pool.map(lambda n: n * n, range(101)))) == [str(n * n) for n in range(101)]
+
+
+def test_many_cores_are_all_used_only_on_request(monkeypatch):
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: 64)
+    assert (count_workers(None), count_workers(32)) == (8, 32)
 
 
 def test_workers_run_at_the_same_time():

@@ -152,7 +152,7 @@ def _start_numba() -> None:
     """It takes about as long as the first job's trials, which leave a core free."""
     import numba
 
-    numba.njit(lambda: None)()
+    numba.cfunc("void()")(lambda: None)  # With `njit`, a kernel that is loading could take it for its own compiling.
 
 
 def is_earlier_report(path: Path, inputs: list[str]) -> bool:

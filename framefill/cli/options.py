@@ -170,6 +170,6 @@ workers = option(
     "--workers",
     type=click.IntRange(1, MOST_WORKERS),
     metavar="N",
-    help="Threads to use; by default one per core.",
+    help="Threads to use; by default one per core, up to 8.",
 )
 quiet = option(RUNNING, "-q", "--quiet", is_flag=True, help="Print only errors and warnings.")

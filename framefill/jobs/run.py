@@ -36,7 +36,7 @@ def interpolate(
             By default, a new file beside the input.
         factor: New frame rate over old.
         overwrite: Replace an existing output. The input is never replaced.
-        workers: Threads to use. By default, one per core; on a cluster, one per chunk.
+        workers: Threads to use. By default, one per core, up to 8; on a cluster, one per chunk.
         scheduler: The address of a Dask scheduler whose workers should do the job.
         observer: Hears of the job's progress.
         **options: Any other attribute of `Settings`, such as `fps=60`, `slow=4` or `quality="best"`.
