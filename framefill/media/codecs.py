@@ -95,10 +95,14 @@ class Scale(NamedTuple):
 
 
 class Shortcuts(NamedTuple):
-    """Options that make an encoder quicker, and the steps of CRF that go with them."""
+    """Options that make an encoder quicker, and the steps of CRF that go with them.
+
+    A cheap search loses most in fast motion, which is where the CRF is coarsest. So that has a limit.
+    """
 
     options: Options
     crf_steps: int = 0
+    coarsest_crf: int = 51
 
 
 @dataclass(frozen=True)
@@ -165,8 +169,8 @@ class Codec:
         if encoding.size in self.sizes:
             return self.options | self.lossy | self.sizes[encoding.size]
         tuning = {} if "tune" in dict(encoding.options) else self.grainy if quality.keeps_grain else self.clean
-        quick, steps = self.shortcuts.get(encoding.allowed_effort, Shortcuts({}))
-        scaled = {name: scale.at(quality.crf + steps) for name, scale in self.scales.items()}
+        quick, steps, coarsest = self.shortcuts.get(encoding.allowed_effort, Shortcuts({}))
+        scaled = {name: scale.at(min(quality.crf + steps, coarsest)) for name, scale in self.scales.items()}
         return self.options | self.lossy | quick | tuning | scaled
 
 
@@ -181,7 +185,7 @@ H264 = Codec(
     clean=CLEAN_H264,
     grainy={"tune": "grain", "bf": "0"},  # The new frames would become the B-frames, which lose their grain.
     shortcuts={
-        "balanced": Shortcuts(QUICK_H264 | {"trellis": "1", "mbtree": "1", "rc-lookahead": "10"}, -1),
+        "balanced": Shortcuts(QUICK_H264 | {"trellis": "1", "mbtree": "1", "rc-lookahead": "10"}, -1, USUAL_CRF),
         "fast": Shortcuts(QUICK_H264 | {"aq-mode": "0", "weightp": "0", "partitions": "i8x8", "sc_threshold": "0"}, 3),
     },
     lossless={"preset": "ultrafast", "qp": "0"},

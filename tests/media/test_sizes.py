@@ -37,8 +37,9 @@ def encoder_for(source, name="out.mp4", **options):
 def test_a_source_that_was_given_few_bits_gets_a_coarser_quality(tmp_path):
     rich, poor = (make_clip(tmp_path / f"{crf}.mp4", "-crf", crf, frames=24, size=(256, 192)) for crf in (8, 30))
     assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["15", "18"]
-    moving = make_clip(tmp_path / "moving.mp4", "-vf", "scroll=0.05:0.05", "-crf", 36, frames=24, size=(256, 192))
-    assert int(encoder_for(moving).options["crf"]) > 18  # Motion hides the loss.
+    moving = make_clip(tmp_path / "moving.mp4", "-vf", "scroll=0.13:0.11", "-crf", 36, frames=24, size=(256, 192))
+    # Motion hides the loss, but the quick search adds to it.
+    assert [encoder_for(moving, quality=quality).options["crf"] for quality in ("balanced", "best")] == ["19", "21"]
 
 
 @pytest.mark.parametrize(
