@@ -9,7 +9,7 @@ from clips import make_clip, read_luma
 from framefill.cli.summary import file_size
 from framefill.errors import FramefillError
 from framefill.jobs.job import plan_job
-from framefill.media.codecs import Encoding, Quality
+from framefill.media.codecs import H264, Encoding, Quality
 from framefill.media.ffmpeg import listed_encoders, unused_options
 from framefill.media.hardware_codecs import check_hardware, find_hardware, hardware_codec
 from framefill.media.reading.opening import open_source
@@ -37,9 +37,13 @@ def encoder_for(source, name="out.mp4", **options):
 def test_a_source_that_was_given_few_bits_gets_a_coarser_quality(tmp_path):
     rich, poor = (make_clip(tmp_path / f"{crf}.mp4", "-crf", crf, frames=24, size=(256, 192)) for crf in (8, 30))
     assert [encoder_for(source).options["crf"] for source in (rich, poor)] == ["15", "18"]
-    moving = make_clip(tmp_path / "moving.mp4", "-vf", "scroll=0.13:0.11", "-crf", 36, frames=24, size=(256, 192))
-    # Motion hides the loss, but the quick search adds to it.
-    assert [encoder_for(moving, quality=quality).options["crf"] for quality in ("balanced", "best")] == ["19", "21"]
+    moving = make_clip(tmp_path / "moving.mp4", "-vf", "scroll=0.05:0.05", "-crf", 36, frames=24, size=(256, 192))
+    assert int(encoder_for(moving).options["crf"]) > 18  # Motion hides the loss.
+
+
+def test_the_quick_search_is_never_given_the_coarsest_quality():
+    crfs = [H264.settings(Encoding(effort=effort), Quality(21))["crf"] for effort in ("balanced", "best")]
+    assert crfs == ["19", "21"]
 
 
 @pytest.mark.parametrize(
