@@ -1,4 +1,4 @@
-"""Time each interface as a user calls it, beside its plain limit or a peer, and print the table in docs/speed.md.
+"""Time each interface as a user calls it, beside its plain limit or a peer, and print the table in README.md.
 
 Commands are timed as whole processes, and Python calls in this one. `play` and the page have scripts of their own.
 """
