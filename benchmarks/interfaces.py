@@ -120,7 +120,7 @@ def packing(source: Path) -> Iterator[Race]:
 
 def estimators(count: int) -> Iterator[Race]:
     points, turn = make_swiss_roll(count, random_state=0)
-    latents, flats = turn[:, None], {"random_state": 0}
+    latents = turn[:, None]
     lqr, nearest = framefill.LQR(n_normal=1), KNeighborsRegressor()
     yield Race(
         "`LQR`",
@@ -130,9 +130,11 @@ def estimators(count: int) -> Iterator[Race]:
     )
     ours, theirs = (kind(n_neighbors=10, n_components=2) for kind in (framefill.IsomapLQR, Isomap))
     yield Race("`IsomapLQR`", partial(ours.fit, points), "`Isomap`", partial(theirs.fit, points))
-    means = partial(KMeans(16, n_init=5, **flats).fit, points)
+    means = partial(KMeans(16, n_init=5, random_state=0).fit, points)
     for kind in (framefill.LBF, framefill.MLBF, framefill.MKSVD):
-        yield Race(f"`{kind.__name__}`", partial(kind(n_flats=16, dim=2, **flats).fit, points), "`KMeans`", means)
+        yield Race(
+            f"`{kind.__name__}`", partial(kind(n_flats=16, dim=2, random_state=0).fit, points), "`KMeans`", means
+        )
 
 
 PARTS = {part.__name__: part for part in (files, folder, images, arrays, scenes, evaluate, packing)}

@@ -57,7 +57,8 @@ class MotionCurve(Curve):
         return planes, Draft(references, candidates, phase)
 
     def picture(self, phase: float) -> Planes:
-        planes, draft = self._middle.pop(phase, None) or self._scene(phase)
+        kept = self._middle.pop(phase, None)
+        planes, draft = kept or self._scene(phase)
         return self._applied(("model", "fallback", *OVERLAYS), planes, draft)
 
     def _draw_middle(self) -> tuple[Planes, Draft]:
