@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 # Handing a task to a thread costs as much as some of the work on a small frame, so small frames go in batches.
 PIXELS_PER_TASK = 600_000
 LARGEST_BATCH = 12
-MOST_WORKERS = 8  # by default. More wait for Python's lock so much that a job gets slower.
+MOST_BY_DEFAULT = 8  # workers. More wait for Python's lock so much that a job gets slower.
 LIVE_TASKS = 2  # for each pass over a live stream. Every further one would delay it by a frame.
 
 # OpenCV's threads would compete with a pool's. Pools may end in any order: the last takes back what the first put here.
@@ -29,7 +29,7 @@ def count_workers(asked: int | None) -> int:
     """By default the cores that this process may use, within its affinity and its container's quota."""
     if asked is not None and asked < 1:
         raise FramefillError(f"--workers must be at least 1, not {asked}")
-    return asked or min(cv2.getNumberOfCPUs(), MOST_WORKERS)
+    return asked or min(cv2.getNumberOfCPUs(), MOST_BY_DEFAULT)
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
