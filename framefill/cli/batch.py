@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from framefill.cli.console import complain, describe, say, show
@@ -44,7 +43,6 @@ class BatchRun:
 
     def convert(self) -> None:
         """The time left is estimated by the bytes of the inputs."""
-        Thread(target=_start_numba, name="framefill-numba").start()
         began, waiting = time.perf_counter(), self._check()
         files = (task.job.source.reader.files if task else [Path(input)] for input, task in waiting.items())
         sizes = [total_bytes(some) or 1 for some in files]
@@ -146,13 +144,6 @@ class BatchRun:
     def _say(self, message: str) -> None:
         if not self.quiet:
             say(message)
-
-
-def _start_numba() -> None:
-    """It takes about as long as the first job's trials, which leave a core free."""
-    import numba
-
-    numba.cfunc("void()")(lambda: None)  # With `njit`, a kernel that is loading could take it for its own compiling.
 
 
 def is_earlier_report(path: Path, inputs: list[str]) -> bool:
