@@ -73,9 +73,12 @@ class Pool:
 
         The caller makes the first, and all of a live stream: only there can Ctrl-C end a long wait.
         """
+        if self._workers == 1 or self._is_live:
+            yield from items
+            return
         remaining = iter(items)
         self._readers.append(reader := ThreadPoolExecutor(1, thread_name_prefix="framefill-prefetch"))
-        yield from remaining if self._workers == 1 or self._is_live else islice(remaining, 1)
+        yield from islice(remaining, 1)
         waiting = batches(remaining, self._batch_size)
         coming = reader.submit(next, waiting, None)
         while batch := coming.result():
