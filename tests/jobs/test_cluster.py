@@ -113,7 +113,8 @@ def test_without_a_scheduler_no_socket_is_opened(source):
     script = """
 import sys
 used = []
-sys.addaudithook(lambda event, _: event.startswith("socket.") and event != "socket.gethostname" and used.append(event))
+harmless = ["socket.gethostname"] * (sys.platform == "win32")  # That is how it tells the machine's name.
+sys.addaudithook(lambda event, _: event.startswith("socket.") and event not in harmless and used.append(event))
 import framefill
 framefill.interpolate("in.mp4", "out.mp4", fps=2)
 print(used, "distributed" in sys.modules)

@@ -1,5 +1,6 @@
 """OpenEXR, floating-point TIFF and stacks come back in their own form, and sequences under their own names."""
 
+import os
 from functools import partial
 
 import numpy as np
@@ -138,7 +139,7 @@ def test_a_cut_off_file_is_a_clear_error(tmp_path, fill, name):
     exr_folder(tmp_path / "in", {"Y": LIGHT})
     tifffile.imwrite(tmp_path / "in.tif", LIGHT, photometric="minisblack")
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:3000])
-    with pytest.raises(FramefillError, match=name.rpartition("/")[2]):
+    with pytest.raises(FramefillError, match=name.replace("/", r"\\" if os.name == "nt" else "/")):
         fill(tmp_path / name.partition("/")[0], "out/")
     assert not (tmp_path / "out").exists()
 
